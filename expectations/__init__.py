@@ -1,0 +1,1 @@
+"""Great Expectations contracts: one suite a table, and their runner."""

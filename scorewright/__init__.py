@@ -1,0 +1,1 @@
+"""Scorewright: from a lender's raw tables to a validated credit scorecard."""

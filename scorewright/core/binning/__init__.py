@@ -1,0 +1,1 @@
+"""Finding a characteristic's bins."""

@@ -1,0 +1,23 @@
+"""The one error that means "mend the input", as opposed to a fault of ours or of the machine."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad data, bad settings or a broken contract. The command line exits with status 2.
+
+    The message reaches logs and the Prefect server, so it holds no applicant's values. Those go
+    in `private`, which only the user's own terminal shows.
+    """
+
+    def __init__(self, message: str, private: str = "") -> None:
+        super().__init__(message)
+        self.private = private
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence naming the nearest of `known`, with a leading space; empty if none is near."""
+    by_folded = {option.casefold(): option for option in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

@@ -1,0 +1,1 @@
+"""From binned candidates to a card."""

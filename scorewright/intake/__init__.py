@@ -1,0 +1,1 @@
+"""Reading a lender's files as typed tables."""

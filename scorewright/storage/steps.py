@@ -1,0 +1,108 @@
+"""Finished steps, kept under a key of their inputs' contents, their settings and our code."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
+
+import xxhash
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_json
+
+from scorewright.storage.files import fingerprint, write_text
+from scorewright.storage.table import BY_CONTENTS, Table
+
+Result = TypeVar("Result")
+
+KEPT_FOR_DAYS = 14
+_PACKAGES = ("", ".expectations", ".flows", ".sql", ".tasks")
+_LIBRARIES = ("duckdb", "great-expectations", "numpy", "polars", "prefect", "scikit-learn", "scipy")
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("scorewright", *_LIBRARIES)}
+
+
+@cache
+def code_fingerprint() -> str:
+    """Covers every source, SQL and template file, so no change of code can meet a stale result."""
+    digest = xxhash.xxh3_128(to_json(versions()))
+    for package in _PACKAGES:
+        root = Path(import_module(f"scorewright{package}").__path__[0])
+        for file in sorted(root.rglob("*.*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                digest.update(file.relative_to(root).as_posix().encode() + file.read_bytes())
+    return digest.hexdigest()
+
+
+def key_of(inputs: object) -> str:
+    return xxhash.xxh3_128_hexdigest(to_json([code_fingerprint(), inputs], context=BY_CONTENTS))
+
+
+class StepStore:
+    """Each attempt writes in a folder of its own, and a record written last marks it finished.
+
+    So neither a killed run nor two runs at once can leave a half-made step that looks whole.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def find(self, name: str, key: str, shape: TypeAdapter[Result]) -> Result | None:
+        """The stored result, if every table of it is still there and unchanged."""
+        record = self._record(name, key)
+        try:
+            result = shape.validate_json(record.read_bytes())
+            for table in _tables_in(result):
+                # A copied workspace still names the original's files, which may go at any time.
+                if self.folder not in table.path.parents:
+                    return None
+                if fingerprint(table.path) != table.fingerprint:
+                    return None
+                os.utime(table.path.parent)
+            os.utime(record)
+        except FileNotFoundError:
+            return None
+        return result
+
+    def make(
+        self, name: str, key: str, shape: TypeAdapter[Result], work: Callable[[Path], Result]
+    ) -> Result:
+        out = self.folder / f"{name}-{uuid4().hex[:12]}"
+        out.mkdir(parents=True)
+        try:
+            result = work(out)
+            write_text(self._record(name, key), shape.dump_json(result).decode())
+        except BaseException:
+            shutil.rmtree(out, ignore_errors=True)
+            raise
+        return result
+
+    def prune(self) -> None:
+        """Delete what no run has used lately. Run folders hold copies, so they lose nothing."""
+        oldest = time.time() - KEPT_FOR_DAYS * 86_400
+        for entry in self.folder.glob("*"):
+            try:
+                if entry.stat().st_mtime < oldest:
+                    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            except FileNotFoundError:
+                continue  # Another run pruned it first.
+
+    def _record(self, name: str, key: str) -> Path:
+        return self.folder / f"{name}-{key}.json"
+
+
+def _tables_in(value: object) -> Iterator[Table]:
+    if isinstance(value, Table):
+        yield value
+    elif isinstance(value, BaseModel):
+        yield from _tables_in(vars(value))
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _tables_in(item)

@@ -1,0 +1,50 @@
+"""The reference to a Parquet file that tasks pass in place of a frame."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
+
+from scorewright.core.value import Value
+from scorewright.storage.files import fingerprint
+
+# The serialisation context under which a table stands for its contents, wherever it lies.
+BY_CONTENTS = "by contents"
+
+# The column that intake adds to each of the lender's tables: the row's position, from 0.
+ROW = "__row"
+
+
+class Table(Value):
+    path: Path
+    rows: int
+    fingerprint: str
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        """Refer to a finished Parquet file."""
+        rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+        return cls(path=path, rows=rows, fingerprint=fingerprint(path))
+
+    @classmethod
+    def write(cls, frame: pl.DataFrame | pl.LazyFrame, path: Path) -> Self:
+        """Write into a step's own folder, which nothing reads until the step has finished."""
+        frame.lazy().sink_parquet(path, compression="lz4")
+        return cls.at(path)
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        scan = self.scan()
+        return (scan if columns is None else scan.select(pl.selectors.by_name(columns))).collect()
+
+    @property
+    def dtypes(self) -> pl.Schema:
+        return self.scan().collect_schema()
+
+    @model_serializer(mode="wrap")
+    def _serialise(self, default: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        return self.fingerprint if info.context == BY_CONTENTS else default(self)

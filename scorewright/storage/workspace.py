@@ -1,0 +1,22 @@
+"""Where a project keeps what it makes."""
+
+from pathlib import Path
+
+from scorewright.core.value import Value
+
+
+class Workspace(Value):
+    root: Path
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def steps(self) -> Path:
+        return self.root / "steps"
+
+    @property
+    def breaches(self) -> Path:
+        """Holds the rows that broke a contract."""
+        return self.root / "breaches"

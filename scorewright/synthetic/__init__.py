@@ -1,0 +1,1 @@
+"""A synthetic loan portfolio with a known truth."""

@@ -1,0 +1,1 @@
+"""DuckDB SQL, one SELECT a file, and the one place that runs it."""

@@ -1,0 +1,70 @@
+"""The one place that runs SQL."""
+
+import glob
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import duckdb
+import polars as pl
+
+from scorewright.sql.text import quote
+from scorewright.storage.table import Table
+
+# DuckDB would otherwise download an extension as soon as a query mentions it.
+OFFLINE = {"autoinstall_known_extensions": "false"}
+
+
+class Database:
+    """An in-memory DuckDB in which each given table is a view: `Database(cases=table)`.
+
+    Each method binds `values` to the query's `$parameters`, and ignores those that it lacks.
+    """
+
+    def __init__(self, **tables: Table | None) -> None:
+        self._spill = TemporaryDirectory(prefix="scorewright-")
+        self.connection = duckdb.connect(config={**OFFLINE, "temp_directory": self._spill.name})
+        self.connection.sql("set enable_progress_bar = false; set timezone = 'UTC'")
+        for name, table in tables.items():
+            if table is not None:
+                self.attach(name, table)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.connection.close()
+        self._spill.cleanup()
+
+    def attach(self, name: str, table: Table) -> None:
+        file = glob.escape(str(table.path))
+        self.connection.read_parquet(file, hive_partitioning=False).create_view(name)
+
+    def keep(self, name: str, query: str, /, **values: object) -> None:
+        """Hold the result as a table for later queries."""
+        statement = f"create or replace temp table {quote(name)} as\n{query}"
+        self.connection.sql(statement, params=self._used(statement, values))
+
+    def frame(self, query: str, /, **values: object) -> pl.DataFrame:
+        frame: pl.DataFrame = self._relation(query, values).pl()
+        return frame
+
+    def row(self, query: str, /, **values: object) -> dict[str, Any]:
+        """The one row of a summary query."""
+        relation = self._relation(query, values)
+        (row,) = relation.fetchall()
+        return dict(zip(relation.columns, row, strict=True))
+
+    def write(self, query: str, path: Path, /, **values: object) -> Table:
+        statement = f"copy (\n{query}\n) to $_path (format parquet, compression lz4_raw)"
+        self.connection.sql(statement, params=self._used(statement, values | {"_path": str(path)}))
+        return Table.at(path)
+
+    def _relation(self, query: str, values: dict[str, object]) -> duckdb.DuckDBPyRelation:
+        relation = self.connection.sql(query, params=self._used(query, values))
+        assert relation is not None
+        return relation
+
+    def _used(self, query: str, values: dict[str, object]) -> dict[str, object]:
+        (statement,) = self.connection.extract_statements(query)
+        return {name: values[name] for name in statement.named_parameters}

@@ -1,0 +1,112 @@
+"""What turns a plain function into a step: a Prefect task that is timed, retried and reused."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
+
+from pydantic import TypeAdapter
+
+from scorewright.storage.runs import StepTiming
+from scorewright.storage.steps import StepStore, key_of
+from scorewright.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from prefect import Task
+
+Inputs = ParamSpec("Inputs")
+Result = TypeVar("Result")
+
+RETRY_DELAYS = [2.0, 10.0]
+progress = logging.getLogger("scorewright.progress")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the steps of one flow run share."""
+
+    workspace: Workspace
+    timings: list[StepTiming] = field(default_factory=list)
+
+
+_JOB: ContextVar[Job] = ContextVar("job")
+
+
+@contextmanager
+def job(workspace: Workspace) -> Iterator[Job]:
+    token = _JOB.set(Job(workspace))
+    try:
+        yield _JOB.get()
+    finally:
+        _JOB.reset(token)
+
+
+def current_job() -> Job:
+    return _JOB.get()
+
+
+class Step(Generic[Inputs, Result]):
+    def __init__(self, title: str, work: Callable[Concatenate[Path, Inputs], Result]) -> None:
+        self.title = title
+        self.work = work
+
+    def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
+        shared = current_job()
+        result, timing = self._task(lambda: self._run(shared.workspace, args, kwargs))
+        shared.timings.append(timing)
+        note = "reused" if timing.reused else f"{timing.seconds:.1f} s"
+        progress.info("%-42s %s", self.title, note)
+        return result
+
+    def _run(self, workspace: Workspace, args: Any, kwargs: Any) -> tuple[Result, StepTiming]:
+        started = time.perf_counter()
+        store, name, key = StepStore(workspace.steps), self.work.__name__, key_of([args, kwargs])
+        result = stored = store.find(name, key, self._shape)
+        if result is None:
+            result = store.make(name, key, self._shape, lambda out: self.work(out, *args, **kwargs))
+        seconds = round(time.perf_counter() - started, 3)
+        return result, StepTiming(step=self.title, seconds=seconds, reused=stored is not None)
+
+    @cached_property
+    def _shape(self) -> TypeAdapter[Result]:
+        return TypeAdapter(get_type_hints(self.work)["return"])
+
+    @cached_property
+    def _task(self) -> "Task[..., tuple[Result, StepTiming]]":
+        from prefect import Task
+        from prefect.cache_policies import NO_CACHE
+
+        return Task(
+            _call,
+            name=self.title,
+            description=self.work.__doc__,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=len(RETRY_DELAYS),
+            retry_delay_seconds=RETRY_DELAYS,
+            retry_condition_fn=lambda task, run, state: _may_pass(state.data),
+        )
+
+
+def _call(work: Callable[[], Result]) -> Result:
+    return work()
+
+
+def _may_pass(error: object) -> bool:
+    """Faults of the disk or the network may pass. Bad input and our own bugs never do."""
+    return isinstance(error, OSError)
+
+
+def step(title: str) -> Callable[[Callable[Concatenate[Path, Inputs], Result]], Step[Inputs, Result]]:
+    """Make a step of `work(out, ...)`, which writes its tables into the empty folder `out`.
+
+    Callers leave `out` out. The result is reused whenever the arguments and our code are the
+    same, so it must follow from them alone; arguments and result are values that pydantic can
+    write as JSON. `.work` is the plain function.
+    """
+    return lambda work: Step(title, work)
