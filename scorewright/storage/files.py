@@ -40,4 +40,4 @@ def write_text(path: Path, text: str) -> None:
 
 def fingerprint(path: Path) -> str:
     with path.open("rb") as handle:
-        return hashlib.file_digest(handle, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(handle, xxhash.xxh3_128).hexdigest()

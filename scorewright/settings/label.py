@@ -1,0 +1,53 @@
+"""What counts as bad, and over which months."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+
+from scorewright.core.months import Month
+from scorewright.core.value import Value
+from scorewright.settings.tables import Codes, Reading
+
+USUAL_GOOD_DPD = 30
+
+
+class Label(Value):
+    window: Literal["auto"] | PositiveInt = "auto"
+
+    # From [performance].
+    bad_dpd: Literal["auto"] | PositiveInt = 90
+    good_dpd: NonNegativeInt | None = None
+    measure: Literal["ever", "at_end"] = "ever"
+    collection: Literal["cure", "roll"] = "cure"
+
+    # From a column of the applications, or from [events].
+    column: str | None = None
+    bad: Codes = ()
+    good: Codes = ()
+    open: Codes = ()
+    event_date: str | None = None
+    observed_until: Month | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.column is None and (self.bad or self.good or self.open or self.event_date):
+            raise ValueError("bad, good, open and event_date need column, the outcome's column")
+        if self.event_date and self.observed_until is None:
+            raise ValueError("event_date needs observed_until, the last month that the data covers")
+        if self.column and not self.event_date and self.window != "auto":
+            raise ValueError("window needs event_date: an outcome without a date has no window")
+        if self.bad_dpd != "auto":
+            self.good_limit(self.bad_dpd)
+        return self
+
+    def good_limit(self, bad_dpd: int) -> int:
+        """The most days past due that are still good."""
+        if self.good_dpd is None or (self.bad_dpd == "auto" and self.good_dpd >= bad_dpd):
+            return min(USUAL_GOOD_DPD, bad_dpd - 1)
+        if self.good_dpd >= bad_dpd:
+            raise ValueError(f"good_dpd ({self.good_dpd}) must be below bad_dpd ({bad_dpd})")
+        return self.good_dpd
+
+    def readings(self) -> dict[str, Reading]:
+        roles: dict[str | None, Reading] = {self.column: "code", self.event_date: "date"}
+        return {column: reading for column, reading in roles.items() if column is not None}
