@@ -1,0 +1,88 @@
+"""The settings that say what a card may be built from: `[[history]]` and `[features]`."""
+
+from typing import Annotated, Self, get_args
+
+from pydantic import Field, field_validator, model_validator
+
+from scorewright.core.aggregations import Aggregation
+from scorewright.core.errors import suggestion
+from scorewright.core.months import Month
+from scorewright.core.value import Value
+from scorewright.settings.tables import Reading, RoleSource
+
+LONGEST_WINDOW = 60
+
+Window = Annotated[int, Field(ge=1, le=LONGEST_WINDOW)]
+Pair = tuple[str, str]
+
+
+class History(RoleSource):
+    """A monthly series (`month`) or dated events (`date`), of a customer or of an account."""
+
+    ROLES = {"customer": "key", "id": "key", "month": "date", "date": "date", "known_at": "date"}
+
+    name: str = Field(min_length=1)
+    customer: str | None = None
+    id: str | None = None
+    month: str | None = None
+    date: str | None = None
+    known_at: str | None = None
+    lag_months: int = Field(default=0, ge=0, le=LONGEST_WINDOW)
+    covered_from: Month | None = None
+    columns: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()  # Not aggregated, and of any type: for the user's .sql files.
+    windows: tuple[Window, ...] = Field(default=(3, 6, 12), min_length=1)
+    aggregations: tuple[Aggregation, ...] = get_args(Aggregation)
+
+    def readings(self) -> dict[str, Reading]:
+        numbers: dict[str, Reading] = dict.fromkeys(self.columns, "number")
+        return numbers | super().readings()
+
+    @field_validator("aggregations", mode="before")
+    @classmethod
+    def _known_aggregations(cls, names: object) -> object:
+        known = get_args(Aggregation)
+        for name in names if isinstance(names, list | tuple) else ():
+            if name not in known:
+                raise ValueError(f"'{name}' is not an aggregation.{suggestion(str(name), known)}")
+        return names
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.customer is None) == (self.id is None):
+            raise ValueError("give either customer or id, the column that says whose row it is")
+        if (self.month is None) == (self.date is None):
+            raise ValueError("give either month, for a monthly series, or date, for dated events")
+        if self.month and not (self.columns or self.details):
+            raise ValueError("list the numeric columns of the series in columns")
+        if self.month and self.covered_from:
+            raise ValueError("covered_from is for dated events; a series covers its own rows")
+        if taken := set(self.columns + self.details) & set(super().readings()):
+            raise ValueError(f"'{min(taken)}' has a role, so it cannot be in columns or details")
+        return self
+
+
+class Crosses(Value):
+    """The crosses to try. Each is kept only if it adds to a model that holds its parents."""
+
+    grid: tuple[Pair, ...] = ()
+    tree: tuple[Annotated[tuple[str, ...], Field(min_length=2)], ...] = ()
+    ratio: tuple[Pair, ...] = ()
+    difference: tuple[Pair, ...] = ()
+    search: int = Field(default=0, ge=0, le=20)  # Try a grid of each pair of this many features.
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.grid or self.tree or self.ratio or self.difference or self.search)
+
+
+class Features(Value):
+    use: tuple[str, ...] | None = Field(default=None, min_length=1)
+    ignore: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    specials: dict[str, tuple[float | str, ...]] = Field(default_factory=dict)
+    sql: dict[str, str] = Field(default_factory=dict)  # A feature's name to its expression.
+    sql_files: tuple[str, ...] = ()
+    maps: dict[str, dict[str, float]] = Field(default_factory=dict)  # By column: text to number.
+    descriptions: dict[str, str] = Field(default_factory=dict)
+    crosses: Crosses = Field(default_factory=Crosses)
