@@ -1,1 +1,29 @@
 """Scorewright: from a lender's raw tables to a validated credit scorecard."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scorewright.core.errors import InputError as InputError
+    from scorewright.estimators import ScorecardClassifier as ScorecardClassifier
+    from scorewright.estimators import WoeEncoder as WoeEncoder
+    from scorewright.scorecard import Scorecard as Scorecard
+
+# Each name is imported on first use, so that importing the package costs nothing.
+_HOMES = {
+    "InputError": "scorewright.core.errors",
+    "Scorecard": "scorewright.scorecard",
+    "ScorecardClassifier": "scorewright.estimators",
+    "WoeEncoder": "scorewright.estimators",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scorewright' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

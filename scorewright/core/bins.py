@@ -1,0 +1,78 @@
+"""The one rule that puts values in bins, for fitting, scoring and monitoring."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.columns import Kind, as_categories, as_numbers
+from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.weights import Floats
+
+Codes = NDArray[np.uint8]
+
+MAX_BINS = 256
+_BLOCK = 1 << 16  # rows that stay in the processor's cache while every cut passes over them
+
+
+def check_conditions(kind: Kind, conditions: Sequence[Condition]) -> None:
+    """Raise ValueError unless every possible value meets exactly one condition."""
+    kinds = [condition.kind for condition in conditions]
+    held = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+    if len(conditions) > MAX_BINS:
+        raise ValueError(f"there are more than {MAX_BINS} bins")
+    if kinds.count("missing") != 1:
+        raise ValueError("there must be exactly one bin for missing values")
+    if len(set(held)) < len(held):
+        raise ValueError("a category or special code is listed twice")
+    if any(isinstance(value, str) != (kind == "category") for value in held):
+        raise ValueError("categories must be text, and special codes numbers")
+    if kind == "category":
+        if kinds.count("otherwise") != 1 or "range" in kinds:
+            raise ValueError("categories need exactly one 'otherwise' bin, and no ranges")
+        return
+    ranges = [c for c in conditions if isinstance(c, Range)]
+    lows, highs = [c.low for c in ranges], [c.high for c in ranges]
+    tiled = ranges and [None, *highs] == [*lows, None] and None not in lows[1:]
+    if not tiled or "otherwise" in kinds or set(kinds[: len(ranges)]) != {"range"}:
+        raise ValueError("the ranges must come first and cover every number once, in rising order")
+
+
+def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Codes:
+    """For each value, the position of the condition that it meets."""
+    if kind == "number":
+        return _assign_numbers(conditions, as_numbers(column))
+    return _assign_categories(conditions, as_categories(column))
+
+
+def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
+    cuts = [c.low for c in conditions if isinstance(c, Range) and c.low is not None]
+    codes = np.zeros(len(values), dtype=np.uint8)
+    for start in range(0, len(values), _BLOCK):
+        block, block_codes = values[start : start + _BLOCK], codes[start : start + _BLOCK]
+        # Counting the cuts at or below a value beats a binary search, which mispredicts.
+        for cut in cuts:
+            block_codes += (block >= cut).view(np.uint8)
+    for position, condition in enumerate(conditions):
+        if isinstance(condition, Missing):
+            # NaN passed no cut, so its code is still 0.
+            codes += np.isnan(values).view(np.uint8) * np.uint8(position)
+        elif isinstance(condition, OneOf):
+            codes[np.isin(values, condition.values)] = position
+    return codes
+
+
+def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Codes:
+    positions = {
+        str(value): position
+        for position, condition in enumerate(conditions)
+        if isinstance(condition, OneOf)
+        for value in condition.values
+    }
+    lookup = np.array([*positions.values(), conditions.index(Otherwise())], dtype=np.uint8)
+    held = text.cast(pl.Enum(list(positions)), strict=False).to_physical().cast(pl.UInt32)
+    codes = lookup.take(held.fill_null(len(positions)).to_numpy())
+    if text.has_nulls():
+        codes[text.is_null().to_numpy()] = conditions.index(Missing())
+    return codes

@@ -1,0 +1,145 @@
+"""The scorecard: characteristics, their bins' whole points, and the scale."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+
+from scorewright.core.bins import Codes, assign, check_conditions
+from scorewright.core.columns import Kind, column_of
+from scorewright.core.conditions import Condition, Otherwise
+from scorewright.core.options import Overrides
+from scorewright.core.scaling import Scaling
+from scorewright.core.threads import map_in_threads
+from scorewright.core.value import Value
+
+
+class Bin(Value):
+    """`rows`, and the weighted `goods` and `bads`, are those of the development sample."""
+
+    condition: Condition
+    points: int
+    woe: float
+    rows: NonNegativeInt
+    goods: NonNegativeFloat
+    bads: NonNegativeFloat
+
+    @property
+    def label(self) -> str:
+        return self.condition.label
+
+    @property
+    def bad_rate(self) -> float | None:
+        weight = self.goods + self.bads
+        return self.bads / weight if weight else None
+
+
+class Characteristic(Value):
+    """One column's bins. A number's ranges come first, in rising order."""
+
+    name: str
+    kind: Kind
+    bins: tuple[Bin, ...]
+    description: str = ""
+    overrides: Overrides | None = None
+
+    @model_validator(mode="after")
+    def _covers_every_value_once(self) -> Self:
+        check_conditions(self.kind, self.conditions)
+        return self
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [bin_.condition for bin_ in self.bins]
+
+    @property
+    def iv(self) -> float:
+        """Information value: the sum of (share of goods - share of bads) x WOE."""
+        goods, bads = sum(b.goods for b in self.bins), sum(b.bads for b in self.bins)
+        if not (goods and bads):
+            return 0.0
+        return sum((b.goods / goods - b.bads / bads) * b.woe for b in self.bins)
+
+    def assign(self, column: pl.Series) -> Codes:
+        """For each value, the position of its bin in `bins`."""
+        return assign(self.kind, self.conditions, column)
+
+    def table(self) -> pl.DataFrame:
+        """One row for each bin."""
+        total = sum(b.goods + b.bads for b in self.bins) or 1.0
+        rows = [
+            (self.name, b.label, b.points, b.woe, b.rows)
+            + ((b.goods + b.bads) / total, b.goods, b.bads, b.bad_rate)
+            for b in self.bins
+        ]
+        schema = {"characteristic": str, "bin": str, "points": int, "woe": float, "rows": int}
+        schema |= dict.fromkeys(("share", "goods", "bads", "bad_rate"), float)
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
+    def _repr_html_(self) -> str:
+        return table_html(self.table())
+
+
+class Card(Value):
+    """A score is the sum of one bin's points from each characteristic; the PD follows from it."""
+
+    format_version: Literal[1] = 1
+    scaling: Scaling
+    characteristics: tuple[Characteristic, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("two characteristics have the same name")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [characteristic.name for characteristic in self.characteristics]
+
+    def points_table(self) -> pl.DataFrame:
+        return pl.concat(characteristic.table() for characteristic in self.characteristics)
+
+    def assign(self, frame: pl.DataFrame) -> dict[str, Codes]:
+        """Each row's bin, by characteristic."""
+        assigned = map_in_threads(
+            lambda c: c.assign(column_of(frame, c.name)), self.characteristics, frame.height
+        )
+        return dict(zip(self.names, assigned, strict=True))
+
+    def score(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """`score` and `pd` for each row, in order."""
+        return self.score_assigned(self.assign(frame))
+
+    def score_assigned(self, assigned: Mapping[str, Codes]) -> pl.DataFrame:
+        """The same from the result of `assign`, for callers who also need the bins."""
+        scores = np.zeros(len(assigned[self.names[0]]), dtype=np.int64)
+        for c in self.characteristics:
+            scores += np.array([bin_.points for bin_ in c.bins]).take(assigned[c.name])
+        return pl.DataFrame({"score": scores, "pd": self.scaling.pd(scores)})
+
+    def otherwise_counts(self, assigned: Mapping[str, Codes]) -> dict[str, int]:
+        """Rows that fell in "otherwise", for each characteristic that had any."""
+        counts = {
+            c.name: int(np.count_nonzero(assigned[c.name] == c.conditions.index(Otherwise())))
+            for c in self.characteristics
+            if c.kind == "category"
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def _repr_html_(self) -> str:
+        return table_html(self.points_table())
+
+
+def table_html(table: pl.DataFrame) -> str:
+    """A whole table, for a notebook."""
+    with pl.Config(
+        tbl_rows=-1,
+        fmt_str_lengths=200,
+        float_precision=3,
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    ):
+        return table._repr_html_()

@@ -1,0 +1,86 @@
+"""What a fit hands back: the card, and the evidence for each choice made on the way."""
+
+from typing import Literal
+
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.columns import Kind
+from scorewright.core.value import Value
+
+Fate = Literal[
+    "selected",
+    "forced_out",
+    "unusable",
+    "missing",
+    "weak",
+    "unstable",
+    "correlated",
+    "vif",
+    "wrong_sign",
+    "size_cap",
+    "not_selected",
+]
+
+
+class Candidate(Value):
+    """One column's figures and fate. A figure is None if the column left before it was taken."""
+
+    name: str
+    kind: Kind | None
+    fate: Fate
+    reason: str  # the fate, in words and figures
+    missing_rate: float | None = None
+    iv: float | None = None
+    psi: float | None = None
+    vif: float | None = None
+    flags: tuple[str, ...] = ()  # warnings in words, such as a suspiciously high IV
+
+
+class Term(Value):
+    name: str
+    coefficient: float
+    standard_error: float
+    z: float
+    p: float
+    odds_ratio: float
+
+
+class Regression(Value):
+    """A logistic regression of bad on the characteristics. The first term is the intercept."""
+
+    terms: tuple[Term, ...]
+    errors: Literal["model", "sandwich"]
+    deviance: float
+    null_deviance: float
+    aic: float | None  # None under unequal weights, where neither is valid
+    bic: float | None
+
+
+class MethodTrial(Value):
+    """The cross-validation, inside development, by which `auto` chose."""
+
+    rows: int
+    folds: int
+    woe_gini: float
+    joint_gini: float
+    standard_error: float  # of the difference between the two
+
+
+class Fit(Value):
+    card: Card
+    method: Literal["woe", "joint"]
+    method_reason: str
+    trial: MethodTrial | None = None
+    candidates: tuple[Candidate, ...]
+    regression: Regression
+    second_stage: Regression | None = None
+    rows: int
+    unlabelled_rows: int  # left out of the fit
+
+    def candidate_table(self) -> pl.DataFrame:
+        rows = [candidate.model_dump(mode="json") for candidate in self.candidates]
+        return pl.DataFrame(rows, infer_schema_length=None)
+
+    def regression_table(self) -> pl.DataFrame:
+        return pl.DataFrame([term.model_dump() for term in self.regression.terms])

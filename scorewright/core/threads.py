@@ -1,0 +1,22 @@
+"""Work on several columns or blocks at once. NumPy and Polars release the interpreter's lock."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ROWS_WORTH_THREADS = 50_000
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], rows: int
+) -> list[Result]:
+    """Results in the items' order, on as many threads as Polars has if `rows` repays them."""
+    if rows < _ROWS_WORTH_THREADS:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, items))

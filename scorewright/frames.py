@@ -1,0 +1,36 @@
+"""Users' Polars and pandas frames, as the Polars frames that the core takes."""
+
+from collections.abc import Collection
+from typing import Any
+
+import polars as pl
+
+from scorewright.core.columns import category_text
+from scorewright.core.errors import InputError
+
+
+def as_polars(table: Any, needed: Collection[str] | None = None) -> pl.DataFrame:
+    """Only the `needed` columns of a pandas frame are converted, so the rest may hold anything."""
+    if isinstance(table, pl.DataFrame):
+        return table
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
+    if not hasattr(table, "iloc") or table.ndim != 2:
+        raise InputError(f"Expected a Polars or pandas DataFrame, not {type(table).__name__}.")
+    columns = [
+        _from_pandas(column).alias(str(name))
+        for name, column in table.items()
+        if needed is None or str(name) in needed
+    ]
+    if len({column.name for column in columns}) < len(columns):
+        raise InputError("Two columns of the table have the same name.")
+    return pl.DataFrame(columns)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if column.dtype == object or column.dtype == "category":
+        values = column.astype(object).where(column.notna(), None).tolist()
+        if len(set(map(type, values)) - {type(None)}) > 1:
+            values = [value if value is None else category_text(value) for value in values]
+        return pl.Series(values)
+    return pl.Series(pl.from_pandas(column))

@@ -1,0 +1,44 @@
+"""The card as users meet it in Python: saved as JSON, and scoring Polars or pandas frames."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+from pydantic import ValidationError
+
+from scorewright.core.bins import Codes
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.frames import as_polars
+from scorewright.storage.files import write_text
+
+
+class Scorecard(Card):
+    """A card that can be saved, loaded and applied with nothing else at hand."""
+
+    @classmethod
+    def of(cls, card: Card) -> Self:
+        return cls(**dict(card))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        try:
+            return cls.model_validate_json(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read the card {path}: {error.strerror}.") from None
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the file"
+            raise InputError(f"{path} is not a valid card. {where}: {first['msg']}.") from None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), self.model_dump_json(indent=2) + "\n")
+
+    def assign(self, frame: Any) -> dict[str, Codes]:
+        """Each row's bin, by characteristic, from a Polars or pandas frame."""
+        return super().assign(as_polars(frame, self.names))
+
+    def score(self, frame: Any) -> pl.DataFrame:
+        """`score` and `pd` for each row of a Polars or pandas frame, in order."""
+        return self.score_assigned(self.assign(frame))
