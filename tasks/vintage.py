@@ -1,0 +1,63 @@
+"""The vintage curve at the bad threshold, and the performance window that follows from it."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.months import format_month
+from scorewright.core.value import Value
+from scorewright.core.window import choose_window
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql
+from scorewright.storage.table import Table
+from scorewright.tasks.portfolio_sql import portfolio_query
+from scorewright.tasks.step import step
+
+
+class Vintages(Value):
+    curve: Table
+    cohorts: Table
+    window_months: int
+    mature: bool
+    reason: str
+
+
+@step("Draw the vintage curves")
+def analyse_vintages(
+    out: Path,
+    accounts: Table,
+    account_months: Table | None,
+    data_end: date,
+    bad_dpd: int,
+    window: int | None,
+) -> Vintages:
+    """Pool the cohorts' curves, and choose the window by the rule unless one is given."""
+    values = {"levels": [bad_dpd], "data_end": data_end}
+    with Database(accounts=accounts, account_months=account_months) as database:
+        first_bad = portfolio_query("first_bad", monthly=account_months is not None)
+        database.keep("first_bad", first_bad, **values)
+        pooled = database.frame(_curves_by(Sql("true")), **values)
+        by_month = database.frame(_curves_by(Sql("booked")), **values)
+
+    pooled = pooled.filter(pl.col("at_risk") > 0).drop("grouped", "level", "balance_rate")
+    if pooled.is_empty():
+        raise InputError(
+            f"No account was booked by {format_month(data_end)}, the data's end, so there is no "
+            "vintage curve. Check the ids, the exclusions and observed_until."
+        )
+    chosen = choose_window(pooled["bad_rate"].to_list(), pooled["accounts"].to_list(), window)
+    cohorts = by_month.select(pl.col("grouped").alias("cohort"), "mob", "accounts", "bad_rate")
+    return Vintages(
+        curve=Table.write(pooled.select("mob", "bad_rate"), out / "vintage.parquet"),
+        cohorts=Table.write(cohorts, out / "vintage_cohorts.parquet"),
+        window_months=chosen.months,
+        mature=chosen.mature,
+        reason=chosen.reason,
+    )
+
+
+def _curves_by(grouping: Sql) -> Sql:
+    no_amounts = Sql("null::double")
+    return portfolio_query("vintage_curves", grouping=grouping, principal=no_amounts, joined=[])
