@@ -1,0 +1,177 @@
+"""What a report is made of. Blocks hold plain text and figures; only the page makes markup."""
+
+import math
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from pydantic import Field
+
+from scorewright.core.months import format_month
+from scorewright.core.value import Value
+
+Tone = Literal["plain", "good", "warning", "bad"]
+
+ABSENT = "\N{EN DASH}"
+
+
+class Paragraph(Value):
+    kind: Literal["paragraph"] = "paragraph"
+    text: str
+
+
+class Heading(Value):
+    kind: Literal["heading"] = "heading"
+    text: str
+
+
+class Note(Value):
+    """A sentence set apart: a remark, a verdict or a warning."""
+
+    kind: Literal["note"] = "note"
+    text: str
+    title: str = ""
+    tone: Tone = "plain"
+
+
+class Figure(Value):
+    label: str
+    value: str
+    remark: str = ""
+    tone: Tone = "plain"
+
+
+class KeyFigures(Value):
+    kind: Literal["figures"] = "figures"
+    figures: tuple[Figure, ...]
+
+
+class TextTable(Value):
+    """Made by `table`."""
+
+    kind: Literal["table"] = "table"
+    title: str
+    columns: tuple[str, ...]
+    right_aligned: tuple[bool, ...]
+    rows: tuple[tuple[str, ...], ...]
+    tones: dict[str, Tone]
+    total: bool
+    grouped: bool
+
+
+class Chart(Value):
+    """Made by the functions of `charts`. The Vega-Lite `spec` reads `rows` as its data."""
+
+    kind: Literal["chart"] = "chart"
+    title: str
+    caption: str
+    spec: dict[str, Any]
+    rows: list[dict[str, Any]]
+
+
+class SideBySide(Value):
+    kind: Literal["columns"] = "columns"
+    blocks: tuple["Block", ...]
+
+
+class Collapsible(Value):
+    """Folded away on screen. On paper it is unfolded, or left out if not `printed`."""
+
+    kind: Literal["collapsible"] = "collapsible"
+    title: str
+    blocks: tuple["Block", ...]
+    printed: bool = True
+
+
+Block = Annotated[
+    Paragraph | Heading | Note | KeyFigures | TextTable | Chart | SideBySide | Collapsible,
+    Field(discriminator="kind"),
+]
+
+
+class Section(Value):
+    title: str
+    blocks: tuple[Block, ...]
+
+
+def section(title: str, *blocks: Block) -> Section:
+    return Section(title=title, blocks=blocks)
+
+
+def paragraph(text: str) -> Paragraph:
+    return Paragraph(text=text)
+
+
+def heading(text: str) -> Heading:
+    return Heading(text=text)
+
+
+def note(text: str, title: str = "", tone: Tone = "plain") -> Note:
+    return Note(text=text, title=title, tone=tone)
+
+
+def warning(text: str, title: str = "") -> Note:
+    return note(text, title, "warning")
+
+
+def figure(label: str, value: str, remark: str = "", tone: Tone = "plain") -> Figure:
+    return Figure(label=label, value=value, remark=remark, tone=tone)
+
+
+def key_figures(*figures: Figure) -> KeyFigures:
+    return KeyFigures(figures=figures)
+
+
+def side_by_side(*blocks: Block) -> SideBySide:
+    return SideBySide(blocks=blocks)
+
+
+def collapsible(title: str, *blocks: Block, printed: bool = True) -> Collapsible:
+    return Collapsible(title=title, blocks=blocks, printed=printed)
+
+
+def table(
+    frame: pl.DataFrame,
+    formats: Mapping[str, str] | None = None,
+    *,
+    title: str = "",
+    tones: Mapping[str, Tone] | None = None,
+    total: bool = False,
+    grouped: bool = False,
+) -> TextTable:
+    """The frame as text, under its own column names.
+
+    `formats` gives columns a Python format, such as ".1%", and aligns them right (">" does only
+    that). `tones` colours the cells that hold the given words. `total` stresses the last row.
+    `grouped` prints the first column only where it changes. A long table gets a search box.
+    """
+    formats = formats or {}
+    specs = [formats.get(name, "") for name in frame.columns]
+    return TextTable(
+        title=title,
+        columns=tuple(frame.columns),
+        right_aligned=tuple(t.is_numeric() or name in formats for name, t in frame.schema.items()),
+        rows=tuple(tuple(map(show, row, specs)) for row in frame.iter_rows()),
+        tones=dict(tones or {}),
+        total=total,
+        grouped=grouped,
+    )
+
+
+def show(value: object, spec: str = "") -> str:
+    """A value as the report prints it: a date as its month, and a dash for no value."""
+    match value:
+        case None:
+            return ABSENT
+        case bool():
+            return "yes" if value else "no"
+        case date():
+            return format_month(value)
+        case float() if not math.isfinite(value):
+            return ABSENT
+        case float():
+            return format(value, spec or (",.0f" if abs(value) >= 1000 else ".4g"))
+        case int():
+            return format(value, spec or ",")
+    return str(value)

@@ -1,0 +1,171 @@
+"""Charts from small frames of totals. A column's name is its axis title.
+
+The x column's type picks its axis: numbers, months, or text in the order of the rows. Columns
+are renamed to fixed fields, so no user's text is ever read as a field name or an expression, and
+one spec serves every chart of the same shape. Formats are those that Python and d3 share.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from scorewright.report.blocks import Chart
+
+if TYPE_CHECKING:
+    from altair import TopLevelMixin
+
+HEIGHT = 240
+BAR_HEIGHT = 20
+
+
+def lines(
+    frame: pl.DataFrame,
+    x: str,
+    y: str,
+    series: str | None = None,
+    *,
+    title: str,
+    caption: str = "",
+    x_format: str = "",
+    y_format: str = "",
+    points: bool = False,
+    zero: bool = True,
+    diagonal: bool = False,
+    x_marks: Mapping[str, Any] | None = None,
+    y_marks: Mapping[str, float] | None = None,
+    stress: str | None = None,
+    height: int = HEIGHT,
+) -> Chart:
+    """A line for each series. Marks are labelled rules. `stress` greys every other series."""
+    from scorewright.report import specs
+
+    spec = specs.lines(
+        specs.axis(frame, x, x_format),
+        specs.axis(frame, y, y_format),
+        series=series is not None,
+        points=points,
+        zero=zero,
+        diagonal=diagonal,
+        stressed=stress is not None,
+        height=height,
+    )
+    rows = _rows(frame, x=x, y=y, series=series)
+    if stress is not None:
+        rows = [row | {"stressed": row["series"] == stress} for row in rows]
+    return Chart(title=title, caption=caption, spec=spec, rows=rows + _marks(x_marks, y_marks))
+
+
+def bars(
+    frame: pl.DataFrame,
+    x: str,
+    y: str,
+    series: str | None = None,
+    *,
+    title: str,
+    caption: str = "",
+    y_format: str = "",
+    stacked: bool = False,
+    height: int = HEIGHT,
+) -> Chart:
+    """Upright bars of `y` for each `x`; series stand side by side unless `stacked`."""
+    from scorewright.report import specs
+
+    spec = specs.bars(x, specs.axis(frame, y, y_format), series is not None, stacked, height)
+    return Chart(
+        title=title, caption=caption, spec=spec, rows=_rows(frame, x=x, y=y, series=series)
+    )
+
+
+def ranked_bars(
+    frame: pl.DataFrame,
+    name: str,
+    value: str,
+    series: str | None = None,
+    *,
+    title: str,
+    caption: str = "",
+    value_format: str = "",
+) -> Chart:
+    """Level bars with their values written on, for long names, in the order of the rows."""
+    from scorewright.report import specs
+
+    height = BAR_HEIGHT * frame.height // (1 if series is None else 2) + 70
+    spec = specs.ranked_bars(specs.axis(frame, value, value_format), series is not None, height)
+    rows = _rows(frame, x=name, y=value, series=series)
+    return Chart(title=title, caption=caption, spec=spec, rows=rows)
+
+
+def bars_and_line(
+    frame: pl.DataFrame,
+    x: str,
+    bar: str,
+    line: str,
+    series: str | None = None,
+    *,
+    title: str,
+    caption: str = "",
+    bar_format: str = "",
+    line_format: str = "",
+    height: int = HEIGHT,
+) -> Chart:
+    """Pale bars on the left axis under a line on the right axis, one of each for each series."""
+    from scorewright.report import specs
+
+    axes = specs.axis(frame, bar, bar_format), specs.axis(frame, line, line_format)
+    spec = specs.bars_and_line(x, *axes, series is not None, height)
+    rows = _rows(frame, x=x, y=bar, line=line, series=series)
+    return Chart(title=title, caption=caption, spec=spec, rows=rows)
+
+
+def heatmap(
+    frame: pl.DataFrame,
+    x: str,
+    y: str,
+    value: str,
+    *,
+    title: str,
+    caption: str = "",
+    value_format: str = "",
+) -> Chart:
+    """A grid shaded by `value`, which is written in the cells when they are few."""
+    from scorewright.report import specs
+
+    height = 24 * frame.get_column(y).n_unique() + 70
+    written = frame.get_column(x).n_unique() <= 14
+    spec = specs.heatmap(x, y, specs.axis(frame, value, value_format), written, height)
+    return Chart(title=title, caption=caption, spec=spec, rows=_rows(frame, x=x, row=y, y=value))
+
+
+def custom(
+    drawing: "TopLevelMixin", frame: pl.DataFrame, *, title: str, caption: str = ""
+) -> Chart:
+    """Any Altair chart made on `specs.base()`. Users' text belongs in the frame's cells only."""
+    from scorewright.report import specs
+
+    rows = _rows(frame, **{name: name for name in frame.columns})
+    return Chart(title=title, caption=caption, spec=specs.finish(drawing), rows=rows)
+
+
+def _rows(frame: pl.DataFrame, /, **fields: str | None) -> list[dict[str, Any]]:
+    columns = {field: _plain(frame.get_column(n)) for field, n in fields.items() if n is not None}
+    return pl.DataFrame(columns).to_dicts()
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Date:
+        return column.dt.to_string("%Y-%m")
+    if column.dtype.is_float() or column.dtype.is_decimal():
+        numbers = column.cast(pl.Float64)
+        return numbers.set(~numbers.is_finite(), None).round_sig_figs(6)
+    return column
+
+
+def _marks(
+    x_marks: Mapping[str, Any] | None, y_marks: Mapping[str, float] | None
+) -> list[dict[str, Any]]:
+    return [
+        {"mark": label, field: _plain(pl.Series([value])).item()}
+        for field, marks in (("at_x", x_marks), ("at_y", y_marks))
+        for label, value in (marks or {}).items()
+    ]

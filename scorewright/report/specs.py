@@ -1,0 +1,182 @@
+"""The Altair drawing behind each kind of chart. Altair is slow to import: import this late."""
+
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import altair as alt
+import polars as pl
+
+from scorewright.report.theme import FAINT, INK, MUTED, NAVY, PALETTE
+
+Spec = dict[str, Any]
+
+
+class Axis(NamedTuple):
+    title: str
+    type: Literal["quantitative", "temporal", "ordinal"]
+    format: str
+
+
+def axis(frame: pl.DataFrame, column: str, number_format: str) -> Axis:
+    dtype = frame.schema[column]
+    if dtype == pl.Date:
+        return Axis(column, "temporal", "%Y-%m")
+    if dtype.is_numeric():
+        return Axis(column, "quantitative", number_format or ",.4~r")
+    return Axis(column, "ordinal", "")
+
+
+def base() -> alt.Chart:
+    """A chart on the block's rows."""
+    return alt.Chart(alt.NamedData("rows"))
+
+
+def finish(drawing: alt.TopLevelMixin) -> Spec:
+    # The page sets the theme and the width.
+    spec = drawing.to_dict(validate=False)
+    return {key: value for key, value in spec.items() if key not in ("config", "$schema")}
+
+
+@cache
+def lines(
+    x: Axis,
+    y: Axis,
+    *,
+    series: bool,
+    points: bool,
+    zero: bool,
+    diagonal: bool,
+    stressed: bool,
+    height: int,
+) -> Spec:
+    data = _with_tip(x, y).transform_filter("!isValid(datum.mark)")
+    data = data.encode(x=_x(x), y=_y(y, zero=zero), tooltip="tip:N")
+    if stressed:
+        layers = [
+            data.transform_filter("!datum.stressed").mark_line(color=FAINT, strokeWidth=1),
+            data.transform_filter("datum.stressed").mark_line(color=NAVY, strokeWidth=2.5),
+        ]
+        layers = [layer.encode(detail="series:N") for layer in layers]
+    else:
+        layers = [data.mark_line(point=points).encode(color=_colour(series))]
+    if diagonal:
+        # It spans the data, so that it never stretches the axes.
+        ends = base().transform_aggregate(low="min(x)", high="max(x)")
+        layers.append(_dashed(ends).encode(x="low:Q", y="low:Q", x2="high", y2="high"))
+    return finish(alt.layer(*layers, *_marks(x), height=height))
+
+
+@cache
+def bars(x_title: str, y: Axis, series: bool, stacked: bool, height: int) -> Spec:
+    x = Axis(x_title, "ordinal", "")
+    drawing = _with_tip(x, y).mark_bar()
+    drawing = drawing.encode(x=_x(x), y=_y(y), color=_colour(series), tooltip="tip:N")
+    if series and stacked:
+        drawing = drawing.transform_window(place="row_number()").encode(order="place:Q")
+    elif series:
+        drawing = drawing.encode(xOffset=alt.XOffset("series:N", sort=None))
+    return finish(drawing.properties(height=height))
+
+
+@cache
+def ranked_bars(value: Axis, series: bool, height: int) -> Spec:
+    data = base().encode(
+        y=alt.Y("x:N", sort=None, axis=alt.Axis(title=None, labelLimit=260, ticks=False)),
+        x=alt.X("y:Q", axis=_guide(value)),
+    )
+    if series:
+        data = data.encode(yOffset=alt.YOffset("series:N", sort=None))
+    written = data.mark_text(align="left", dx=4, color=MUTED, fontSize=9 if series else 10)
+    drawn = data.mark_bar().encode(color=_colour(series))
+    text = alt.Text("y:Q", format=value.format)
+    return finish(alt.layer(drawn, written.encode(text=text), height=height))
+
+
+@cache
+def bars_and_line(x_title: str, bar: Axis, line: Axis, series: bool, height: int) -> Spec:
+    x = Axis(x_title, "ordinal", "")
+    columns = _with_tip(x, bar).mark_bar(opacity=0.28)
+    columns = columns.encode(
+        x=_x(x),
+        y=_y(bar._replace(title=f"{bar.title} (bars)")),
+        color=_colour(series),
+        tooltip="tip:N",
+    )
+    if series:
+        columns = columns.encode(xOffset=alt.XOffset("series:N", sort=None))
+    right = _guide(line._replace(title=f"{line.title} (line)"), grid=False)
+    curve = _with_tip(x, line, "line").mark_line(point=True)
+    curve = curve.encode(
+        x=_x(x), y=alt.Y("line:Q", axis=right), color=_colour(series), tooltip="tip:N"
+    )
+    return finish(alt.layer(columns, curve, height=height).resolve_scale(y="independent"))
+
+
+@cache
+def heatmap(x_title: str, y_title: str, value: Axis, written: bool, height: int) -> Spec:
+    x = Axis(x_title, "ordinal", "")
+    rows = alt.Y("row:O", sort=None, axis=alt.Axis(title=y_title, labelLimit=220))
+    grid = _with_tip(x, value).transform_filter("isValid(datum.y)").encode(x=_x(x), y=rows)
+    shade = alt.Color(
+        "y:Q",
+        scale=alt.Scale(range=["#f4f7fa", "#5b93c4"], zero=True, interpolate="rgb"),
+        legend=None if written else alt.Legend(format=value.format, gradientThickness=8),
+    )
+    layers = [grid.mark_rect(stroke="white").encode(color=shade, tooltip="tip:N")]
+    if written:
+        text = alt.Text("y:Q", format=value.format)
+        layers.append(grid.mark_text(color=INK).encode(text=text))
+    return finish(alt.layer(*layers, height=height))
+
+
+def _guide(of: Axis, **more: Any) -> alt.Axis:
+    if of.type == "ordinal":
+        return alt.Axis(title=of.title or None, **more)
+    # Ticks drop the zeros that a value in a tooltip keeps: 20%, not 20.0%.
+    ticks = of.format
+    if of.type == "quantitative" and "~" not in ticks:
+        ticks = f"{ticks[:-1]}~{ticks[-1]}"
+    return alt.Axis(title=of.title or None, format=ticks, **more)
+
+
+def _x(of: Axis, field: str = "x") -> alt.X:
+    if of.type == "ordinal":
+        return alt.X(field, type=of.type, sort=None, axis=_guide(of))
+    scale = alt.Scale(type="utc") if of.type == "temporal" else alt.Scale(zero=False, nice=False)
+    return alt.X(field, type=of.type, scale=scale, axis=_guide(of))
+
+
+def _y(of: Axis, zero: bool = True) -> alt.Y:
+    return alt.Y("y:Q", scale=alt.Scale(zero=zero), axis=_guide(of))
+
+
+def _colour(series: bool) -> Any:
+    if not series:
+        return alt.value(NAVY)
+    return alt.Color("series:N", sort=None, scale=alt.Scale(range=PALETTE))
+
+
+def _with_tip(x: Axis, y: Axis, field: str = "y") -> alt.Chart:
+    place = {
+        "ordinal": "datum.x",
+        "temporal": "utcFormat(datum.x, '%Y-%m')",
+        "quantitative": f"format(datum.x, '{x.format}')",
+    }[x.type]
+    whose = "(isValid(datum.series) ? datum.series + ', ' : '')"
+    tip = f"{whose} + {place} + ': ' + format(datum.{field}, '{y.format}')"
+    return base().transform_calculate(tip=tip)
+
+
+def _dashed(data: alt.Chart) -> alt.Chart:
+    return data.mark_rule(color=MUTED, strokeDash=[4, 3])
+
+
+def _marks(x: Axis) -> list[alt.Chart]:
+    upright = base().transform_filter("isValid(datum.at_x)").encode(x=_x(x, "at_x"))
+    level = base().transform_filter("isValid(datum.at_y)").encode(y="at_y:Q")
+    return [
+        _dashed(upright),
+        upright.mark_text(align="left", baseline="top", dx=4, y=2).encode(text="mark:N"),
+        _dashed(level),
+        level.mark_text(align="left", baseline="bottom", dy=-3, x=4).encode(text="mark:N"),
+    ]
