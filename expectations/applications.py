@@ -1,0 +1,69 @@
+"""The contract of the applications."""
+
+from datetime import date
+
+from scorewright.core.codes import matching
+from scorewright.core.continuity import first_stray
+from scorewright.core.months import format_month
+from scorewright.expectations.rules import Rule, present, rows, unique, usable_weights
+from scorewright.expectations.sources import Source
+from scorewright.settings.label import Label
+from scorewright.settings.tables import Applications
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql, column_or, query, quote
+
+
+def application_rules(
+    db: Database, source: Source[Applications], label: Label, as_of: date | None, applied: bool
+) -> list[Rule]:
+    """`applied` says that a row's date is that of an application, which booking must follow."""
+    roles = source.roles
+    rules = [source.cut(db, as_of, {roles.date: 0}, [roles.booked, label.event_date])]
+    rules += [
+        present(name) for name in dict.fromkeys([roles.id, roles.customer, roles.date]) if name
+    ]
+    if roles.id:
+        rules.append(unique(source.view, roles.id))
+    if roles.weight:
+        rules += usable_weights(roles.weight)
+    if applied and roles.booked and roles.date:
+        test = rows(
+            "earlier_month",
+            table=source.view,
+            later=roles.booked,
+            earlier=quote(roles.date),
+            outcome=None,
+        )
+        rules.append(Rule("no booking before the application", (roles.booked, roles.date), test))
+    if label.event_date and (roles.booked or roles.date):
+        rules.append(_event_follows_booking(db, source, label, label.event_date))
+    # Dated outcomes leave a future row immature. Undated ones would make it the latest sample.
+    if roles.date and label.column and not label.event_date:
+        rules.append(no_stray_dates(db, source.view, roles.date))
+    return rules
+
+
+def no_stray_dates(db: Database, view: str, column: str, advice: str = "") -> Rule:
+    counts = dict(db.frame(query("contracts/rows_by_month", table=view, date=column)).iter_rows())
+    stray = first_stray(counts)
+    months = [month for month in counts if stray and month >= stray]
+    test = rows("in_months", {"months": months}, table=view, date=column)
+    body = [month for month in counts if month not in months]
+    found = f"The other rows end in {format_month(body[-1])}. {advice}" if stray else ""
+    return Rule("no stray future date", (column,), test, found.rstrip())
+
+
+def _event_follows_booking(
+    db: Database, source: Source[Applications], label: Label, event_date: str
+) -> Rule:
+    values = db.frame(query("sample/codes", column=label.column))["value"]
+    booking = Sql(f"coalesce({column_or(source.roles.booked)}, {column_or(source.roles.date)})")
+    test = rows(
+        "earlier_month",
+        {"bad": matching(values, label.bad or [1])},
+        table=source.view,
+        later=event_date,
+        earlier=booking,
+        outcome=label.column,
+    )
+    return Rule("no bad is dated before its booking", (event_date,), test)

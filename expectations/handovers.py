@@ -1,0 +1,81 @@
+"""The contracts of the tables that one step hands to the next."""
+
+from typing import LiteralString
+
+import great_expectations.expectations as gxe
+
+from scorewright.expectations.rules import (
+    Rule,
+    Suite,
+    between,
+    present,
+    row_count,
+    rows,
+    unique,
+    usable_weights,
+)
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql, query
+from scorewright.storage.table import Table
+
+_MADE_HERE = "made by this run"
+
+
+def sample_suite(cases: int) -> Suite:
+    splits = ["development", "validation", "oot"]
+    rules = [
+        row_count("has one row per case", cases),
+        unique("sample", "case_no"),
+        _among("label", [0, 1]),
+        _among("split", splits),
+        *usable_weights("weight"),
+        _holds(
+            "has either a split or a reason for having none",
+            ("split", "exclusion"),
+            "(split is null) <> (exclusion is null)",
+        ),
+        _holds(
+            "every good and bad keeps its label",
+            ("label", "outcome"),
+            "label is not distinct from (case outcome when 'bad' then 1 when 'good' then 0 end)",
+        ),
+        _holds(
+            "every row in a sample is labelled and scorable",
+            ("split", "label", "scorable"),
+            "split is null or (label is not null and scorable)",
+        ),
+        Rule("no customer is in two samples", ("customer", "split"), rows("shared_customers")),
+    ]
+    return Suite("sample", _MADE_HERE, "sample", rules, key="case_no")
+
+
+def features_suite(db: Database, features: Table, cases: int) -> Suite:
+    floats = [name for name, dtype in features.dtypes.items() if dtype.is_float()]
+    found = db.row(query("contracts/infinite_columns"), columns=floats) if floats else {}
+    infinite = tuple(name for name, holds_one in found.items() if holds_one)
+    advice = "Make such values missing or finite, or list the column in [features] ignore."
+    rules = [
+        row_count("has one row per case", cases),
+        Rule("every number is finite", infinite, rows("infinite_rows", columns=infinite), advice),
+    ]
+    return Suite("features", _MADE_HERE, "features", rules)
+
+
+def scores_suite(scorable: int, lowest: int, highest: int) -> Suite:
+    rules = [
+        row_count("has one row per scorable case", scorable),
+        present("score"),
+        between("score", lowest, highest),
+        present("pd"),
+        between("pd", 0, 1),
+    ]
+    return Suite("scores", _MADE_HERE, "scores", rules)
+
+
+def _among(column: str, values: list[str] | list[int]) -> Rule:
+    test = gxe.ExpectColumnValuesToBeInSet(column=column, value_set=values)
+    return Rule(f"is {', '.join(map(str, values))} or missing", (column,), test)
+
+
+def _holds(text: str, columns: tuple[str, ...], condition: LiteralString) -> Rule:
+    return Rule(text, columns, rows("unmet", table="sample", condition=Sql(condition)))

@@ -1,0 +1,69 @@
+"""What a contract is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import great_expectations.expectations as gxe
+
+from scorewright.sql.text import Sql, query
+from scorewright.storage.table import ROW
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A query for the rows that break a rule, with the values of its parameters."""
+
+    query: Sql
+    values: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    columns: tuple[str, ...]
+    test: gxe.Expectation | Rows
+    advice: str = ""  # Added to the message of a breach. Never holds an applicant's values.
+    users_own: bool = False
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The rules of one table."""
+
+    table: str
+    origin: str  # The file that the user would mend.
+    view: str
+    rules: list[Rule]
+    key: str = ROW  # The column that tells the rows apart.
+
+
+def rows(file: str, values: Mapping[str, object] | None = None, /, **shape: object) -> Rows:
+    return Rows(query(f"contracts/{file}", **shape), values or {})
+
+
+def present(column: str) -> Rule:
+    return Rule("is never missing", (column,), gxe.ExpectColumnValuesToNotBeNull(column=column))
+
+
+def unique(view: str, column: str) -> Rule:
+    return Rule("is unique", (column,), rows("repeats", table=view, key=column))
+
+
+def between(column: str, low: float, high: float) -> Rule:
+    test = gxe.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
+    return Rule(f"is between {low:,} and {high:,}", (column,), test)
+
+
+def usable_weights(column: str) -> list[Rule]:
+    in_range = gxe.ExpectColumnValuesToBeBetween(column=column, min_value=0, max_value=1e300)
+    some = gxe.ExpectColumnMaxToBeBetween(column=column, min_value=0, strict_min=True)
+    return [
+        present(column),
+        Rule("is finite and not negative", (column,), in_range),
+        Rule("is above zero in some row", (column,), some),
+    ]
+
+
+def row_count(text: str, count: int) -> Rule:
+    test = gxe.ExpectTableRowCountToEqual(value=count)
+    return Rule(text, (), test, advice=f"It should have {count:,}.")

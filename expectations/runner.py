@@ -1,0 +1,165 @@
+"""Running suites inside DuckDB, and turning what they find into a result or a breach."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import duckdb
+import great_expectations.expectations as gxe
+from great_expectations.core import ExpectationSuite, ExpectationValidationResult
+from great_expectations.core.batch import Batch
+from great_expectations.execution_engine.sqlalchemy_batch_data import SqlAlchemyBatchData
+from great_expectations.validator.validator import Validator
+
+from scorewright.core.checks import Check, Checks
+from scorewright.core.errors import InputError
+from scorewright.expectations.dialect import execution_engine
+from scorewright.expectations.rules import Rows, Rule, Suite
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql, quote
+from scorewright.storage.files import whole
+
+# Errors in the text of a query. Any other may quote a value of the data.
+_WRITING_ERRORS = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+
+
+class ContractError(InputError):
+    """A table broke its contract, or one of the user's expectations could not be checked."""
+
+
+@dataclass(frozen=True)
+class _Problem:
+    rule: Rule
+    finding: str
+    failing_rows: str = ""  # The DuckDB table that holds them.
+    private: str = ""
+
+
+class _Validator(Validator):
+    """Works without a data context, so ours never replaces one that the user's program holds."""
+
+    _include_rendered_content = False
+
+    def _determine_progress_bars(self) -> bool:
+        return False
+
+
+def enforce(db: Database, suites: Sequence[Suite], breaches: Path) -> Checks:
+    """Run every rule, then raise one error for all that broke. Failing rows go in `breaches`."""
+    folder = breaches / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+    passed, lines, private = [], [], []
+    for suite in suites:
+        count = db.row(f"select count(*) as rows from {quote(suite.view)}")["rows"]
+        for problem in _SuiteRun(db, suite, count).problems():
+            file = folder / f"{len(lines) + 1}-{suite.view}.parquet"
+            lines.append(_describe(suite, problem) + _save(db, problem, file))
+            private += [problem.private] if problem.private else []
+        passed += [
+            Check(table=suite.table, columns=rule.columns, rule=rule.text, rows=count)
+            for rule in suite.rules
+        ]
+    if lines:
+        raise ContractError(
+            "\n".join(["The data breaks its contract.", *lines]), "\n".join(private)
+        )
+    return Checks(passed=tuple(passed))
+
+
+def _describe(suite: Suite, problem: _Problem) -> str:
+    rule = problem.rule
+    place = f"{suite.table} ({suite.origin})"
+    if rule.columns:
+        names = ", ".join(f"'{column}'" for column in rule.columns)
+        place += f", column{'s' if len(rule.columns) > 1 else ''} {names}"
+    return f'- {place}: the rule "{rule.text}" {problem.finding} {rule.advice}'.rstrip()
+
+
+def _save(db: Database, problem: _Problem, file: Path) -> str:
+    if not problem.failing_rows:
+        return ""
+    with whole(file) as draft:
+        db.write(f"select * from {quote(problem.failing_rows)}", draft)
+    return f"\n  Failing rows: {file}"
+
+
+class _SuiteRun:
+    def __init__(self, db: Database, suite: Suite, rows: int) -> None:
+        self.db, self.suite, self.rows = db, suite, rows
+        engine = execution_engine(db.connection)
+        data = SqlAlchemyBatchData(engine, table_name=suite.view, create_temp_table=False)
+        self.validator = _Validator(engine, batches=[Batch(data=data)])
+
+    def problems(self) -> Iterator[_Problem]:
+        expectations = {}
+        for number, rule in enumerate(self.suite.rules):
+            try:
+                expectations[number] = self._expectation(number, rule)
+            except duckdb.Error as error:
+                cause = str(error).split("\nLINE ")[0].strip()
+                yield self._raised(rule, cause, is_public=isinstance(error, _WRITING_ERRORS))
+        results = self._validate(expectations, "BOOLEAN_ONLY")
+        for number, expectation in expectations.items():
+            # Rules share queries, so one that raises spoils the others: look at each alone.
+            if not results[number].success and (problem := self._examine(number, expectation)):
+                yield problem
+
+    def _expectation(self, number: int, rule: Rule) -> gxe.Expectation:
+        if not isinstance(rule.test, Rows):
+            return rule.test
+        # Kept as a table, because the expectation runs its query twice and binds no parameters.
+        self.db.keep(self._failing(number), rule.test.query, **rule.test.values)
+        return gxe.UnexpectedRowsExpectation(
+            unexpected_rows_query=f"select 1 from {self._failing(number)} -- of {{batch}}"
+        )
+
+    def _validate(
+        self, expectations: dict[int, gxe.Expectation], result_format: object
+    ) -> dict[int, ExpectationValidationResult]:
+        suite = ExpectationSuite(name=self.suite.table)
+        suite.expectations = [
+            expectation.copy(update={"meta": {"number": number}, "result_format": result_format})
+            for number, expectation in expectations.items()
+        ]
+        results = self.validator.graph_validate(suite.expectation_configurations)
+        return {result.expectation_config.meta["number"]: result for result in results}  # type: ignore[union-attr]
+
+    def _examine(self, number: int, expectation: gxe.Expectation) -> _Problem | None:
+        rule, table = self.suite.rules[number], self._failing(number)
+        detail = {"result_format": "COMPLETE", "unexpected_index_column_names": [self.suite.key]}
+        result = self._validate({number: expectation}, detail)[number]
+        if cause := _exception_in(result.exception_info):
+            return self._raised(rule, cause, is_public=False)
+        if result.success:
+            return None
+        if found := result.result.get("unexpected_index_query"):
+            self._keep_rows(table, Sql(found.rstrip("; \n")))
+        elif not isinstance(rule.test, Rows):
+            observed = f"{rule.text}: observed {result.result.get('observed_value')}"
+            return _Problem(rule, f"fails over its {self.rows:,} rows.", private=observed)
+        count = self.db.row(f"select count(*) as rows from {quote(table)}")["rows"]
+        return _Problem(rule, f"is broken by {count:,} row{'' if count == 1 else 's'}.", table)
+
+    def _keep_rows(self, table: str, found: Sql) -> None:
+        view, key = quote(self.suite.view), quote(self.suite.key)
+        self.db.keep(table, f"select * from {view} semi join (\n{found}\n) using ({key})")
+
+    def _raised(self, rule: Rule, cause: str, *, is_public: bool) -> _Problem:
+        if not rule.users_own:
+            raise RuntimeError(f'The rule "{rule.text}" of {self.suite.table} raised: {cause}')
+        if is_public:
+            return _Problem(rule, f"could not be checked. {cause}")
+        return _Problem(rule, "could not be checked: it raised an error.", private=cause)
+
+    def _failing(self, number: int) -> str:
+        return f"failing_{self.suite.view}_{number}"
+
+
+def _exception_in(info: dict[str, Any] | None) -> str:
+    """The first error's text. It stands alone, or under each metric that raised."""
+    for entry in [info or {}, *(info or {}).values()]:
+        if hasattr(entry, "get") and entry.get("raised_exception"):
+            return str(entry.get("exception_message")).split("\n[SQL")[0] or "no message"
+    return ""

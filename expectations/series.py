@@ -1,0 +1,160 @@
+"""The contracts of the tables that join to the applications: performance, history and events."""
+
+from datetime import date
+
+from scorewright.core.continuity import MonthCount, collapses
+from scorewright.expectations.applications import no_stray_dates
+from scorewright.expectations.rules import Rule, between, present, rows
+from scorewright.expectations.sources import Source
+from scorewright.settings.features import History
+from scorewright.settings.label import Label
+from scorewright.settings.tables import Applications, Events, Performance, RoleSource
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql, column_or, query
+from scorewright.storage.table import ROW
+
+# Twenty years. Anything above is a code, such as 9999, which would be read as a bad.
+MOST_DPD = 7_300
+_MONTHS_NAMED = 6
+
+
+def performance_rules(
+    db: Database,
+    source: Source[Performance],
+    applications: Source[Applications],
+    as_of: date | None,
+    applied: bool,
+) -> list[Rule]:
+    roles, theirs = source.roles, applications.roles
+    horizon = _earliest(as_of, roles.observed_until)
+    rules = [source.cut(db, horizon, {roles.month: 0}), present(roles.id), present(roles.month)]
+    rules.append(between(roles.dpd, 0, MOST_DPD))
+    rules.append(_one_row_a_month(db, source, "account", roles.id, roles.month))
+    rules.append(_no_collapse(db, source, horizon if roles.observed_until else None))
+    link = _Link(source, roles.id, applications, theirs.id or ROW)
+    starts = {"booking": theirs.booked, "the application": theirs.date if applied else None}
+    for event, start in starts.items():
+        if start:
+            test = rows(
+                "before_start",
+                table=source.view,
+                spans=_spans(source),
+                key=roles.id,
+                month=roles.month,
+                id=link.partner,
+                start=start,
+                cast=link.cast,
+            )
+            rules.append(Rule(f"no performance before {event}", (roles.month,), test))
+    return rules + link.rules(has_spans=True)
+
+
+def history_rules(
+    db: Database, source: Source[History], applications: Source[Applications], as_of: date | None
+) -> list[Rule]:
+    roles, link = source.roles, _link_of(source, applications)
+    dated = roles.month or roles.date
+    assert dated
+    rules = [source.cut(db, as_of, {roles.known_at: 0, dated: roles.lag_months})]
+    rules += [present(name) for name in dict.fromkeys([link.key, dated, roles.known_at]) if name]
+    if roles.month:
+        whose = "account" if roles.id else "customer"
+        rules.append(_one_row_a_month(db, source, whose, link.key, dated, roles.known_at))
+    return rules + link.rules(has_spans=bool(roles.month))
+
+
+def event_rules(
+    db: Database,
+    source: Source[Events],
+    applications: Source[Applications],
+    label: Label,
+    as_of: date | None,
+) -> list[Rule]:
+    link, dated = _link_of(source, applications), source.roles.date
+    rules = [source.cut(db, _earliest(as_of, label.observed_until), {dated: 0})]
+    rules += [present(link.key), present(dated)]
+    if label.observed_until is None:
+        rules.append(no_stray_dates(db, source.view, dated, "Or set [label] observed_until."))
+    return rules + link.rules(has_spans=False)
+
+
+class _Link:
+    """How a table's `key` meets its `partner` column in the applications."""
+
+    def __init__(
+        self, source: Source[RoleSource], key: str, applications: Source[Applications], partner: str
+    ) -> None:
+        self.source, self.key, self.partner = source, key, partner
+        self.own_type, self.partner_type = source.dtypes[key], applications.dtypes[partner]
+        self.mixed = self.own_type.is_numeric() != self.partner_type.is_numeric()
+        self.cast = Sql("::varchar" if self.mixed else "")
+
+    def rules(self, *, has_spans: bool) -> list[Rule]:
+        view = self.source.view
+        types = (
+            f"It is {self.own_type}; '{self.partner}' of the applications is {self.partner_type}."
+        )
+        keys = {"keys": _spans(self.source), "key": "whose"} if has_spans else {}
+        shape = {"table": view, "keys": view, "key": self.key, "partner": self.partner} | keys
+        test = rows("unmatched", cast=self.cast, **shape)
+        rules = [Rule("matches some applications", (self.key,), test, types)]
+        if self.mixed:
+            is_text = not self.own_type.is_numeric()
+            table, key = (view, self.key) if is_text else ("applications", self.partner)
+            advice = f"{types} Text such as 007 would miss the number 7: give both one type."
+            test = rows("padded_keys", table=table, key=key)
+            rules.append(Rule("is spelled as in the applications", (self.key,), test, advice))
+        return rules
+
+
+def _link_of(source: Source[History | Events], applications: Source[Applications]) -> _Link:
+    theirs = applications.roles
+    key = source.roles.id or source.roles.customer
+    assert key
+    partner = (None if source.roles.id else theirs.customer) or theirs.id or ROW
+    return _Link(source, key, applications, partner)
+
+
+def _earliest(*months: date | None) -> date | None:
+    return min(filter(None, months), default=None)
+
+
+def _spans(source: Source[RoleSource]) -> str:
+    return f"spans_{source.view}"
+
+
+def _one_row_a_month(
+    db: Database,
+    source: Source[RoleSource],
+    whose: str,
+    key: str,
+    month: str,
+    known_at: str | None = None,
+) -> Rule:
+    """Also keeps each key's span of months, so that later rules need not read every row."""
+    shape = {"table": source.view, "key": key, "month": month, "version": column_or(known_at, "0")}
+    db.keep(_spans(source), query("contracts/spans", **shape))
+    test = rows("repeated_months", spans=_spans(source), **shape)
+    if known_at:
+        return Rule(f"one row per {whose}, month and date known", (key, month, known_at), test)
+    return Rule(f"one row per {whose} and month", (key, month), test)
+
+
+def _no_collapse(db: Database, source: Source[Performance], data_end: date | None) -> Rule:
+    roles = source.roles
+    counts = query(
+        "contracts/month_counts",
+        table=source.view,
+        spans=_spans(source),
+        month=roles.month,
+        closed=column_or(roles.closed, "false"),
+        written_off=column_or(roles.written_off, "false"),
+    )
+    found = collapses([MonthCount(**row) for row in db.frame(counts).to_dicts()], data_end)
+    months = {"months": [collapse.month for collapse in found]}
+    advice = (
+        f"Found: {'; '.join(collapse.finding for collapse in found[:_MONTHS_NAMED])}. Look for a "
+        "partial load or a stray date, or set observed_until to the last complete month."
+    )
+    test = rows("in_months", months, table=source.view, date=roles.month)
+    return Rule("no month's row count collapses", (roles.month,), test, advice)

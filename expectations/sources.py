@@ -1,0 +1,92 @@
+"""The lender's tables as the contracts see them: their columns, and the rows known by a month."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import great_expectations.expectations as gxe
+import polars as pl
+
+from scorewright.core.errors import suggestion
+from scorewright.core.months import add_months, format_month
+from scorewright.expectations.rules import Rule, Suite, rows
+from scorewright.settings.tables import Reading, RoleSource
+from scorewright.sql.database import Database
+from scorewright.sql.text import query, quote
+from scorewright.storage.table import Table
+
+Roles = TypeVar("Roles", bound=RoleSource, covariant=True)
+
+_NUMBER = r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*"
+_TYPES: dict[Reading, tuple[str, str]] = {
+    "key": ("text or numbers", f"{_NUMBER}|VARCHAR|UUID"),
+    "date": ("dates", "DATE"),
+    "number": ("numbers", _NUMBER),
+    "flag": ("true or false", "BOOLEAN"),
+    "code": ("text, numbers or flags", f"{_NUMBER}|VARCHAR|BOOLEAN"),
+}
+
+
+@dataclass(frozen=True)
+class Source(Generic[Roles]):
+    name: str
+    view: str
+    table: Table
+    roles: Roles
+
+    @cached_property
+    def dtypes(self) -> pl.Schema:
+        return self.table.dtypes
+
+    def suite(self, rules: list[Rule]) -> Suite:
+        return Suite(self.name, self.roles.path or "its query", self.view, rules)
+
+    def shape_rules(self, readings: Mapping[str, Reading]) -> list[Rule]:
+        """Each column with a role is there, in a type that suits the role."""
+        rules = [
+            Rule(
+                "exists",
+                (column,),
+                gxe.ExpectColumnToExist(column=column),
+                suggestion(column, self.dtypes).strip(),
+            )
+            for column in readings
+            if column not in self.dtypes
+        ]
+        found = {column: _TYPES[how] for column, how in readings.items() if column in self.dtypes}
+        if found:
+            wanted = {"columns": list(found), "patterns": [types for _, types in found.values()]}
+            advice = "; ".join(
+                f"'{column}' must hold {kind} and is {self.dtypes[column]}"
+                for column, (kind, _) in found.items()
+            )
+            test = rows("wrong_types", wanted, table=self.view)
+            rules.append(Rule("exists, in its role's type", tuple(found), test, f"{advice}."))
+        return rules
+
+    def cut(
+        self,
+        db: Database,
+        horizon: date | None,
+        lags: Mapping[str | None, int],
+        later_facts: Sequence[str | None] = (),
+    ) -> Rule:
+        """Hide the rows that are dated after `horizon`, counting each date column's lag in months.
+
+        Dates in `later_facts` are blanked instead. Gives the rule that some rows are left.
+        """
+        if horizon:
+            known = query(
+                "contracts/known",
+                source=f"whole_{self.view}",
+                dates=[(name, add_months(horizon, 1 - lag)) for name, lag in lags.items() if name],
+                facts=[
+                    (name, add_months(horizon, 1)) for name in dict.fromkeys(later_facts) if name
+                ],
+            )
+            db.attach(f"whole_{self.view}", self.table)
+            db.connection.sql(f"create or replace view {quote(self.view)} as\n{known}")
+        text = f"has rows up to {format_month(horizon)}" if horizon else "has rows"
+        return Rule(text, (), gxe.ExpectTableRowCountToBeBetween(min_value=1))
