@@ -66,5 +66,10 @@ class Database:
         return relation
 
     def _used(self, query: str, values: dict[str, object]) -> dict[str, object]:
-        (statement,) = self.connection.extract_statements(query)
+        # Only a user's SQL can do either, and callers already explain a parser's error.
+        statement, *others = self.connection.extract_statements(query)
+        if others:
+            raise duckdb.ParserException("It must be one statement, with no ';' inside.")
+        if unknown := set(statement.named_parameters) - set(values):
+            raise duckdb.ParserException(f"There is no parameter ${min(unknown)}.")
         return {name: values[name] for name in statement.named_parameters}

@@ -1,6 +1,7 @@
 """Building SQL text from the files of this package. Nothing here runs it."""
 
 from pathlib import Path
+from typing import LiteralString
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -12,6 +13,11 @@ class Sql(str):
 def quote(name: str) -> Sql:
     """The one way that a name reaches SQL."""
     return Sql('"' + name.replace('"', '""') + '"')
+
+
+def column_or(name: str | None, otherwise: LiteralString = "null") -> Sql:
+    """An optional column, or the constant that stands in for it."""
+    return Sql(otherwise) if name is None else quote(name)
 
 
 def _only_sql(value: object) -> object:

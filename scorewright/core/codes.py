@@ -1,0 +1,19 @@
+"""Matching the codes that a user lists, such as `Charged Off` or 1, with a column's values."""
+
+from collections.abc import Iterable, Sequence
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def _meaning(code: object) -> str | float:
+    text = " ".join(str(code).split()).casefold()
+    try:
+        return float(text) if text != "nan" else text
+    except ValueError:
+        return _TRUTH.get(text, text)
+
+
+def matching(values: Iterable[str], codes: Sequence[object]) -> list[str]:
+    """The values that spell one of the codes. Case and spaces do not count; 1, 1.0 and true agree."""
+    wanted = {_meaning(code) for code in codes}
+    return [value for value in values if _meaning(value) in wanted]

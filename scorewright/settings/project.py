@@ -1,0 +1,155 @@
+"""The project file as a whole."""
+
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from scorewright.core.errors import InputError
+from scorewright.core.options import CardOptions
+from scorewright.core.value import Value
+from scorewright.settings.contracts import Expectation
+from scorewright.settings.features import Features, History
+from scorewright.settings.label import Label
+from scorewright.settings.portfolio import Portfolio
+from scorewright.settings.problems import explain
+from scorewright.settings.sample import Kind, Snapshots, Split
+from scorewright.settings.sampling import Sampling
+from scorewright.settings.tables import Applications, Events, Performance, Reading
+
+# The name under which a snapshot's own past performance is offered as history.
+OWN_HISTORY = "account"
+_TABLE_NAMES = ("applications", "performance", "events")
+
+
+class Settings(Value):
+    """What a project file says."""
+
+    name: str | None = None
+    kind: Kind = "application"
+    workspace: str = "workspace"
+    applications: Applications
+    performance: Performance | None = None
+    events: Events | None = None
+    history: tuple[History, ...] = ()
+    expectations: tuple[Expectation, ...] = ()
+    label: Label = Field(default_factory=Label)
+    exclusions: dict[str, str] = Field(default_factory=dict)
+    snapshots: Snapshots = Field(default_factory=Snapshots)
+    split: Split = Field(default_factory=Split)
+    portfolio: Portfolio = Field(default_factory=Portfolio)
+    sampling: Sampling = Field(default_factory=Sampling)
+    features: Features = Field(default_factory=Features)
+    card: CardOptions = Field(default_factory=CardOptions)
+
+    @property
+    def takes_snapshots(self) -> bool:
+        return self.kind in ("behaviour", "collection") and self.performance is not None
+
+    def application_readings(self) -> dict[str, Reading]:
+        """The columns of the applications that have a role, and how each is read."""
+        return self.applications.readings() | self.label.readings()
+
+    def own_history(self) -> History | None:
+        """The performance table as a history of its own accounts, for cards that take snapshots."""
+        if self.performance is None or not self.takes_snapshots:
+            return None
+        monthly = self.performance
+        usual = tuple(column for column in (monthly.dpd, monthly.balance) if column)
+        chosen = self.snapshots.model_dump(
+            include={"columns", "windows", "aggregations"}, exclude_none=True
+        )
+        origin = monthly.model_dump(include={"path", "query", "id", "month"})
+        return History(name=OWN_HISTORY, **origin, **{"columns": usual} | chosen)
+
+    @model_validator(mode="after")
+    def _has_one_way_to_label(self) -> Self:
+        ways = {
+            "[performance]": self.performance,
+            "[events]": self.events,
+            "[label] column": self.label.column,
+        }
+        given = [way for way, setting in ways.items() if setting is not None]
+        if len(given) != 1:
+            found = f"; this file has {' and '.join(given)}" if given else ""
+            raise ValueError(f"give one way to label: {', or '.join(ways)}{found}")
+        if self.performance and self.kind in ("churn", "marketing", "fraud"):
+            raise ValueError(f"a {self.kind} card takes its outcome from [events] or a column")
+        if self.events and self.label.observed_until is None:
+            raise ValueError("[events] needs [label] observed_until, the last month it covers")
+        return self
+
+    @model_validator(mode="after")
+    def _has_no_idle_setting(self) -> Self:
+        """A setting that would be ignored means that the user expects something we will not do."""
+        label = self.label.model_dump(exclude_defaults=True)
+        idle = {"bad_dpd", "good_dpd", "measure", "collection"} if not self.performance else set()
+        if self.performance and "observed_until" in label:
+            raise ValueError("with [performance], observed_until belongs there, not under [label]")
+        if self.kind != "collection":
+            idle.add("collection")
+        if stray := idle & set(label):
+            raise ValueError(f"[label] {min(stray)} has no use for this kind of card and outcome")
+        if self.snapshots != Snapshots() and not self.takes_snapshots:
+            raise ValueError("[snapshots] is for a behaviour or collection card on [performance]")
+        return self
+
+    @model_validator(mode="after")
+    def _has_the_dates_it_needs(self) -> Self:
+        if self.applications.date or self.takes_snapshots:
+            return self
+        needs = {
+            "[[history]]": self.history,
+            "[events]": self.events,
+            "[label] event_date": self.label.event_date and not self.applications.booked,
+            "[split] oot_months": self.split.oot_months,
+        }
+        for setting, used in needs.items():
+            if used:
+                raise ValueError(f"{setting} needs [applications] date, the observation point")
+        return self
+
+    @model_validator(mode="after")
+    def _names_its_tables_apart(self) -> Self:
+        self.own_history()
+        names = [*_TABLE_NAMES, *[OWN_HISTORY] * self.takes_snapshots]
+        for history in self.history:
+            if history.name.casefold() in names:
+                raise ValueError(f"the name '{history.name}' of a [[history]] is already taken")
+            names.append(history.name.casefold())
+        if self.performance and self.applications.id is None:
+            raise ValueError("[performance] needs [applications] id, the key that joins the two")
+        return self
+
+
+class Project(Value):
+    """The settings, and the file that their paths are relative to."""
+
+    file: Path
+    settings: Settings
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.file.stem
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
+
+    @property
+    def workspace(self) -> Path:
+        return (self.folder / Path(self.settings.workspace).expanduser()).resolve()
+
+
+def load_project(path: Path | str) -> Project:
+    file = Path(path)
+    try:
+        written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return Project(file=file.resolve(), settings=Settings.model_validate(written))
+    except OSError as error:
+        raise InputError(f"{file}: cannot read the project file: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} is not TOML in UTF-8: {error}.") from None
+    except ValidationError as error:
+        raise InputError(f"{file}: {explain(error, Settings)}") from None

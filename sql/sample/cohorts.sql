@@ -1,0 +1,9 @@
+-- Grain: one row per month of the cases that the card would meet.
+select
+    month,
+    count(label) as labelled,
+    count(*) filter (exclusion = 'no outcome') as unresolved
+from labelled
+where scorable
+group by month
+order by month

@@ -1,0 +1,3 @@
+-- Grain: one row per event.
+select {{ whose }} as whose, {{ date | name }} as happened_on
+from events
