@@ -9,8 +9,9 @@ from scorewright.core.errors import InputError
 from scorewright.core.months import format_month
 from scorewright.core.value import Value
 from scorewright.core.window import choose_window
+from scorewright.report.blocks import Section
+from scorewright.report.sections.portfolio_vintages import window_section
 from scorewright.sql.database import Database
-from scorewright.sql.text import Sql
 from scorewright.storage.table import Table
 from scorewright.tasks.portfolio_sql import portfolio_query
 from scorewright.tasks.step import step
@@ -22,6 +23,7 @@ class Vintages(Value):
     window_months: int
     mature: bool
     reason: str
+    sections: tuple[Section, ...]
 
 
 @step("Draw the vintage curves")
@@ -34,12 +36,14 @@ def analyse_vintages(
     window: int | None,
 ) -> Vintages:
     """Pool the cohorts' curves, and choose the window by the rule unless one is given."""
-    values = {"levels": [bad_dpd], "data_end": data_end}
+    values = {"levels": [bad_dpd], "data_end": data_end, "period": "month"}
     with Database(accounts=accounts, account_months=account_months) as database:
         first_bad = portfolio_query("first_bad", monthly=account_months is not None)
         database.keep("first_bad", first_bad, **values)
-        pooled = database.frame(_curves_by(Sql("true")), **values)
-        by_month = database.frame(_curves_by(Sql("booked")), **values)
+        pooled, by_month = (
+            database.frame(portfolio_query("vintage_curves", by=by, amounts=False), **values)
+            for by in ("nothing", "cohort")
+        )
 
     pooled = pooled.filter(pl.col("at_risk") > 0).drop("grouped", "level", "balance_rate")
     if pooled.is_empty():
@@ -55,9 +59,5 @@ def analyse_vintages(
         window_months=chosen.months,
         mature=chosen.mature,
         reason=chosen.reason,
+        sections=(window_section(pooled, cohorts, chosen, bad_dpd if account_months else None),),
     )
-
-
-def _curves_by(grouping: Sql) -> Sql:
-    no_amounts = Sql("null::double")
-    return portfolio_query("vintage_curves", grouping=grouping, principal=no_amounts, joined=[])

@@ -6,6 +6,8 @@ from scorewright.core.value import Value
 
 LOOK_AHEAD = 3
 FLAT_GROWTH = 0.05
+# A stray early bad makes a plateau before the curve has begun to rise. That is no maturity.
+LEAST_EMERGED = 0.1
 
 
 class Window(Value):
@@ -23,10 +25,10 @@ def late_share(curve: Sequence[float], mob: int) -> float:
     return round((later - curve[mob]) / later, 12)
 
 
-def maturity_point(curve: Sequence[float]) -> int | None:
-    """The first MOB with some bads after which the curve is flat. `curve[m]` is F(m)."""
+def maturity_point(curve: Sequence[float], above: float = 0.0) -> int | None:
+    """The first MOB at which the curve exceeds `above` and then is flat. `curve[m]` is F(m)."""
     for mob in range(len(curve) - LOOK_AHEAD):
-        if curve[mob] > 0 and late_share(curve, mob) <= FLAT_GROWTH:
+        if curve[mob] > above and late_share(curve, mob) <= FLAT_GROWTH:
             return mob
     return None
 
@@ -39,8 +41,8 @@ def choose_window(
     Otherwise the longest window that half of them have completed. `observed[m]` is the weight of
     the accounts followed to MOB m. A `given` window is kept, and only judged.
     """
-    flat_after = maturity_point(curve)
     longest = max(m for m, seen in enumerate(observed) if round(seen / observed[0], 12) >= 0.5)
+    flat_after = maturity_point(curve, LEAST_EMERGED * curve[longest])
     if flat_after is None:
         finding = "The curve does not flatten within the data."
     else:

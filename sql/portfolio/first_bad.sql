@@ -22,7 +22,11 @@ cross join levels
 where written_off or dpd >= level
 group by all
 {% else %}
-select source_row, list_min($levels::integer[]) as level, bad_mob as mob, null::double as owed
+select
+    source_row,
+    list_min($levels::integer[]) as level,
+    greatest(bad_mob, 0) as mob,
+    null::double as owed
 from accounts
 where bad_mob is not null
 {% endif %}

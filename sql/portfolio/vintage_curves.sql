@@ -4,14 +4,27 @@
 with members as (
     select
         source_row,
-        {{ grouping }} as grouped,
+        {% if by == "cohort" %}
+        date_trunc($period, booked)::date as grouped,
+        {% elif by == "column" %}
+        grouped,
+        {% else %}
+        true as grouped,
+        {% endif %}
         date_diff('month', booked, $data_end) as age,
         weight,
-        {{ principal }} as principal
+        {% if amounts %}
+        principal
+        {% else %}
+        null::double as principal
+        {% endif %}
     from accounts
-    {% for table in joined %}
-    left join {{ table | name }} using (source_row)
-    {% endfor %}
+    {% if by == "column" %}
+    join account_groups using (source_row)
+    {% endif %}
+    {% if amounts %}
+    left join principals using (source_row)
+    {% endif %}
     where booked <= $data_end
 ),
 
