@@ -10,11 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
 
+import duckdb
 from pydantic import TypeAdapter
 
 from scorewright.storage.runs import StepTiming
 from scorewright.storage.steps import StepStore, key_of
 from scorewright.storage.workspace import Workspace
+from scorewright.tasks.redaction import RedactedError, redacted, restored
 
 if TYPE_CHECKING:
     from prefect import Task
@@ -57,7 +59,8 @@ class Step(Generic[Inputs, Result]):
 
     def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
         shared = current_job()
-        result, timing = self._task(lambda: self._run(shared.workspace, args, kwargs))
+        with restored():
+            result, timing = self._task(lambda: self._run(shared.workspace, args, kwargs))
         shared.timings.append(timing)
         note = "reused" if timing.reused else f"{timing.seconds:.1f} s"
         progress.info("%-42s %s", self.title, note)
@@ -94,15 +97,20 @@ class Step(Generic[Inputs, Result]):
 
 
 def _call(work: Callable[[], Result]) -> Result:
-    return work()
+    with redacted():
+        return work()
 
 
 def _may_pass(error: object) -> bool:
     """Faults of the disk or the network may pass. Bad input and our own bugs never do."""
-    return isinstance(error, OSError)
+    original = error.original if isinstance(error, RedactedError) else error
+    lasting = FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError
+    return isinstance(original, OSError | duckdb.IOException) and not isinstance(original, lasting)
 
 
-def step(title: str) -> Callable[[Callable[Concatenate[Path, Inputs], Result]], Step[Inputs, Result]]:
+def step(
+    title: str,
+) -> Callable[[Callable[Concatenate[Path, Inputs], Result]], Step[Inputs, Result]]:
     """Make a step of `work(out, ...)`, which writes its tables into the empty folder `out`.
 
     Callers leave `out` out. The result is reused whenever the arguments and our code are the

@@ -1,0 +1,53 @@
+"""What turns a function into one of our flows: a Prefect flow with safe defaults."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from scorewright.flows.offline import stay_offline
+from scorewright.flows.runtime import connected
+from scorewright.tasks.redaction import redacted, restored
+from scorewright.tasks.step import progress
+
+stay_offline()  # Importing Prefect can already send an event.
+
+from prefect import Flow, get_run_logger  # noqa: E402
+from prefect.context import FlowRunContext  # noqa: E402
+
+Inputs = ParamSpec("Inputs")
+Result = TypeVar("Result")
+
+
+class SafeFlow(Flow[Inputs, Result]):
+    """When called, it finds or starts a server, and raises errors in full to its caller alone."""
+
+    def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:  # type: ignore[override]
+        with connected(), restored():
+            return super().__call__(*args, **kwargs)
+
+
+def flow(
+    name: str, **options: Any
+) -> Callable[[Callable[Inputs, Result]], SafeFlow[Inputs, Result]]:
+    """Use in place of `prefect.flow`, whose `options` it takes."""
+
+    def define(work: Callable[Inputs, Result]) -> SafeFlow[Inputs, Result]:
+        @wraps(work)
+        def run(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
+            with redacted():
+                return work(*args, **kwargs)
+
+        return SafeFlow(run, name=name, persist_result=False, log_prints=False, **options)
+
+    return define
+
+
+class _ToRunLogs(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if FlowRunContext.get():
+            get_run_logger().log(record.levelno, record.getMessage())
+
+
+progress.setLevel(logging.INFO)
+progress.addHandler(_ToRunLogs())

@@ -1,0 +1,152 @@
+"""Which Prefect server a flow runs on, and what the terminal shows. Quick to import."""
+
+import atexit
+import logging
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+from urllib.parse import urlsplit
+
+from scorewright.core.errors import InputError
+from scorewright.flows.embedded import EmbeddedServer
+from scorewright.flows.offline import SWITCHES, stay_offline
+
+# These hold a run's states and tracebacks. They still reach the run's logs on the server.
+_RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
+
+
+class _Embedded:
+    """The one embedded server of this process, and what to import while it starts."""
+
+    def __init__(self) -> None:
+        self.meanwhile: tuple[str, ...] = ()
+        self._server: EmbeddedServer | None = None
+        self._lock = threading.Lock()
+
+    def start(self) -> EmbeddedServer:
+        with self._lock:
+            if self._server is None:
+                self._server = EmbeddedServer()
+                atexit.register(self.stop)
+            return self._server
+
+    def settings(self) -> dict[str, str]:
+        server = self.start()
+        for module in self.meanwhile:
+            if server.starting:
+                import_module(module)
+        _keep_loopback_from_proxies()
+        return {"PREFECT_API_URL": server.url(), "PREFECT_API_AUTH_STRING": server.password}
+
+    def stop(self) -> None:
+        with self._lock:
+            server, self._server = self._server, None
+        if server:
+            server.stop()
+
+
+_embedded = _Embedded()
+
+
+@contextmanager
+def prefect_session(*meanwhile: str) -> Iterator[None]:
+    """Wrap a command in this before importing any flow.
+
+    The embedded server starts at once, and the first flow to be called waits for it. The modules
+    named in `meanwhile` are imported during that wait.
+    """
+    stay_offline()
+    # A profile may name a server too, but only Prefect can tell, and it is slow to import.
+    if not os.environ.get("PREFECT_API_URL"):
+        _embedded.start()
+    _embedded.meanwhile = meanwhile
+    try:
+        with _progress_only():
+            yield
+    finally:
+        _embedded.stop()
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """Point Prefect at the configured server, or else the embedded one, with usage data off."""
+    stay_offline()
+    from prefect.context import FlowRunContext
+    from prefect.settings import get_current_settings, temporary_settings
+
+    if FlowRunContext.get():
+        yield
+        return
+    # Prefect read the environment when it was imported, which may have been before our switches.
+    updates: dict[Any, str] = {k: v for k, v in SWITCHES.items() if k.startswith("PREFECT_")}
+    if url := get_current_settings().api.url:
+        _require_answer(url)
+    else:
+        updates |= _embedded.settings()
+    with temporary_settings(updates):
+        try:
+            yield
+        finally:
+            _deliver()
+
+
+def _require_answer(url: str) -> None:
+    import httpx
+    from prefect.client.orchestration import get_client
+    from prefect.settings import temporary_settings
+
+    no_retries: dict[Any, int] = {"PREFECT_CLIENT_MAX_RETRIES": 0}
+    try:
+        with temporary_settings(no_retries), get_client(sync_client=True) as client:
+            client.read_flows(limit=1)  # The health check answers even to a wrong password.
+        return
+    except httpx.HTTPStatusError as error:
+        cause = f"answers with status {error.response.status_code}"
+    except (httpx.HTTPError, RuntimeError, ValueError):
+        cause = "cannot be reached"
+    parts = urlsplit(url)
+    address = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+    raise InputError(
+        f"The Prefect server at {address} {cause}. Check PREFECT_API_URL, its credentials and the "
+        "Prefect profile, or name no server to use the embedded one."
+    )
+
+
+def _deliver() -> None:
+    """Send the logs and task states that Prefect has queued, while the server is still up."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=10, at_exit=False)
+    EventsWorker.drain_all(timeout=10, at_exit=False)
+
+
+def _keep_loopback_from_proxies() -> None:
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+    if not {"127.0.0.1", "*"} & set(listed.split(",")):
+        os.environ["no_proxy"] = f"{listed},127.0.0.1".lstrip(",")  # noqa: SIM112
+
+
+@contextmanager
+def _progress_only() -> Iterator[None]:
+    import prefect.main  # noqa: F401 (it sets up logging, which must come before our changes)
+
+    progress, terminal = (
+        logging.getLogger("scorewright.progress"),
+        logging.StreamHandler(sys.stderr),
+    )
+    loggers = [progress, *map(logging.getLogger, _RUN_LOGGERS)]
+    progress.setLevel(logging.INFO)
+    progress.addHandler(terminal)
+    for logger in loggers:
+        logger.propagate = False
+    try:
+        yield
+    finally:
+        progress.removeHandler(terminal)
+        for logger in loggers:
+            logger.propagate = True
