@@ -9,13 +9,17 @@ from scorewright.core.columns import category_text
 from scorewright.core.errors import InputError
 
 
+def is_frame(table: Any) -> bool:
+    return isinstance(table, pl.DataFrame) or (hasattr(table, "iloc") and table.ndim == 2)
+
+
 def as_polars(table: Any, needed: Collection[str] | None = None) -> pl.DataFrame:
     """Only the `needed` columns of a pandas frame are converted, so the rest may hold anything."""
     if isinstance(table, pl.DataFrame):
         return table
     if isinstance(table, pl.LazyFrame):
         return table.collect()
-    if not hasattr(table, "iloc") or table.ndim != 2:
+    if not is_frame(table):
         raise InputError(f"Expected a Polars or pandas DataFrame, not {type(table).__name__}.")
     columns = [
         _from_pandas(column).alias(str(name))

@@ -64,15 +64,17 @@ def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
 
 
 def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Codes:
-    positions = {
+    bin_of = {
         str(value): position
         for position, condition in enumerate(conditions)
         if isinstance(condition, OneOf)
         for value in condition.values
     }
-    lookup = np.array([*positions.values(), conditions.index(Otherwise())], dtype=np.uint8)
-    held = text.cast(pl.Enum(list(positions)), strict=False).to_physical().cast(pl.UInt32)
-    codes = lookup.take(held.fill_null(len(positions)).to_numpy())
-    if text.has_nulls():
-        codes[text.is_null().to_numpy()] = conditions.index(Missing())
-    return codes
+    lookup = [*bin_of.values(), conditions.index(Otherwise()), conditions.index(Missing())]
+    return np.array(lookup, dtype=np.uint8).take(category_positions(text, list(bin_of)))
+
+
+def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
+    """Each value's position in `held`; one past its end for any other text, and two for null."""
+    found = text.cast(pl.Enum(held), strict=False).to_physical().cast(pl.UInt32)
+    return (found.fill_null(len(held)) + text.is_null().cast(pl.UInt32)).to_numpy()

@@ -1,14 +1,30 @@
-"""From features and labels to a card."""
+"""From features and labels to a card: bin, screen, select, fit and scale."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
-from scorewright.core.fitting.results import Fit
+from scorewright.core.binning.merging import bin_columns
+from scorewright.core.binning.prebins import Prebinned, Specials, prebin, require_known
+from scorewright.core.binning.sample import Sample, labelled_weights
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.core.fitting.candidates import candidates
+from scorewright.core.fitting.logistic import summarise
+from scorewright.core.fitting.model import Model, audited, fit_joint, fit_woe
+from scorewright.core.fitting.order import group_numbers, shuffled
+from scorewright.core.fitting.results import Fit, MethodTrial
+from scorewright.core.fitting.shortlist import shortlist
+from scorewright.core.fitting.stability import screen_stability
+from scorewright.core.fitting.trial import try_methods
 from scorewright.core.options import CardOptions
+from scorewright.core.scaling import Scaling, whole_points
+from scorewright.core.weights import checked_labels, checked_weights
 
-__all__ = ["Fit", "fit_card"]
+__all__ = ["Fit", "fit_card", "fit_prebinned"]
 
 
 def fit_card(
@@ -17,11 +33,115 @@ def fit_card(
     weights: ArrayLike | None = None,
     options: CardOptions | None = None,
     *,
-    specials: Mapping[str, Sequence[float]] | None = None,
+    specials: Specials | None = None,
     later: pl.DataFrame | None = None,
     later_weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     seed: int = 0,
 ) -> Fit:
-    """Bin, screen, select, fit and scale."""
-    raise NotImplementedError
+    """Fit a card on labels of 1 (bad) and 0 (good). Rows with a null label are left out.
+
+    `later` holds the out-of-time features, for stability screening. Rows that share a value of
+    `groups`, such as one customer's, stay in one fold of the cross-validation.
+    """
+    outcome = checked_labels(labels, features.height)
+    weight = checked_weights(weights, features.height)
+    table = prebin(features, labelled_weights(outcome, weight), options, specials)
+    return fit_prebinned(
+        table,
+        outcome,
+        weight,
+        options,
+        later=later,
+        later_weights=later_weights,
+        groups=groups,
+        seed=seed,
+    )
+
+
+def fit_prebinned(
+    table: Prebinned,
+    labels: ArrayLike,
+    weights: ArrayLike | None = None,
+    options: CardOptions | None = None,
+    *,
+    later: pl.DataFrame | None = None,
+    later_weights: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    seed: int = 0,
+) -> Fit:
+    """As `fit_card`, from the result of `prebin` or `hold_bins`, whose bin rules it follows.
+
+    Here a label may also be a share: 0.3 makes 30% of the row's weight bad and the rest good.
+    """
+    options = options or CardOptions()
+    _check_names(table, options)
+    outcome = checked_labels(labels, table.rows, shares=True)
+    weight = labelled_weights(outcome, checked_weights(weights, table.rows))
+    group = group_numbers(groups, table.rows)
+    wanted = replace(table, columns=tuple(c for c in table.columns if c.overrides.force != "out"))
+    rows = shuffled(wanted, outcome, weight, group, seed)
+    sample = Sample.of(wanted.take(rows), outcome[rows], weight[rows])
+    # The threads are ours: a threaded BLAS would make the last bits depend on the core count.
+    with threadpool_limits(1, "blas"):
+        binnings = bin_columns(sample)
+        max_psi = options.screening.max_psi
+        psis, unstable = screen_stability(binnings, sample, later, later_weights, max_psi)
+        short = shortlist(sample, unstable, options, binnings)
+        trial = None
+        if options.method == "auto":
+            trial = try_methods(sample, group[rows], unstable, options)
+        if options.method == "joint" or (trial and trial.joint_gini > trial.woe_gini):
+            model = audited(fit_joint(short, options.selection), sample, options.selection)
+        else:
+            model = fit_woe(short, options.selection)
+        regression, *second = (summarise(design, point) for design, point in model.stages)
+    return Fit(
+        card=_card(model, sample, options.scaling),
+        method=model.method,
+        method_reason=_method_reason(model, trial, options),
+        trial=trial,
+        candidates=candidates(table, short, model, psis, options),
+        regression=regression,
+        second_stage=second[0] if second else None,
+        rows=len(rows),
+        unlabelled_rows=int(np.isnan(outcome).sum()),
+    )
+
+
+def _check_names(table: Prebinned, options: CardOptions) -> None:
+    selection = options.selection
+    forced = [column.name for column in table.columns if column.overrides.force == "in"]
+    if selection.max_characteristics and len(forced) > selection.max_characteristics:
+        raise InputError(f"{len(forced)} characteristics are forced in: raise max_characteristics.")
+    if not any(column.held for column in table.columns):
+        named = [name for block in (*selection.blocks, selection.second_stage) for name in block]
+        require_known(named, [*(column.name for column in table.columns), *table.unusable])
+
+
+def _card(model: Model, sample: Sample, scaling: Scaling) -> Card:
+    """The intercept is shared out evenly, and each bin's points are rounded once."""
+    share = (scaling.offset - scaling.factor * model.intercept) / len(model.effects)
+    binnings = sorted((model.binnings[n] for n in model.effects), key=lambda b: (-b.iv, b.name))
+    characteristics = [
+        b.characteristic(
+            whole_points(share + scaling.factor * model.effects[b.name]), sample.mean_weight
+        )
+        for b in binnings
+    ]
+    return Card(scaling=scaling, characteristics=tuple(characteristics))
+
+
+def _method_reason(model: Model, trial: MethodTrial | None, options: CardOptions) -> str:
+    if options.method == model.method:
+        return "Chosen in the settings."
+    if options.method == "joint" or (
+        trial and trial.joint_gini > trial.woe_gini and model.method == "woe"
+    ):
+        return "The joint method found no effect that stands out from noise."
+    if trial is None:
+        return "The sample is too small to cross-validate the two methods."
+    return (
+        f"In {trial.folds}-fold cross-validation on {trial.rows:,} development rows, the Gini was "
+        f"{trial.joint_gini:.4f} for joint and {trial.woe_gini:.4f} for woe."
+    )

@@ -21,6 +21,8 @@ Fate = Literal[
     "size_cap",
     "not_selected",
 ]
+Verdict = tuple[Fate, str]
+Verdicts = dict[str, Verdict]
 
 
 class Candidate(Value):

@@ -1,0 +1,199 @@
+"""Each column cut once, without labels, into fine cells that every later fit only merges."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from scorewright.core.binning.cuts import UNSUPERVISED, Ranked, equal_frequency_cuts
+from scorewright.core.bins import assign, category_positions
+from scorewright.core.card import Card
+from scorewright.core.columns import Kind, as_categories, as_numbers, category_text, natural_kind
+from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.errors import InputError, suggestion
+from scorewright.core.options import BinningOptions, CardOptions, Overrides
+from scorewright.core.threads import map_in_threads
+from scorewright.core.weights import Floats, checked_weights
+
+Cells = NDArray[np.uint8] | NDArray[np.uint16]
+Specials = Mapping[str, Sequence[float]]
+
+MAX_CATEGORIES = 2_000  # the commonest are kept, and the rest pooled as "otherwise"
+MIN_CATEGORY_ROWS = 10
+MAX_SPECIALS = 100
+_CHI_MERGE_PREBINS = 20
+
+
+@dataclass(frozen=True)
+class Prebins:
+    """One column's cells: the ordinary ones first, then special codes or "otherwise", then missing."""
+
+    name: str
+    kind: Kind
+    conditions: tuple[Condition, ...]
+    cells: Cells  # for each row, a position in `conditions`
+    rules: BinningOptions
+    overrides: Overrides
+    held: bool = False  # from an earlier card
+
+    @property
+    def fixed(self) -> bool:
+        """Whether the cells are the final bins."""
+        return self.held or self.overrides.fixes_bins
+
+    @property
+    def forced(self) -> bool:
+        return self.held or self.overrides.force == "in"
+
+    @property
+    def ordinary(self) -> int:
+        """The number of cells that may merge, and that the bin rules govern."""
+        mergeable = "range" if self.kind == "number" else "one_of"
+        return sum(condition.kind == mergeable for condition in self.conditions)
+
+
+@dataclass(frozen=True)
+class Prebinned:
+    """A table of features at about one byte a value, to fit on again and again."""
+
+    columns: tuple[Prebins, ...]
+    rows: int
+    unusable: Mapping[str, str]  # why each other column of the table has no cells
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """The rows that a mask or an array of positions picks, with the same cells."""
+        picked = np.flatnonzero(rows) if rows.dtype == bool else rows
+        columns = map_in_threads(
+            lambda column: replace(column, cells=column.cells.take(picked)),
+            self.columns,
+            len(picked),
+        )
+        return replace(self, columns=tuple(columns), rows=len(picked))
+
+
+def prebin(
+    features: pl.DataFrame,
+    weights: ArrayLike | None = None,
+    options: CardOptions | None = None,
+    specials: Specials | None = None,
+) -> Prebinned:
+    """Cells for every column. A row of weight 0 gets a cell, but has no say in the cuts."""
+    options, specials = options or CardOptions(), specials or {}
+    require_known([*options.characteristics, *specials], features.columns)
+    weight = checked_weights(weights, features.height)
+    counted = None if weight.all() else weight > 0
+    weight = weight if counted is None else weight[counted]
+    unequal = weight if len(weight) and weight.min() < weight.max() else None
+
+    def cut(column: pl.Series) -> Prebins:
+        own = options.characteristics.get(column.name, Overrides())
+        rules = options.binning.model_copy(
+            update=own.model_dump(include={"trend", "method"}, exclude_none=True)
+        )
+        codes = sorted({float(code) for code in specials.get(column.name, ())})
+        kind = _kind(column, own, codes)
+        if kind == "number":
+            column = pl.Series(column.name, as_numbers(column))
+            seen = column.to_numpy() if counted is None else column.to_numpy()[counted]
+            conditions = _number_cells(seen, unequal, codes, rules, own)
+        else:
+            column = as_categories(column)
+            conditions = _category_cells(column if counted is None else column.filter(counted), own)
+        cells = cells_of(kind, conditions, column)
+        return Prebins(column.name, kind, conditions, cells, rules, own)
+
+    unusable = {
+        name: f"It holds {dtype}, not numbers, text or booleans."
+        for name, dtype in features.schema.items()
+        if natural_kind(dtype) is None
+    }
+    for name in unusable.keys() & options.characteristics.keys():
+        if options.characteristics[name].force != "out":
+            raise InputError(f"'{name}' cannot be binned. {unusable[name]}")
+    usable = [column for column in features.get_columns() if column.name not in unusable]
+    return Prebinned(tuple(map_in_threads(cut, usable, features.height)), features.height, unusable)
+
+
+def hold_bins(card: Card, features: pl.DataFrame) -> Prebinned:
+    """The card's own bins as cells that never merge, for refitting its points alone."""
+    assigned = card.assign(features)
+    columns = tuple(
+        Prebins(
+            c.name,
+            c.kind,
+            tuple(c.conditions),
+            assigned[c.name],
+            BinningOptions(),
+            c.overrides or Overrides(),
+            held=True,
+        )
+        for c in card.characteristics
+    )
+    return Prebinned(columns, features.height, {})
+
+
+def cells_of(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Cells:
+    if len(conditions) <= 256:
+        return assign(kind, conditions, column)
+    levels = [str(c.values[0]) for c in conditions if isinstance(c, OneOf)]
+    return category_positions(as_categories(column), levels).astype(np.uint16)
+
+
+def require_known(names: Sequence[str], candidates: Sequence[str]) -> None:
+    for name in sorted(set(names) - set(candidates)):
+        raise InputError(
+            f"The settings name '{name}', which is not among the candidate features."
+            + suggestion(name, candidates)
+        )
+
+
+def _kind(column: pl.Series, own: Overrides, codes: list[float]) -> Kind:
+    if len(codes) > MAX_SPECIALS or not np.isfinite(codes).all():
+        raise InputError(f"'{column.name}' may have up to {MAX_SPECIALS} finite special codes.")
+    wants_number = own.cuts is not None or bool(codes) or own.trend is not None
+    if own.as_category or own.groups is not None:
+        if wants_number:
+            raise InputError(f"'{column.name}' is a category, so it has no special codes or trend.")
+        return "category"
+    return "number" if wants_number else natural_kind(column.dtype) or "category"
+
+
+def _number_cells(
+    values: Floats,
+    weights: Floats | None,
+    codes: list[float],
+    rules: BinningOptions,
+    own: Overrides,
+) -> tuple[Condition, ...]:
+    cuts = own.cuts
+    if cuts is None:
+        plain = np.where(np.isin(values, codes), np.nan, values) if codes else values
+        cuts = tuple(_candidate_cuts(Ranked.of(plain, weights), rules))
+    ranges = [Range(low=low, high=high) for low, high in pairwise([None, *cuts, None])]
+    return (*ranges, *(OneOf(values=(code,)) for code in codes), Missing())
+
+
+def _candidate_cuts(ranked: Ranked, rules: BinningOptions) -> list[float]:
+    if not len(ranked.values):
+        return []
+    if rules.method in UNSUPERVISED:
+        return UNSUPERVISED[rules.method](ranked, rules.max_bins)
+    most = _CHI_MERGE_PREBINS if rules.method == "chi_merge" else rules.prebins
+    return equal_frequency_cuts(ranked, min(most, rules.prebins))
+
+
+def _category_cells(text: pl.Series, own: Overrides) -> tuple[Condition, ...]:
+    if own.groups is not None:
+        groups = [tuple(map(category_text, group)) for group in own.groups]
+        if len({level for group in groups for level in group}) < sum(map(len, groups)):
+            raise InputError(f"The groups of '{text.name}' list a category twice.")
+    else:
+        counts = text.alias("level").drop_nulls().value_counts(name="rows")
+        common = counts.filter(pl.col("rows") >= MIN_CATEGORY_ROWS)
+        kept = common.sort("rows", "level", descending=[True, False]).head(MAX_CATEGORIES)
+        groups = [(level,) for level in sorted(kept["level"])]
+    return (*(OneOf(values=group) for group in groups), Otherwise(), Missing())

@@ -1,0 +1,83 @@
+"""Pre-binned rows together with their labels and weights."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewright.core.binning.prebins import Prebinned, Prebins
+from scorewright.core.errors import InputError
+from scorewright.core.weights import Floats
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Labelled rows only. A label is the share of the row's weight that is bad."""
+
+    table: Prebinned
+    labels: Floats
+    weights: Floats  # in mean weights, so that their scale changes nothing
+    mean_weight: float
+
+    @classmethod
+    def of(cls, table: Prebinned, labels: Floats, weights: Floats) -> Self:
+        mean = float(weights[0] if weights.min() == weights.max() else weights.mean())
+        return cls(table, labels, weights / mean, mean)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(
+            self, table=self.table.take(rows), labels=self.labels[rows], weights=self.weights[rows]
+        )
+
+    @cached_property
+    def bads(self) -> Floats:
+        return self.weights * self.labels
+
+    @cached_property
+    def goods(self) -> Floats:
+        return self.weights - self.bads
+
+    @cached_property
+    def bad_rate(self) -> float:
+        return float(self.bads.sum() / self.weights.sum())
+
+    @cached_property
+    def equal_weights(self) -> bool:
+        return bool(self.weights.min() == self.weights.max())
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many times unequal weights inflate the variance of a log-odds estimate."""
+        if self.equal_weights:
+            return 1.0
+        rate = self.bad_rate
+        spread = (self.weights * (self.bads * (1 - rate) ** 2 + self.goods * rate**2)).sum()
+        return float(spread / (self.weights.sum() * rate * (1 - rate)))
+
+    @cached_property
+    def information(self) -> float:
+        """Times an IV, this gives roughly a chi-square statistic."""
+        return float(self.bads.sum()) * (1 - self.bad_rate) / self.design_effect
+
+    def count(self, column: Prebins) -> tuple[Floats, Floats]:
+        """The goods and the bads of each cell."""
+        return totals(column, self.goods), totals(column, self.bads)
+
+
+def labelled_weights(labels: Floats, weights: Floats) -> Floats:
+    """The weights, with 0 for rows that have no label. Both goods and bads must be left."""
+    for outcome, present in (("bads", labels > 0), ("goods", labels < 1)):
+        if not (present & (weights > 0)).any():
+            raise InputError(f"The development sample has no {outcome} to learn from.")
+    return np.where(np.isnan(labels), 0.0, weights)
+
+
+def totals(column: Prebins, values: Floats) -> Floats:
+    """The sum of `values` in each cell. Blocks keep the widened cell numbers in the cache."""
+    sums = np.zeros(len(column.conditions))
+    for start in range(0, len(values), 1 << 16):
+        block = slice(start, start + (1 << 16))
+        sums += np.bincount(column.cells[block], values[block], len(sums))
+    return sums

@@ -1,0 +1,120 @@
+"""The joint method: every characteristic's bins and points are learned given all the others'.
+
+Columns take turns. Each sees what the rest leave unexplained, by cell; shrinks that to a shape;
+cuts the shape into bins under the usual rules; and gives each bin its mean.
+"""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from scorewright.core.binning.merging import Binning, Shape, merge_cells
+from scorewright.core.binning.sample import Sample, totals
+from scorewright.core.fitting.shrinkage import EVEN, popular_sizes, shrink
+from scorewright.core.scaling import logistic
+from scorewright.core.weights import Floats
+
+_MAX_STEP = 1.5  # in log-odds: Newton's step overshoots in a cell far from the current fit
+_STALE = 0.3  # root-mean-square movement of the logits after which the curvature is renewed
+
+
+class JointModel:
+    """log-odds of bad = intercept - the sum of each column's effect in the row's cell."""
+
+    def __init__(self, sample: Sample, binnings: Sequence[Binning], noise_columns: int) -> None:
+        self.sample, self.noise_columns = sample, noise_columns
+        self.binnings = {binning.name: binning for binning in binnings}
+        self.effects = {b.name: np.zeros(len(b.bin_of_cell)) for b in binnings}
+        self.likelihoods = dict.fromkeys(self.binnings, EVEN)
+        self.popularity = popular_sizes(np.array([EVEN]), noise_columns)
+        self.intercept = float(np.log(sample.bad_rate / (1 - sample.bad_rate)))
+        self.logits = np.full(sample.table.rows, self.intercept)
+        self._renew()
+
+    def learn_bins(self) -> None:
+        for _ in range(3):
+            self._sweep(binned=False)
+        self._sweep(binned=True, recut=True)
+        self._sweep(binned=True)
+
+    def keep(self, names: Collection[str]) -> None:
+        """Drop the other columns, and let these take up what they carried."""
+        for name in [name for name in self.binnings if name not in names]:
+            self.logits += self.effects.pop(name).take(self.binnings.pop(name).column.cells)
+        for _ in range(3):
+            self._sweep(binned=True)
+
+    def bin_effects(self, name: str) -> Floats:
+        binning = self.binnings[name]
+        effects = np.zeros(len(binning.goods))
+        effects[binning.bin_of_cell] = self.effects[name]
+        return effects
+
+    def _renew(self) -> None:
+        pd = logistic(self.logits)
+        weights = self.sample.weights / self.sample.design_effect
+        self.residuals = weights * (pd - self.sample.labels)
+        self.curvature = weights * np.maximum(pd * (1 - pd), 1e-6)
+        self.moved = 0.0
+
+    def _sweep(self, *, binned: bool, recut: bool = False) -> None:
+        self._renew()
+        for name in self.binnings:
+            self._update(name, binned, recut)
+            if self.moved > _STALE**2:
+                self._renew()
+        self.popularity = popular_sizes(np.array([*self.likelihoods.values()]), self.noise_columns)
+
+    def _update(self, name: str, binned: bool, recut: bool) -> None:
+        binning, old = self.binnings[name], self.effects[name]
+        column = binning.column
+        precision = totals(column, self.curvature)
+        observed = old + totals(column, self.residuals) / np.maximum(precision, 1e-12)
+        effect, self.likelihoods[name] = shrink(column, observed, precision, self.popularity)
+        if recut:
+            shape = Shape(effect, precision)
+            binning = self.binnings[name] = merge_cells(
+                column, binning.cell_goods, binning.cell_bads, self.sample.design_effect, shape
+            )
+        if binned:
+            effect = _by_bin(binning, effect, precision)
+        effect = effect + np.average(observed - effect, weights=precision)
+        effect = np.clip(effect, *_reach(old, binned))
+        step = effect - old
+        self.effects[name] = effect
+        by_row = step.take(column.cells)
+        self.logits -= by_row
+        by_row *= self.curvature
+        self.residuals -= by_row
+        self.moved += float(np.average(step**2, weights=precision))
+
+
+def _reach(old: Floats, binned: bool) -> tuple[Floats, Floats]:
+    """How far effects may go in one step. Bounds common to all cells keep bins whole and in order."""
+    low, high = (old.min(keepdims=True), old.max(keepdims=True)) if binned else (old, old)
+    return low - _MAX_STEP, high + _MAX_STEP
+
+
+def _by_bin(binning: Binning, effect: Floats, precision: Floats) -> Floats:
+    """Each bin's mean effect, such that a safer bin never gets less. An empty bin is neutral."""
+    weight = binning.by_bin(precision)
+    means = binning.by_bin(precision * effect) / np.maximum(weight, 1e-12)
+    ruled = np.flatnonzero(weight[: binning.ordinary])
+    by_woe = ruled[np.argsort(binning.woe[ruled], kind="stable")]
+    means[by_woe] = _never_falling(means[by_woe], weight[by_woe])
+    means[weight == 0] = np.average(means, weights=weight)
+    if binning.column.rules.null_group and binning.column.kind == "number":
+        null_group = slice(binning.ordinary, None)
+        means[null_group] = means[null_group][weight[null_group].argmax()]
+    return means[binning.bin_of_cell]
+
+
+def _never_falling(values: Floats, weights: Floats) -> Floats:
+    """Isotonic regression by its max-min formula, which is short and quick for a few bins."""
+    if not len(values):
+        return values
+    later = np.triu(np.ones((len(values), len(values)), dtype=bool))
+    sums, sizes = np.cumsum(later * values * weights, axis=1), np.cumsum(later * weights, axis=1)
+    means = sums / np.where(later, sizes, 1)
+    lowest_from = np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray(np.where(later, lowest_from, -np.inf).max(axis=0))

@@ -1,0 +1,131 @@
+"""Selection and fitting on a shortlist, by either method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from scorewright.core.binning.merging import Binning
+from scorewright.core.binning.sample import Sample
+from scorewright.core.fitting.joint import JointModel
+from scorewright.core.fitting.logistic import Design, Point, maximise
+from scorewright.core.fitting.results import Verdicts
+from scorewright.core.fitting.selection import Selection, select
+from scorewright.core.fitting.shortlist import Shortlist
+from scorewright.core.options import SelectionOptions
+from scorewright.core.weights import Floats
+
+# A jointly learned characteristic must move the log-odds by this much (a standard deviation).
+_LEAST_EFFECT = 0.02
+
+
+@dataclass(frozen=True)
+class Model:
+    """log-odds of bad = intercept - the sum of each characteristic's effect in the row's bin."""
+
+    method: Literal["woe", "joint"]
+    binnings: dict[str, Binning]
+    effects: dict[str, Floats]
+    intercept: float
+    dropped: Verdicts
+    stages: tuple[tuple[Design, Point], ...]
+
+    def logits(self, sample: Sample) -> Floats:
+        logits = np.full(sample.table.rows, self.intercept)
+        for column in sample.table.columns:
+            if column.name in self.effects:
+                by_cell = self.effects[column.name][self.binnings[column.name].bin_of_cell]
+                logits -= by_cell.take(column.cells)
+        return logits
+
+
+def fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
+    """An unpenalised logistic regression on the chosen characteristics' WOE."""
+    woe = {name: short.binnings[name].woe for name in _first_stage(short, options)}
+    design = Design.of(short.sample, short.binnings, woe)
+    chosen = _at_least_one(design, short.forced, options)
+    design = design.only(chosen.names)
+    point = maximise(design, chosen.coefficients)
+    slopes = dict(zip(design.names, point.coefficients[1:], strict=True))
+    effects = {name: -slope * woe[name] for name, slope in slopes.items()}
+    intercept = float(point.coefficients[0])
+    model = Model("woe", short.binnings, effects, intercept, chosen.dropped, ((design, point),))
+    return _with_second_stage(model, short, options)
+
+
+def fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
+    """Bins and points learned together. The same selection then judges the learned shapes."""
+    sample, names = short.sample, _first_stage(short, options)
+    noise_columns = sum(
+        fate == "weak" and short.binnings[name].filled_bins > 1
+        for name, (fate, _) in short.dropped.items()
+    )
+    joint = JointModel(sample, [short.binnings[name] for name in names], noise_columns)
+    joint.learn_bins()
+    sizes = {name: _deviation(joint.binnings[name], joint.bin_effects(name)) for name in names}
+    least = 0 if options.method == "all" else min(_LEAST_EFFECT, max(sizes.values()))
+    useful = [n for n in names if n in short.forced or sizes[n] >= max(least, 1e-9)]
+    if not useful:
+        return fit_woe(short, options)
+    design = Design.of(sample, joint.binnings, {name: joint.bin_effects(name) for name in useful})
+    chosen = _at_least_one(design, short.forced, options)
+    joint.keep(chosen.names)
+    effects = {name: joint.bin_effects(name) for name in chosen.names}
+    # Shrinkage is for the differences between bins: the level must match the sample exactly.
+    level = maximise(replace(design.only(()), offset=joint.logits)).coefficients[0]
+    flat: Verdicts = {
+        name: ("not_selected", "Beside the others, next to nothing of its effect is left.")
+        for name in names
+        if name not in useful
+    }
+    binnings, dropped = short.binnings | joint.binnings, flat | chosen.dropped
+    model = Model("joint", binnings, effects, joint.intercept + float(level), dropped, ())
+    return _with_second_stage(model, short, options)
+
+
+def audited(model: Model, sample: Sample, options: SelectionOptions) -> Model:
+    """Add the regression on a joint card's own effects, where a slope of -1 means no shrinkage."""
+    if model.method == "woe":
+        return model
+    first = {n: effect for n, effect in model.effects.items() if n not in options.second_stage}
+    design = Design.of(sample, model.binnings, first)
+    point = maximise(design, np.r_[model.intercept, -np.ones(len(first))])
+    return replace(model, stages=((design, point), *model.stages))
+
+
+def _with_second_stage(model: Model, short: Shortlist, options: SelectionOptions) -> Model:
+    """Held-back characteristics explain what they can, with the first stage frozen as an offset."""
+    woe = {name: short.binnings[name].woe for name in short.passed if name in options.second_stage}
+    if not woe:
+        return model
+    design = replace(
+        Design.of(short.sample, short.binnings, woe), offset=model.logits(short.sample)
+    )
+    cap = options.max_characteristics
+    room = None if cap is None else cap - len(model.effects)
+    chosen = select(design, short.forced, options.model_copy(update={"max_characteristics": room}))
+    design = design.only(chosen.names)
+    point = maximise(design, chosen.coefficients)
+    slopes = dict(zip(design.names, point.coefficients[1:], strict=True))
+    return replace(
+        model,
+        effects=model.effects | {name: -slope * woe[name] for name, slope in slopes.items()},
+        intercept=model.intercept + float(point.coefficients[0]),
+        dropped=model.dropped | chosen.dropped,
+        stages=(*model.stages, (design, point)),
+    )
+
+
+def _first_stage(short: Shortlist, options: SelectionOptions) -> list[str]:
+    return [name for name in short.passed if name not in options.second_stage]
+
+
+def _at_least_one(design: Design, forced: Sequence[str], options: SelectionOptions) -> Selection:
+    chosen = select(design, forced, options)
+    return chosen if chosen.names else select(design, design.names[:1], options)
+
+
+def _deviation(binning: Binning, effects: Floats) -> float:
+    sizes = binning.goods + binning.bads
+    return float(np.sqrt(np.cov(effects, aweights=sizes, ddof=0)))

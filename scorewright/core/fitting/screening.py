@@ -1,0 +1,87 @@
+"""Screens that drop candidates before selection. A characteristic forced in passes them all."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from scorewright.core.binning.merging import Binning
+from scorewright.core.binning.sample import Sample
+from scorewright.core.fitting.logistic import Design, inverse
+from scorewright.core.fitting.results import Verdict, Verdicts
+from scorewright.core.options import ScreeningOptions
+from scorewright.core.weights import Floats
+
+
+def screen_alone(binning: Binning, sample: Sample, options: ScreeningOptions) -> Verdict | None:
+    """The first screen that a candidate fails on its own figures, if any."""
+    iv, least = binning.iv, options.min_iv
+    if binning.missing_rate > options.max_missing:
+        return "missing", f"{binning.missing_rate:.1%} missing, above {options.max_missing:.0%}."
+    if binning.filled_bins < 2:
+        return "weak", "No split obeys the bin rules, so it has one bin and an IV of 0."
+    if iv < least or iv <= 0:
+        return "weak", f"IV {iv:.4f} is below {least:g}."
+    chance = chance_iv(binning, sample)
+    if least and iv < chance:
+        return (
+            "weak",
+            f"IV {iv:.4f} is below the {chance:.4f} that noise would give in this sample.",
+        )
+    return None
+
+
+def chance_iv(binning: Binning, sample: Sample) -> float:
+    """The IV that a column unrelated to the outcome gets on average, from the freedom it was given.
+
+    Sorting categories by bad rate spends a degree of freedom on each, however few bins result.
+    """
+    if binning.column.kind == "category" and not binning.column.fixed:
+        freedom = int(np.count_nonzero(binning.cell_goods + binning.cell_bads))
+    else:
+        freedom = binning.filled_bins
+    return (freedom - 1) / sample.information
+
+
+def correlations(design: Design) -> Floats:
+    """Weighted Pearson correlations between the regressors."""
+    moments = design.at(np.zeros(len(design.names) + 1)).information
+    covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
+    deviations = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+    return np.asarray(covariance / np.outer(deviations, deviations))
+
+
+def screen_together(
+    names: Sequence[str], correlation: Floats, forced: Collection[str], options: ScreeningOptions
+) -> tuple[Verdicts, dict[str, float]]:
+    """Those dropped for correlation and then for VIF, and the VIFs. `names` run from the best."""
+    dropped: Verdicts = {}
+    kept: list[int] = []
+    for i, name in enumerate(names):
+        strengths = np.abs(correlation[i, kept])
+        if name in forced or strengths.max(initial=0) <= options.max_correlation:
+            kept.append(i)
+            continue
+        twin = names[kept[strengths.argmax()]]
+        dropped[name] = (
+            "correlated",
+            f"Correlation {strengths.max():.2f} with '{twin}', which stays.",
+        )
+    precision = inverse(correlation[np.ix_(kept, kept)])
+    vifs: dict[str, float] = {}
+    while True:
+        vifs |= zip((names[i] for i in kept), np.diag(precision).tolist(), strict=True)
+        free = [at for at, i in enumerate(kept) if names[i] not in forced]
+        worst = max(reversed(free), key=lambda at: round(precision[at, at], 8), default=None)
+        if worst is None or precision[worst, worst] <= options.max_vif:
+            return dropped, vifs
+        name = names[kept.pop(worst)]
+        dropped[name] = "vif", f"VIF {vifs[name]:.1f} is above {options.max_vif:g}."
+        precision = _without(precision, worst, correlation[np.ix_(kept, kept)])
+
+
+def _without(precision: Floats, gone: int, correlation: Floats) -> Floats:
+    """The inverse after a regressor leaves: an update, unless near singularity would spoil it."""
+    if precision[gone, gone] > 1e6:
+        return inverse(correlation)
+    updated = precision - np.outer(precision[gone], precision[gone]) / precision[gone, gone]
+    return np.delete(np.delete(updated, gone, axis=0), gone, axis=1)

@@ -1,0 +1,65 @@
+"""Bin every candidate and pass it through the screens: the start that both methods share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from scorewright.core.binning.merging import Binning, bin_columns
+from scorewright.core.binning.sample import Sample
+from scorewright.core.errors import InputError
+from scorewright.core.fitting.logistic import Design
+from scorewright.core.fitting.results import Verdicts
+from scorewright.core.fitting.screening import correlations, screen_alone, screen_together
+from scorewright.core.options import CardOptions
+
+
+class NoCardError(InputError):
+    """The candidates cannot tell goods from bads."""
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    sample: Sample
+    binnings: dict[str, Binning]
+    passed: list[str]  # those forced in, then from the highest IV down
+    forced: list[str]
+    dropped: Verdicts
+    vifs: dict[str, float]
+
+
+def shortlist(
+    sample: Sample,
+    unstable: Verdicts,
+    options: CardOptions,
+    binnings: Sequence[Binning] | None = None,
+) -> Shortlist:
+    ranked = sorted(binnings or bin_columns(sample), key=lambda b: (-round(b.iv, 10), b.name))
+    by_name = {binning.name: binning for binning in ranked}
+    forced = [binning.name for binning in ranked if binning.column.forced]
+    dropped: Verdicts = {}
+    for name, binning in by_name.items():
+        if name in forced and binning.iv <= 0:
+            raise NoCardError(
+                f"'{name}' must be in the card, but its bins do not differ in bad rate. "
+                "Give it cuts or groups, or relax the bin rules."
+            )
+        if name not in forced and (verdict := screen_alone(binning, sample, options.screening)):
+            dropped[name] = verdict
+    dropped = {n: v for n, v in unstable.items() if n in by_name and n not in forced} | dropped
+    held_back = options.selection.second_stage
+    if all(name in dropped or name in held_back for name in by_name):
+        del dropped[_best_of_the_weak(by_name, dropped, [*unstable, *held_back])]
+    names = [name for name in by_name if name not in dropped]
+    names.sort(key=lambda name: (name not in forced, name in held_back))
+    correlation = correlations(Design.of(sample, by_name, {n: by_name[n].woe for n in names}))
+    redundant, vifs = screen_together(names, correlation, forced, options.screening)
+    passed = [name for name in names if name not in redundant]
+    return Shortlist(sample, by_name, passed, forced, dropped | redundant, vifs)
+
+
+def _best_of_the_weak(binnings: Mapping[str, Binning], dropped: Verdicts, barred: list[str]) -> str:
+    """A poor card, flagged as such, says more than none."""
+    for name, binning in binnings.items():
+        if name not in barred and dropped[name][0] == "weak" and binning.iv > 0:
+            return name
+    reasons = " ".join(f"'{name}': {why}" for name, (_, why) in list(dropped.items())[:5])
+    raise NoCardError(f"No candidate feature can make a card. {reasons}".strip())

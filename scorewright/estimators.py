@@ -1,0 +1,208 @@
+"""The card and its binning as scikit-learn estimators, for Polars, pandas or NumPy input."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from scorewright.core.binning.merging import bin_columns
+from scorewright.core.binning.prebins import prebin
+from scorewright.core.binning.sample import Sample, labelled_weights
+from scorewright.core.errors import InputError
+from scorewright.core.fitting.fit import fit_card
+from scorewright.core.options import CardOptions, Method
+from scorewright.core.threads import map_in_threads
+from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.frames import as_polars, is_frame
+from scorewright.scorecard import Scorecard
+
+Table = Mapping[str, Any] | None  # one table of the project file, as a dict
+
+
+class _CardEstimator(BaseEstimator):  # type: ignore[misc]
+    """Reads input the same way for both estimators."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def _options(self) -> CardOptions:
+        given = {k: v for k, v in self.get_params(deep=False).items() if v is not None}
+        try:
+            return CardOptions(**{k: v for k, v in given.items() if k in CardOptions.model_fields})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+    def _frame(self, X: Any, *, reset: bool) -> pl.DataFrame:
+        """A frame's columns are known by name and an array's by position, as x0, x1 and so on."""
+        if not reset:
+            check_is_fitted(self)
+        if not is_frame(X):
+            X = check_array(X, dtype="numeric", ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        frame = as_polars(X) if is_frame(X) else pl.DataFrame(np.asarray(X), orient="row")
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.width)])
+        return frame.rename(dict(zip(frame.columns, map(str, names), strict=True)))
+
+    def _labels(self, y: Any, rows: int) -> Floats:
+        """1 for the second of the two classes in sorted order, as elsewhere in scikit-learn."""
+        if y is None:
+            raise InputError("A scorecard requires y to be passed, but the target y is None.")
+        values = column_or_1d(y, warn=True)
+        known = (
+            np.array([_is_label(value) for value in values])
+            if values.dtype == object
+            else values == values
+        )
+        labelled = np.array(values[known].tolist()) if values.dtype == object else values[known]
+        self.classes_ = np.unique(labelled)
+        if len(self.classes_) < 2:
+            raise InputError("A scorecard needs goods and bads, but y has only one class.")
+        if np.isinf(self.classes_).any() if labelled.dtype.kind == "f" else False:
+            raise InputError("Input y contains infinity.")
+        if (kind := type_of_target(self.classes_[:3], "y", raise_unknown=True)) != "binary":
+            raise InputError(f"Only binary classification is supported, but y is {kind}.")
+        if labelled.dtype.kind in "US" and "bad" in str(self.classes_[0]).casefold():
+            raise InputError("The later class in sorted order counts as bad: pass y == 'bad'.")
+        labels = np.full(len(values), np.nan)
+        labels[known] = labelled == self.classes_[1]
+        return checked_labels(labels, rows)
+
+
+class ScorecardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc]
+    """A points scorecard. The parameters are those of `[card]`; its sub-tables are dicts.
+
+    After `fit`, `card_` is the `Scorecard`, and `fit_` holds the evidence behind it.
+    """
+
+    def __init__(
+        self,
+        *,
+        method: Method = "auto",
+        points: float = 600,
+        odds: float = 50,
+        pdo: float = 20,
+        specials: Mapping[str, Sequence[float]] | None = None,
+        binning: Table = None,
+        screening: Table = None,
+        selection: Table = None,
+        characteristics: Table = None,
+        random_state: int = 0,
+    ) -> None:
+        self.method = method
+        self.points = points
+        self.odds = odds
+        self.pdo = pdo
+        self.specials = specials
+        self.binning = binning
+        self.screening = screening
+        self.selection = selection
+        self.characteristics = characteristics
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        later: Any = None,
+    ) -> Self:
+        """`y` is 1 for bad. `later` holds out-of-time features, for stability screening."""
+        options, frame = self._options(), self._frame(X, reset=True)
+        self.fit_ = fit_card(
+            frame,
+            self._labels(y, frame.height),
+            sample_weight,
+            options,
+            specials=self.specials,
+            later=None if later is None else self._frame(later, reset=False),
+            groups=groups,
+            seed=self.random_state or 0,
+        )
+        self.card_ = Scorecard.of(self.fit_.card)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The chances of good and of bad, from the card's whole points."""
+        check_is_fitted(self)
+        by_name = is_frame(X) and hasattr(self, "feature_names_in_")
+        bad = self.card_.score(X if by_name else self._frame(X, reset=False))["pd"].to_numpy()
+        return np.column_stack((1 - bad, bad))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likelier class. A lender's cut-off is a business choice, and seldom this one."""
+        bad = self.predict_proba(X)[:, 1] > 0.5
+        return np.asarray(self.classes_[bad.astype(int)])
+
+
+class WoeEncoder(OneToOneFeatureMixin, TransformerMixin, _CardEstimator):  # type: ignore[misc]
+    """Replaces each value by its bin's WOE. `characteristics_` holds the bins, by column."""
+
+    def __init__(
+        self,
+        *,
+        specials: Mapping[str, Sequence[float]] | None = None,
+        binning: Table = None,
+        characteristics: Table = None,
+    ) -> None:
+        self.specials = specials
+        self.binning = binning
+        self.characteristics = characteristics
+
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        options, frame = self._options(), self._frame(X, reset=True)
+        labels = self._labels(y, frame.height)
+        weights = labelled_weights(labels, checked_weights(sample_weight, frame.height))
+        if not weights.all():
+            frame, labels, weights = (
+                frame.filter(weights > 0),
+                labels[weights > 0],
+                weights[weights > 0],
+            )
+        table = prebin(frame, weights, options, self.specials)
+        for name, reason in table.unusable.items():
+            raise InputError(f"'{name}' cannot be binned. {reason}")
+        sample = Sample.of(table, labels, weights)
+        binned = map_in_threads(
+            lambda b: b.characteristic(np.zeros(len(b.woe), dtype=np.int64), sample.mean_weight),
+            bin_columns(sample),
+            table.rows,
+        )
+        self.characteristics_ = {characteristic.name: characteristic for characteristic in binned}
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        frame = self._frame(X, reset=False)
+        columns = map_in_threads(
+            lambda c: np.array([b.woe for b in c.bins]).take(c.assign(frame.get_column(c.name))),
+            self.characteristics_.values(),
+            frame.height,
+        )
+        return np.array(columns).T
+
+    def bin_table(self) -> pl.DataFrame:
+        """One row for each bin of each column, with the column's IV."""
+        check_is_fitted(self)
+        tables = (c.table().with_columns(iv=c.iv) for c in self.characteristics_.values())
+        return pl.concat(tables).drop("points")
+
+
+def _is_label(value: object) -> bool:
+    return isinstance(value, str | int | float | np.generic) and value == value
