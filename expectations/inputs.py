@@ -36,7 +36,7 @@ class InputContracts:
             # The other rules cannot even be written for a column that is absent or mistyped.
             shapes = enforce(db, [self._shape(source) for source in self._sources], breaches)
             suites = [source.suite(rules + own[source.view]) for source, rules in self._rules(db)]
-            return shapes + enforce(db, suites, breaches)
+            return _by_table(shapes, enforce(db, suites, breaches))
 
     @property
     def _sources(self) -> list[Source[RoleSource]]:
@@ -45,7 +45,8 @@ class InputContracts:
 
     def _shape(self, source: Source[RoleSource]) -> Suite:
         outcome = self.label.readings() if source is self.applications else {}
-        return source.suite(source.shape_rules(outcome | source.roles.readings()))
+        readings = outcome | source.roles.readings()
+        return source.suite([source.shape_rule(*role) for role in readings.items()])
 
     def _rules(self, db: Database) -> list[tuple[Source[RoleSource], list[Rule]]]:
         main, label, as_of, applied = self.applications, self.label, self.as_of, self.applied
@@ -69,3 +70,10 @@ class InputContracts:
                 )
             rules[source.view].append(own_rule(expectation, source.view, source.dtypes))
         return rules
+
+
+def _by_table(shapes: Checks, values: Checks) -> Checks:
+    """Each table's rules together, counting only the rows that the run can see."""
+    rows = {check.table: check.rows for check in values.passed}
+    checks = sorted((shapes + values).passed, key=lambda check: list(rows).index(check.table))
+    return Checks(passed=tuple(c.model_copy(update={"rows": rows[c.table]}) for c in checks))

@@ -76,6 +76,9 @@ def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> R
         if key not in (*_COLUMN_ARGUMENTS, "column_list")
     )
     text = expectation.name or f"{expectation.type} {shown}".rstrip()
+    if isinstance(built, gxe.ExpectCompoundColumnsToBeUnique):
+        # The library's own query is slow here, and cannot list the rows at fault.
+        return Rule(text, tuple(named), rows("repeats", table=view, keys=named), users_own=True)
     return Rule(text, tuple(named), built, users_own=True)
 
 
@@ -86,6 +89,8 @@ def _build(name: str, arguments: dict[str, object]) -> gxe.Expectation:
             f"{suggestion(name, TYPES)} Any rule on a row can be written as a SQL condition."
         )
     known = sorted(set(TYPES[name].__fields__) - _NOT_ARGUMENTS)
+    if TYPES[name] is gxe.ExpectCompoundColumnsToBeUnique:
+        known = ["column_list"]
     if unknown := sorted(set(arguments) - set(known)):
         raise InputError(
             f"[[expectations]] {name} has no argument '{unknown[0]}'."

@@ -46,7 +46,7 @@ def present(column: str) -> Rule:
 
 
 def unique(view: str, column: str) -> Rule:
-    return Rule("is unique", (column,), rows("repeats", table=view, key=column))
+    return Rule("is unique", (column,), rows("repeats", table=view, keys=[column]))
 
 
 def between(column: str, low: float, high: float) -> Rule:

@@ -112,7 +112,7 @@ class _SuiteRun:
         # Kept as a table, because the expectation runs its query twice and binds no parameters.
         self.db.keep(self._failing(number), rule.test.query, **rule.test.values)
         return gxe.UnexpectedRowsExpectation(
-            unexpected_rows_query=f"select 1 from {self._failing(number)} -- of {{batch}}"
+            unexpected_rows_query=f"select 1 from {self._failing(number)} /* of {{batch}} */"
         )
 
     def _validate(
@@ -137,8 +137,9 @@ class _SuiteRun:
         if found := result.result.get("unexpected_index_query"):
             self._keep_rows(table, Sql(found.rstrip("; \n")))
         elif not isinstance(rule.test, Rows):
-            observed = f"{rule.text}: observed {result.result.get('observed_value')}"
-            return _Problem(rule, f"fails over its {self.rows:,} rows.", private=observed)
+            observed = result.result.get("observed_value")
+            private = "" if observed is None else f"{rule.text}: observed {observed}"
+            return _Problem(rule, f"fails for the table, of {self.rows:,} rows.", private=private)
         count = self.db.row(f"select count(*) as rows from {quote(table)}")["rows"]
         return _Problem(rule, f"is broken by {count:,} row{'' if count == 1 else 's'}.", table)
 

@@ -43,28 +43,14 @@ class Source(Generic[Roles]):
     def suite(self, rules: list[Rule]) -> Suite:
         return Suite(self.name, self.roles.path or "its query", self.view, rules)
 
-    def shape_rules(self, readings: Mapping[str, Reading]) -> list[Rule]:
-        """Each column with a role is there, in a type that suits the role."""
-        rules = [
-            Rule(
-                "exists",
-                (column,),
-                gxe.ExpectColumnToExist(column=column),
-                suggestion(column, self.dtypes).strip(),
-            )
-            for column in readings
-            if column not in self.dtypes
-        ]
-        found = {column: _TYPES[how] for column, how in readings.items() if column in self.dtypes}
-        if found:
-            wanted = {"columns": list(found), "patterns": [types for _, types in found.values()]}
-            advice = "; ".join(
-                f"'{column}' must hold {kind} and is {self.dtypes[column]}"
-                for column, (kind, _) in found.items()
-            )
-            test = rows("wrong_types", wanted, table=self.view)
-            rules.append(Rule("exists, in its role's type", tuple(found), test, f"{advice}."))
-        return rules
+    def shape_rule(self, column: str, reading: Reading) -> Rule:
+        """The column is there, in a type that suits its role."""
+        if column not in self.dtypes:
+            nearest = suggestion(column, self.dtypes).strip()
+            return Rule("exists", (column,), gxe.ExpectColumnToExist(column=column), nearest)
+        kind, pattern = _TYPES[reading]
+        test = rows("wrong_type", {"pattern": pattern}, table=self.view, column=column)
+        return Rule(f"holds {kind}", (column,), test, f"Its type is {self.dtypes[column]}.")
 
     def cut(
         self,

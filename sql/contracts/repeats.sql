@@ -1,8 +1,12 @@
--- Grain: one row per row whose key another row shares.
+-- Grain: one row per row whose key, of one column or several, another row shares.
 with repeated as (
-    select {{ key | name }} from {{ table | name }} group by all having count(*) > 1
+    select {% for key in keys %}{{ key | name }}, {% endfor %}
+
+    from {{ table | name }}
+    group by all
+    having count(*) > 1
 )
 
 select *
 from {{ table | name }}
-semi join repeated using ({{ key | name }})
+natural semi join repeated

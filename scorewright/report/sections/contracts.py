@@ -1,0 +1,26 @@
+"""The report's record of the contracts that the data kept."""
+
+import polars as pl
+
+from scorewright.core.checks import Checks
+from scorewright.report.blocks import Section, collapsible, paragraph, section, table
+
+
+def contracts_section(checks: Checks) -> Section:
+    rules = pl.DataFrame(
+        [
+            (check.table, ", ".join(check.columns), check.rule, check.rows)
+            for check in checks.passed
+        ],
+        schema={"Table": pl.String, "Columns": pl.String, "Rule": pl.String, "Rows": pl.Int64},
+        orient="row",
+    )
+    tables = rules.group_by("Table", maintain_order=True).agg(
+        pl.col("Rows").last(), pl.len().alias("Rules kept")
+    )
+    return section(
+        "Data contracts",
+        paragraph(f"All {rules.height} rules were kept. A breach of any one stops the run."),
+        table(tables),
+        collapsible("Every rule", table(rules, grouped=True)),
+    )
