@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from scorewright.report.blocks import Chart
+from scorewright.report.theme import PALETTE
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin
@@ -35,6 +36,7 @@ def lines(
     x_marks: Mapping[str, Any] | None = None,
     y_marks: Mapping[str, float] | None = None,
     stress: str | None = None,
+    colours: tuple[str, ...] = PALETTE,
     height: int = HEIGHT,
 ) -> Chart:
     """A line for each series. Marks are labelled rules. `stress` greys every other series."""
@@ -48,6 +50,7 @@ def lines(
         zero=zero,
         diagonal=diagonal,
         stressed=stress is not None,
+        colours=colours,
         height=height,
     )
     rows = _rows(frame, x=x, y=y, series=series)
@@ -90,7 +93,7 @@ def ranked_bars(
     """Level bars with their values written on, for long names, in the order of the rows."""
     from scorewright.report import specs
 
-    height = BAR_HEIGHT * frame.height // (1 if series is None else 2) + 70
+    height = (BAR_HEIGHT if series is None else BAR_HEIGHT * 2 // 3) * frame.height + 70
     spec = specs.ranked_bars(specs.axis(frame, value, value_format), series is not None, height)
     rows = _rows(frame, x=name, y=value, series=series)
     return Chart(title=title, caption=caption, spec=spec, rows=rows)
@@ -116,6 +119,31 @@ def bars_and_line(
     spec = specs.bars_and_line(x, *axes, series is not None, height)
     rows = _rows(frame, x=x, y=bar, line=line, series=series)
     return Chart(title=title, caption=caption, spec=spec, rows=rows)
+
+
+def rate_and_rest(
+    frame: pl.DataFrame,
+    x: str,
+    rate: str,
+    series: str,
+    *,
+    title: str,
+    caption: str = "",
+    height: int = HEIGHT,
+) -> Chart:
+    """A solid line of a rate for each series, and a dashed line of one less that rate."""
+    from scorewright.report import specs
+
+    spec, rows = specs.rate_and_rest(x, height), _rows(frame, x=x, y=rate, series=series)
+    return Chart(title=title, caption=caption, spec=spec, rows=rows)
+
+
+def two_areas(frame: pl.DataFrame, x: str, left: str, right: str, *, title: str) -> Chart:
+    """Two filled areas, each on its own axis."""
+    from scorewright.report import specs
+
+    spec = specs.two_areas(specs.axis(frame, left, ""), specs.axis(frame, right, ""))
+    return Chart(title=title, caption="", spec=spec, rows=_rows(frame, x=x, y=left, right=right))
 
 
 def heatmap(
@@ -145,6 +173,10 @@ def custom(
 
     rows = _rows(frame, **{name: name for name in frame.columns})
     return Chart(title=title, caption=caption, spec=specs.finish(drawing), rows=rows)
+
+
+def clipped(label: str, length: int) -> str:
+    return label if len(label) <= length else f"{label[: length - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
 def _rows(frame: pl.DataFrame, /, **fields: str | None) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import altair as alt
 import polars as pl
 
-from scorewright.report.theme import FAINT, INK, MUTED, NAVY, PALETTE
+from scorewright.report.theme import FAINT, INK, MUTED, NAVY, OUTCOME_COLOURS, PALETTE
 
 Spec = dict[str, Any]
 
@@ -47,6 +47,7 @@ def lines(
     zero: bool,
     diagonal: bool,
     stressed: bool,
+    colours: tuple[str, ...],
     height: int,
 ) -> Spec:
     data = _with_tip(x, y).transform_filter("!isValid(datum.mark)")
@@ -58,7 +59,7 @@ def lines(
         ]
         layers = [layer.encode(detail="series:N") for layer in layers]
     else:
-        layers = [data.mark_line(point=points).encode(color=_colour(series))]
+        layers = [data.mark_line(point=points).encode(color=_colour(series, colours))]
     if diagonal:
         # It spans the data, so that it never stretches the axes.
         ends = base().transform_aggregate(low="min(x)", high="max(x)")
@@ -113,6 +114,32 @@ def bars_and_line(x_title: str, bar: Axis, line: Axis, series: bool, height: int
 
 
 @cache
+def rate_and_rest(x_title: str, height: int) -> Spec:
+    x, rate = Axis(x_title, "ordinal", ""), Axis("Rate", "quantitative", ".1%")
+    data = _with_tip(x, rate).encode(x=_x(x), y=_y(rate), color=_colour(True))
+    rest = data.transform_calculate(rest="isValid(datum.y) ? 1 - datum.y : null")
+    dashed = rest.mark_line(strokeDash=[4, 3]).encode(y=alt.Y("rest:Q", axis=_guide(rate)))
+    solid = data.mark_line(point=True).encode(tooltip="tip:N")
+    return finish(alt.layer(solid, dashed, height=height))
+
+
+@cache
+def two_areas(left: Axis, right: Axis) -> Spec:
+    x = Axis("", "ordinal", "")
+    areas = [
+        _with_tip(x, side, field)
+        .mark_area(color=colour, opacity=0.3, line={"color": colour})
+        .encode(
+            x=alt.X("x:O", sort=None, axis=_guide(x, labelOverlap="parity")),
+            y=alt.Y(f"{field}:Q", stack=None, axis=_guide(side, titleColor=colour, grid=False)),
+            tooltip="tip:N",
+        )
+        for side, field, colour in zip((left, right), ("y", "right"), OUTCOME_COLOURS, strict=True)
+    ]
+    return finish(alt.layer(*areas, height=200).resolve_scale(y="independent"))
+
+
+@cache
 def heatmap(x_title: str, y_title: str, value: Axis, written: bool, height: int) -> Spec:
     x = Axis(x_title, "ordinal", "")
     rows = alt.Y("row:O", sort=None, axis=alt.Axis(title=y_title, labelLimit=220))
@@ -127,6 +154,29 @@ def heatmap(x_title: str, y_title: str, value: Axis, written: bool, height: int)
         text = alt.Text("y:Q", format=value.format)
         layers.append(grid.mark_text(color=INK).encode(text=text))
     return finish(alt.layer(*layers, height=height))
+
+
+@cache
+def tree(height: int) -> Spec:
+    """Rows give a box's `left`, `right` and `y`, its parent's `from_x` and `from_y`, and text."""
+
+    def placed(x: str, y: str = "y") -> dict[str, Any]:
+        across = alt.X(f"{x}:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
+        return {"x": across, "y": alt.Y(f"{y}:Q", axis=None, scale=alt.Scale(domain=[1, 0]))}
+
+    children = base().transform_filter("isValid(datum.from_x)").mark_rule(color=FAINT)
+    links = children.encode(**placed("from_x", "from_y"), x2="left", y2="y")
+    fill = alt.Fill("fill:N", scale=None)
+    boxes = base().mark_bar(height=46, stroke=FAINT, cornerRadius=2, orient="horizontal")
+    limit = alt.ExprRef("width * (datum.right - datum.left) - 10")
+    texts = [
+        base()
+        .mark_text(align="left", dx=6, dy=dy, color=INK, fontWeight=weight, limit=limit)
+        .encode(**placed("left"), text=f"{field}:N")
+        for field, dy, weight in (("name", -13, 600), ("rule", 0, 400), ("figures", 13, 400))
+    ]
+    drawn = boxes.encode(**placed("left"), x2="right", fill=fill, tooltip="rule:N")
+    return finish(alt.layer(links, drawn, *texts, height=height))
 
 
 def _guide(of: Axis, **more: Any) -> alt.Axis:
@@ -150,10 +200,10 @@ def _y(of: Axis, zero: bool = True) -> alt.Y:
     return alt.Y("y:Q", scale=alt.Scale(zero=zero), axis=_guide(of))
 
 
-def _colour(series: bool) -> Any:
+def _colour(series: bool, colours: tuple[str, ...] = PALETTE) -> Any:
     if not series:
         return alt.value(NAVY)
-    return alt.Color("series:N", sort=None, scale=alt.Scale(range=PALETTE))
+    return alt.Color("series:N", sort=None, scale=alt.Scale(range=list(colours)))
 
 
 def _with_tip(x: Axis, y: Axis, field: str = "y") -> alt.Chart:

@@ -8,7 +8,8 @@ NAVY = "#1f4468"
 TEAL = "#2f9591"
 AMBER = "#d0852a"
 RED = "#a8402f"
-PALETTE = [NAVY, TEAL, AMBER, RED, "#7f6aa8", "#78a6d1", "#7f9144", "#c47fa0", "#8b6b4e", "#8a96a3"]
+PALETTE = (NAVY, TEAL, AMBER, RED, "#7f6aa8", "#78a6d1", "#7f9144", "#c47fa0", "#8b6b4e", "#8a96a3")
+OUTCOME_COLOURS = (RED, NAVY)  # Bads, then goods.
 FONT = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, sans-serif"
 
 CHART_CONFIG = {
@@ -35,6 +36,7 @@ CHART_CONFIG = {
     "axisXDiscrete": {"labelAngle": -30, "labelLimit": 110, "labelOverlap": False},
     "legend": {
         "orient": "top",
+        "columns": 5,
         "title": None,
         "labelColor": INK,
         "labelFontSize": 10,

@@ -11,6 +11,7 @@ from scorewright.core.weights import Floats
 
 INVESTIGATE_FROM = 0.1
 MAJOR_FROM = 0.25
+CHANCE = 0.05
 
 
 class Stability(Value):
@@ -48,25 +49,30 @@ def psi(
 
 
 def stability(
-    baseline: ArrayLike, current: ArrayLike, sizes: tuple[float, float] | None = None
+    baseline: ArrayLike,
+    current: ArrayLike,
+    sizes: tuple[float, float] | None = None,
+    chance: float = CHANCE,
 ) -> Stability | None:
-    """`psi`, beside the value that chance alone passes one time in twenty."""
+    """`psi`, beside the value that an unchanged population passes with the given chance."""
     value, pair = psi(baseline, current, sizes), _counts(baseline, current)
     if value is None:
         return None
     before, now = pair[0] > 0, pair[1] > 0
     return Stability(
         psi=value,
-        critical_value=critical_value(int((before | now).sum()), *_sizes(pair, sizes)),
+        critical_value=critical_value(int((before | now).sum()), *_sizes(pair, sizes), chance),
         filled=tuple(np.flatnonzero(before != now).tolist()),
     )
 
 
-def critical_value(bins: int, baseline_size: float, current_size: float) -> float:
+def critical_value(
+    bins: int, baseline_size: float, current_size: float, chance: float = CHANCE
+) -> float:
     """With no real change, PSI is (1/n + 1/m) x chi-square with bins - 1 degrees of freedom."""
     from scipy.special import chdtri
 
-    quantile = float(chdtri(bins - 1, 0.05)) if bins > 1 else 0.0
+    quantile = float(chdtri(bins - 1, chance)) if bins > 1 else 0.0
     return (1 / baseline_size + 1 / current_size) * quantile
 
 

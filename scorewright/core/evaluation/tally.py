@@ -12,6 +12,7 @@ from scorewright.core.weights import Floats, checked_labels, checked_weights
 
 # Whole scores within this span are counted in place, with no sorting.
 _WIDEST_COUNTED_SPAN = 1 << 16
+_LARGEST = np.finfo(np.float64).max
 
 
 @dataclass(frozen=True)
@@ -162,8 +163,8 @@ def _by_counting(values: Floats, bad: NDArray[np.bool_], weight: Floats) -> _Sum
 
 def _by_sorting(values: Floats, bad: NDArray[np.bool_], weight: Floats) -> _Sums:
     # Weights are positive, so the sign can carry the label through one reordering.
-    signed = np.where(bad, -weight, weight).take(np.argsort(values))
-    ordered = np.sort(values)
+    order, ordered = _sorted(values)
+    signed = np.negative(weight, out=weight.copy(), where=bad).take(order)
     goods = np.maximum(signed, 0.0)
     bads = np.subtract(goods, signed, out=signed)
     sums = [goods, bads, goods * goods, bads * bads]
@@ -172,3 +173,23 @@ def _by_sorting(values: Floats, bad: NDArray[np.bool_], weight: Floats) -> _Sums
         starts = np.flatnonzero(np.concatenate(([True], rises)))
         ordered, sums = ordered[starts], [np.add.reduceat(column, starts) for column in sums]
     return ordered, sums[0], sums[1], sums[2], sums[3]
+
+
+def _sorted(values: Floats) -> tuple[NDArray[np.int64], Floats]:
+    """The order that sorts the values, and the values in that order.
+
+    NumPy sorts values several times as fast as it finds their order. So each row's number takes
+    the place of its value's last bits, and the few rows that this misplaces are sorted again.
+    """
+    number_bits = (1 << len(values).bit_length()) - 1
+    keys = np.clip(values, -_LARGEST, _LARGEST)  # An infinity would turn into NaN.
+    bits = keys.view(np.int64)
+    bits &= ~number_bits
+    bits |= np.arange(len(values))
+    keys.sort()
+    bits &= number_bits
+    ordered = np.sort(values)
+    misplaced = np.flatnonzero(values.take(bits) != ordered)
+    rows = bits[misplaced]
+    bits[misplaced] = rows[np.argsort(values[rows])]
+    return bits, ordered
