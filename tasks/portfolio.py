@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from scorewright.core.errors import InputError, suggestion
+from scorewright.core.errors import InputError
 from scorewright.core.groups import named_groups
 from scorewright.core.roll_rates import BUCKETS, choose_threshold
 from scorewright.core.value import Value
@@ -17,10 +17,14 @@ from scorewright.report.sections.portfolio_vintages import comparison_section
 from scorewright.settings.portfolio import Portfolio
 from scorewright.sql.database import Database
 from scorewright.storage.table import ROW, Table
+from scorewright.tasks.application_columns import named_column
 from scorewright.tasks.portfolio_sql import has_values, portfolio_query
 from scorewright.tasks.step import step
 
 Frames = dict[str, pl.DataFrame]
+
+# The level of the one curve that an outcome without days past due has.
+DATED_OUTCOME = 0
 
 
 class Rolls(Value):
@@ -44,9 +48,9 @@ def analyse_rolls(
     months = settings.roll_months
     horizons = sorted({1, months})
     with Database(accounts=accounts, account_months=account_months) as database:
-        database.keep("spans", portfolio_query("spans", balances=False))
+        database.keep("spans", portfolio_query("spans", balances=False), data_end=data_end)
         database.keep("arrears", portfolio_query("arrears"))
-        database.keep("rolls", portfolio_query("rolls", horizons=horizons), data_end=data_end)
+        database.keep("rolls", portfolio_query("rolls", horizons=horizons))
         matrices = database.frame(portfolio_query("roll_matrices"), horizons=horizons)
 
     known = matrices.filter(pl.col("months") == months, pl.col("to_bucket").is_not_null())
@@ -76,10 +80,11 @@ def analyse_portfolio(
     `applicants` has one row per application, with its `month`, `weight`, `rejected` and
     `exclusion`: the cases of an application card, but never a table of snapshots.
     """
-    _check_columns(applications, settings)
+    _check_principal(applications, settings.principal)
+    groups = {column: _groups(accounts, applications, column) for column in settings.by}
     monthly = account_months is not None
     balances = account_months is not None and has_values(account_months, "balance")
-    levels = sorted({bad_dpd, *settings.levels}) if monthly else [bad_dpd]
+    levels = sorted({bad_dpd, *settings.levels}) if monthly else [DATED_OUTCOME]
     values = {"data_end": data_end, "period": settings.period, "balances": balances}
 
     with Database(
@@ -90,51 +95,33 @@ def analyse_portfolio(
     ) as database:
         measures: Frames = {}
         if account_months is not None:
-            database.keep("spans", portfolio_query("spans", balances=balances))
+            database.keep("spans", portfolio_query("spans", balances=balances), **values)
             measures = _measures(database, account_months, settings, values)
         if balances:
             principals = portfolio_query("principals", column=settings.principal, row=ROW)
             database.keep("principals", principals)
         database.keep("first_bad", portfolio_query("first_bad", monthly=monthly), levels=levels)
-        groups = _groups(accounts, applications, settings.by)
         vintages = _vintages(database, groups, out, values | {"levels": levels})
 
     sections = [comparison_section(vintages, bad_dpd if monthly else None, settings)]
-    if not monthly:
-        vintages = {
-            name: frame.with_columns(level=pl.lit(None, pl.Int32))
-            for name, frame in vintages.items()
-        }
-    return PortfolioAnalysis(
-        tables={
-            name: Table.write(frame, out / f"{name}.parquet")
-            for name, frame in (vintages | measures).items()
-        },
-        sections=(*sections, *(measures_sections(measures, settings) if monthly else ())),
-    )
+    if monthly:
+        sections += measures_sections(measures, settings)
+    frames = vintages | measures
+    tables = {name: Table.write(frame, out / f"{name}.parquet") for name, frame in frames.items()}
+    return PortfolioAnalysis(tables=tables, sections=tuple(sections))
 
 
-def _check_columns(applications: Table, settings: Portfolio) -> None:
-    dtypes = applications.dtypes
-    for setting, column in [*(("by", by) for by in settings.by), ("principal", settings.principal)]:
-        if column is not None and column not in dtypes:
-            raise InputError(
-                f"[portfolio] {setting} names '{column}', which is not a column of the "
-                f"applications.{suggestion(column, dtypes)}"
-            )
-    if settings.principal and not dtypes[settings.principal].is_numeric():
-        raise InputError(f"[portfolio] principal names '{settings.principal}', which is no number.")
+def _check_principal(applications: Table, column: str | None) -> None:
+    setting = "[portfolio] principal"
+    if column and not named_column(applications, column, setting).dtype.is_numeric():
+        raise InputError(f"{setting} names '{column}', which is no number.")
 
 
-def _groups(accounts: Table, applications: Table, columns: tuple[str, ...]) -> Frames:
-    """For each column, every account's `source_row` and the group that it is in."""
+def _groups(accounts: Table, applications: Table, column: str) -> pl.DataFrame:
+    """Every account's `source_row`, and the group that the column puts it in."""
     rows = accounts.read(["source_row"])
-    return {
-        name: rows.with_columns(
-            grouped=named_groups(applications.read([name]).to_series().gather(rows.to_series()))
-        )
-        for name in columns
-    }
+    values = named_column(applications, column, "[portfolio] by")[rows.to_series()]
+    return rows.with_columns(grouped=named_groups(values))
 
 
 def _vintages(database: Database, groups: Frames, out: Path, values: dict[str, object]) -> Frames:

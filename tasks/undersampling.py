@@ -7,11 +7,12 @@ import polars as pl
 
 from scorewright.core import undersampling
 from scorewright.core.columns import as_numbers, natural_kind
-from scorewright.core.errors import InputError, suggestion
+from scorewright.core.errors import InputError
 from scorewright.core.groups import named_groups
 from scorewright.core.weights import Floats
 from scorewright.settings.sampling import Sampling
 from scorewright.storage.table import Table
+from scorewright.tasks.application_columns import named_column
 from scorewright.tasks.step import step
 
 UNDERSAMPLED = "undersampled"
@@ -59,13 +60,7 @@ def _strata(
     goods: pl.DataFrame, applications: Table, columns: tuple[str, ...], wanted: int
 ) -> undersampling.Indices:
     """A number for each good's month and values of `columns`."""
-    for column in columns:
-        if column not in applications.dtypes:
-            raise InputError(
-                f"[sampling] by names '{column}', which is not a column of the applications."
-                f"{suggestion(column, applications.dtypes)}"
-            )
-    keys = [applications.read([column]).to_series()[goods["source_row"]] for column in columns]
+    keys = [named_column(applications, by, "[sampling] by")[goods["source_row"]] for by in columns]
     ranks = [key.rank("dense").fill_null(0) for key in (goods["month"], *keys)]
     strata = pl.DataFrame({str(n): rank for n, rank in enumerate(ranks)}).to_struct().rank("dense")
     if columns and wanted < min(strata.n_unique(), len(goods)):

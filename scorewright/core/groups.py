@@ -18,10 +18,11 @@ def named_groups(column: pl.Series) -> pl.Series:
 
     Rare values are pooled, so that no group's name gives away one applicant's value.
     """
+    column = column.rename("value")  # Polars would read a name like ^x$ as a pattern.
     if column.dtype in (pl.Date, pl.Datetime):
         column = column.dt.year()
     if column.dtype.is_numeric():
-        column = pl.Series(as_numbers(column)).fill_nan(None)
+        column = pl.Series("value", as_numbers(column)).fill_nan(None)
     banded = column.dtype.is_numeric() and column.drop_nulls().n_unique() > MOST_GROUPS
     groups, names = _bands(column) if banded else _usual_values(column)
     return groups.fill_null(MISSING).cast(pl.Enum([*dict.fromkeys([*names, OTHER, MISSING])]))
@@ -38,7 +39,7 @@ def _bands(numbers: pl.Series) -> tuple[pl.Series, list[str]]:
 
 
 def _usual_values(column: pl.Series) -> tuple[pl.Series, list[str]]:
-    counts = column.rename("value").drop_nulls().value_counts()
+    counts = column.drop_nulls().value_counts()
     usual = counts.filter(pl.col("count") >= max(2, SMALLEST_SHARE * len(column)))
     usual = usual.sort("count", "value", descending=[True, False]).head(MOST_GROUPS)
     names = as_categories(usual["value"].sort()).to_list()

@@ -21,7 +21,7 @@ judged as (
         end as defaulted
     from spans
     left join signs using (source_row)
-    where date_diff('month', booked, $data_end) >= $judged_mob
+    where age >= $judged_mob
 )
 
 select

@@ -1,11 +1,15 @@
--- One row per horizon, starting bucket and later bucket (null if unknown), pooling every month
--- end at which an account was open and that lies at least the horizon before the data's end.
+-- One row per horizon, starting bucket and later bucket, pooling every month end that lies at
+-- least the horizon before the data's end. A null bucket is unknown, or at the start, not open.
 with moves as (
     select
-        {{ bucket("opening.dpd") }} as from_bucket,
+        -- Not a filter: the planner would then take this table for the small side of each join.
+        case
+            when not closed and coalesce(opening.mob < write_off_mob, true)
+                then {{ bucket("opening.dpd") }}
+        end as from_bucket,
         {% for months in horizons %}
         case
-            when opening.month > $data_end - interval {{ months }} month then -1
+            when opening.mob + {{ months }} > age then -1
             when write_off_mob <= opening.mob + {{ months }} then {{ worst }}
             when last_mob < opening.mob + {{ months }} then {{ bucket("final_dpd") }}
             when later_{{ months }}.mob is null then 0
@@ -21,7 +25,6 @@ with moves as (
         on later_{{ months }}.source_row = opening.source_row
         and later_{{ months }}.mob = opening.mob + {{ months }}
     {% endfor %}
-    where opening.dpd is not null and not closed and coalesce(opening.mob < write_off_mob, true)
 ),
 
 paths as (

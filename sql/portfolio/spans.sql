@@ -20,6 +20,7 @@ with reported as (
 select
     reported.*,
     booked,
+    date_diff('month', booked, $data_end)::integer as age,
     weight,
     -- Its days past due once its rows have stopped. Leaving 90 days late is no repayment, and
     -- leaving less late without a closure flag could be either.
