@@ -5,7 +5,9 @@ from typing import Any
 import duckdb
 import duckdb_engine
 import sqlalchemy as sa
-from great_expectations.execution_engine import SqlAlchemyExecutionEngine
+from great_expectations.execution_engine.sqlalchemy_execution_engine import (
+    SqlAlchemyExecutionEngine,
+)
 from sqlalchemy.dialects import postgresql, registry
 from sqlalchemy.dialects.postgresql.base import PGCompiler, PGExecutionContext, PGIdentifierPreparer
 from sqlalchemy.engine.cursor import FullyBufferedCursorFetchStrategy
@@ -33,7 +35,7 @@ class _Compiler(PGCompiler):
     def visit_custom_op_binary(self, element: Any, operator: Any, **how: Any) -> Any:
         # An expectation's regex may match anywhere, but DuckDB's ~ must match the whole value.
         if operator.opstring not in ("~", "!~"):
-            return super().visit_custom_op_binary(element, operator, **how)
+            return super().visit_custom_op_binary(element, operator, **how)  # type: ignore[no-untyped-call]
         found = sa.func.regexp_matches(sa.cast(element.left, sa.String), element.right)
         return self.process(found if operator.opstring == "~" else sa.not_(found), **how)
 
@@ -47,7 +49,7 @@ class Dialect(duckdb_engine.Dialect):
     """Borrows a connection, and so neither opens transactions on it nor closes it."""
 
     supports_statement_cache = False
-    execution_ctx_cls = _Buffered
+    execution_ctx_cls = _Buffered  # type: ignore[assignment]
     statement_compiler = _Compiler
     preparer = _AlwaysQuoted  # type: ignore[assignment]
 

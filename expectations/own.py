@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from typing import Any
 
 import great_expectations.expectations as gxe
 from great_expectations.compatibility.pydantic import ValidationError
@@ -82,7 +83,7 @@ def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> R
     return Rule(text, tuple(named), built, users_own=True)
 
 
-def _build(name: str, arguments: dict[str, object]) -> gxe.Expectation:
+def _build(name: str, arguments: dict[str, Any]) -> gxe.Expectation:
     if name not in TYPES:
         raise InputError(
             f"[[expectations]] '{name}' is not a type that runs on DuckDB."

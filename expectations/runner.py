@@ -50,7 +50,9 @@ class _Validator(Validator):
 def enforce(db: Database, suites: Sequence[Suite], breaches: Path) -> Checks:
     """Run every rule, then raise one error for all that broke. Failing rows go in `breaches`."""
     folder = breaches / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
-    passed, lines, private = [], [], []
+    passed: list[Check] = []
+    lines: list[str] = []
+    private: list[str] = []
     for suite in suites:
         count = db.row(f"select count(*) as rows from {quote(suite.view)}")["rows"]
         for problem in _SuiteRun(db, suite, count).problems():
@@ -90,7 +92,7 @@ class _SuiteRun:
         self.db, self.suite, self.rows = db, suite, rows
         engine = execution_engine(db.connection)
         data = SqlAlchemyBatchData(engine, table_name=suite.view, create_temp_table=False)
-        self.validator = _Validator(engine, batches=[Batch(data=data)])
+        self.validator = _Validator(engine, batches=[Batch(data=data)])  # type: ignore[arg-type]
 
     def problems(self) -> Iterator[_Problem]:
         expectations = {}

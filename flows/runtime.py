@@ -65,6 +65,10 @@ def prefect_session(*meanwhile: str) -> Iterator[None]:
         _embedded.start()
     _embedded.meanwhile = meanwhile
     try:
+        import prefect.main  # It sets up logging, which must come before our changes.
+
+        if prefect.settings.get_current_settings().api.url:
+            _embedded.stop()
         with _progress_only():
             yield
     finally:
@@ -126,21 +130,21 @@ def _deliver() -> None:
 
 
 def _keep_loopback_from_proxies() -> None:
-    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     if not {"127.0.0.1", "*"} & set(listed.split(",")):
-        os.environ["no_proxy"] = f"{listed},127.0.0.1".lstrip(",")  # noqa: SIM112
+        os.environ["no_proxy"] = f"{listed},127.0.0.1".lstrip(",")
 
 
 @contextmanager
 def _progress_only() -> Iterator[None]:
-    import prefect.main  # noqa: F401 (it sets up logging, which must come before our changes)
-
     progress, terminal = (
         logging.getLogger("scorewright.progress"),
         logging.StreamHandler(sys.stderr),
     )
     loggers = [progress, *map(logging.getLogger, _RUN_LOGGERS)]
     progress.setLevel(logging.INFO)
+    for queue in ("EventsWorker", "APILogWorker"):  # They warn whenever a last item is on its way.
+        logging.getLogger(queue).setLevel(logging.ERROR)
     progress.addHandler(terminal)
     for logger in loggers:
         logger.propagate = False
