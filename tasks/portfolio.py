@@ -84,8 +84,13 @@ def analyse_portfolio(
     groups = {column: _groups(accounts, applications, column) for column in settings.by}
     monthly = account_months is not None
     balances = account_months is not None and has_values(account_months, "balance")
+    amounts = balances or settings.principal is not None
     levels = sorted({bad_dpd, *settings.levels}) if monthly else [DATED_OUTCOME]
-    values = {"data_end": data_end, "period": settings.period, "balances": balances}
+    values: dict[str, object] = {
+        "data_end": data_end,
+        "period": settings.period,
+        "balances": balances,
+    }
 
     with Database(
         accounts=accounts,
@@ -97,13 +102,13 @@ def analyse_portfolio(
         if account_months is not None:
             database.keep("spans", portfolio_query("spans", balances=balances), **values)
             measures = _measures(database, account_months, settings, values)
-        if balances:
+        if amounts:
             principals = portfolio_query("principals", column=settings.principal, row=ROW)
             database.keep("principals", principals)
         database.keep("first_bad", portfolio_query("first_bad", monthly=monthly), levels=levels)
-        vintages = _vintages(database, groups, out, values | {"levels": levels})
+        vintages = _vintages(database, groups, out, amounts, values | {"levels": levels})
 
-    sections = [comparison_section(vintages, bad_dpd if monthly else None, settings)]
+    sections = [comparison_section(vintages, bad_dpd if monthly else None, balances, settings)]
     if monthly:
         sections += measures_sections(measures, settings)
     frames = vintages | measures
@@ -124,9 +129,11 @@ def _groups(accounts: Table, applications: Table, column: str) -> pl.DataFrame:
     return rows.with_columns(grouped=named_groups(values))
 
 
-def _vintages(database: Database, groups: Frames, out: Path, values: dict[str, object]) -> Frames:
+def _vintages(
+    database: Database, groups: Frames, out: Path, amounts: bool, values: dict[str, object]
+) -> Frames:
     def curves(by: str) -> pl.DataFrame:
-        text = portfolio_query("vintage_curves", by=by, amounts=values["balances"])
+        text = portfolio_query("vintage_curves", by=by, amounts=amounts)
         return database.frame(text, **values).drop("at_risk", "new_bads")
 
     by_column = []

@@ -28,7 +28,7 @@ _SLOPE = np.array([0.7, 0.6, 0.3, 0.2, 0.15, 0.1, 0.1, 0.0])
 def risk_level(risk: Floats) -> Integers:
     """The position of the nearest of `RISK_LEVELS`."""
     steps = (risk - RISK_LEVELS[0]) / (RISK_LEVELS[1] - RISK_LEVELS[0])
-    return np.clip(np.round(steps), 0, len(RISK_LEVELS) - 1).astype(np.int64)
+    return np.asarray(np.clip(np.round(steps), 0, len(RISK_LEVELS) - 1), dtype=np.int64)
 
 
 @cache

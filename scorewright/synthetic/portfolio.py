@@ -102,5 +102,5 @@ def _truth(ids: Integers, risk: Floats, states: States, window: int) -> pl.DataF
         .when(worst >= INDETERMINATE_BUCKET)
         .then(pl.lit("indeterminate"))
         .otherwise(pl.lit("good")),
-        bad_mob=pl.when(pl.Series(is_bad.any(axis=0))).then(pl.Series(is_bad.argmax(axis=0))),
+        bad_mob=pl.when(pl.Series(is_bad.max(axis=0))).then(pl.Series(is_bad.argmax(axis=0))),
     )

@@ -136,6 +136,12 @@ def test_dated_outcomes_give_vintages_alone(analyse):
     assert tables["vintage_levels"]["level", "bad_rate"].rows() == [(0, 0), (0, 0.5)]
 
 
+def test_without_balances_a_bad_counts_its_whole_principal(analyse):
+    loans, lent = [Loan([], bad_mob=1), Loan([]), Loan([], bad_mob=1)], {"lent": [1, 3, None]}
+    levels = analyse(loans, 1, lent, dated=True, principal="lent")["vintage_levels"]
+    assert levels["balance_rate"].to_list() == [0, 0.25]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [({"by": ("chanel",)}, "Did you mean 'channel'"), ({"principal": "channel"}, "no number")],

@@ -88,13 +88,20 @@ def window_section(
 
 
 def comparison_section(
-    vintages: Mapping[str, pl.DataFrame], bad_dpd: int | None, settings: Portfolio
+    vintages: Mapping[str, pl.DataFrame], bad_dpd: int | None, balances: bool, settings: Portfolio
 ) -> Section:
     def at_threshold(frame: pl.DataFrame) -> pl.DataFrame:
         return frame if bad_dpd is None else frame.filter(pl.col("level") == bad_dpd)
 
     levels = vintages["vintage_levels"]
-    blocks: list[Block] = [paragraph(f"Bad is {_definition(bad_dpd)}, unless a level is named.")]
+    blocks: list[Block] = [paragraph(f"Bad is {_definition(bad_dpd)}.")]
+    if settings.principal and not balances:
+        blocks.append(
+            note(
+                "No balances are reported, so by balance each bad counts its whole principal. "
+                "That is more than it owed on going bad."
+            )
+        )
     if bad_dpd is not None:
         # A level one day from the threshold would only hide its line.
         distinct = levels.filter((pl.col("level") - bad_dpd).abs() != 1)
