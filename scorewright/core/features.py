@@ -1,0 +1,167 @@
+"""What each feature is: enough to compute it again without the project file."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from scorewright.core.aggregations import Aggregation
+from scorewright.core.errors import InputError, suggestion
+from scorewright.core.months import Month
+from scorewright.core.value import Value
+
+Specials = dict[str, tuple[float | str, ...]]
+
+
+class Defined(Value):
+    name: str
+    description: str
+    parents: tuple[str, ...] = ()  # The definitions that it is computed from.
+
+
+class Column(Defined):
+    """A column of the applications, as it stands."""
+
+    kind: Literal["column"] = "column"
+
+
+class Mapped(Defined):
+    kind: Literal["map"] = "map"
+    numbers: dict[str, float]
+
+
+class Aggregate(Defined):
+    kind: Literal["aggregate"] = "aggregate"
+    history: str
+    column: str | None  # None is the count of events.
+    aggregation: Aggregation
+    window: int
+
+
+class Expression(Defined):
+    kind: Literal["expression"] = "expression"
+    sql: str
+
+
+class FileColumn(Defined):
+    """One column of the result of a user's .sql file."""
+
+    kind: Literal["file"] = "file"
+    file: str
+
+
+Definition = Annotated[
+    Column | Mapped | Aggregate | Expression | FileColumn, Field(discriminator="kind")
+]
+
+
+class SqlFile(Value):
+    sql: str
+    histories: dict[str, tuple[str, ...]]  # Each history that it reads, and the columns.
+
+
+class Timeline(Value):
+    """How the rows of a history are tied to cases and to time."""
+
+    matched_by: Literal["customer", "id"]
+    key: str
+    dated_by: str
+    events: bool
+    known_at: str | None
+    lag_months: int
+    covered_from: Month | None
+    specials: Specials
+
+    @property
+    def roles(self) -> list[str]:
+        return [column for column in (self.key, self.dated_by, self.known_at) if column]
+
+
+class FeatureSet(Value):
+    names: tuple[str, ...]  # The features, in the order of the features table.
+    definitions: tuple[Definition, ...]  # Those and their parents, parents first.
+    specials: Specials  # By definition. A feature keeps its codes, for the card to bin.
+    histories: dict[str, Timeline]
+    window_sql: dict[int, str]  # The aggregations over each window.
+    files: dict[str, SqlFile]
+
+    def only(self, names: Iterable[str]) -> Self:
+        """These features, and nothing that they do not need."""
+        chosen = tuple(dict.fromkeys(names))
+        known = [each.name for each in self.definitions]
+        for name in set(chosen).difference(known):
+            raise InputError(f"No feature is called '{name}'.{suggestion(name, known)}")
+        needed = set(chosen)
+        for each in reversed(self.definitions):
+            if each.name in needed:
+                needed.update(each.parents)
+        kept = tuple(each for each in self.definitions if each.name in needed)
+        aggregates = [each for each in kept if isinstance(each, Aggregate)]
+        files = {each.file: self.files[each.file] for each in kept if isinstance(each, FileColumn)}
+        read = {each.history for each in aggregates}.union(*(f.histories for f in files.values()))
+        return type(self)(
+            names=chosen,
+            definitions=kept,
+            specials={name: codes for name, codes in self.specials.items() if name in needed},
+            histories={name: each for name, each in self.histories.items() if name in read},
+            window_sql={each.window: self.window_sql[each.window] for each in aggregates},
+            files=files,
+        )
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {each.name: each.description for each in self.definitions}
+
+    @property
+    def application_columns(self) -> list[str]:
+        return [each.name for each in self.definitions if isinstance(each, Column)]
+
+    def aggregates_of(self, history: str) -> list[Aggregate]:
+        return [d for d in self.definitions if isinstance(d, Aggregate) and d.history == history]
+
+    def history_columns(self, history: str) -> list[str]:
+        """Every column of that history's table that is read, those with a role first."""
+        series = [each.column for each in self.aggregates_of(history) if each.column is not None]
+        queried = [name for f in self.files.values() for name in f.histories.get(history, ())]
+        return list(dict.fromkeys([*self.histories[history].roles, *series, *queried]))
+
+
+class Note(Value):
+    """Something counted while features were built. It holds no applicant's values."""
+
+    subject: str
+    finding: str
+    count: int
+
+
+def notes_on(subject: str, counts: dict[str, int]) -> list[Note]:
+    return [Note(subject=subject, finding=text, count=n) for text, n in counts.items() if n]
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
+
+
+def matching(name: str, known: Iterable[str]) -> str | None:
+    """The spelling of `name` in `known`, apart from case and surrounding spaces."""
+    matches = [option for option in known if folded(option) == folded(name)]
+    return name if name in matches else next(iter(matches), None)
+
+
+def require_column(name: str, known: Sequence[str], table: str) -> str:
+    if (found := matching(name, known)) is None:
+        raise InputError(f"{table} has no column '{name}'.{suggestion(name, known)}")
+    return found
+
+
+def without_specials(values: pl.Series, codes: Sequence[float | str]) -> pl.Series:
+    """Special codes are not quantities, so they are null in any arithmetic."""
+    if not codes:
+        return values
+    numbers = [code for code in codes if not isinstance(code, str)]
+    special = values.cast(pl.Float64, strict=False).is_in(numbers)
+    if not values.dtype.is_numeric():
+        special |= values.cast(pl.String).is_in([code for code in codes if isinstance(code, str)])
+    return values.set(special.fill_null(False), None)

@@ -1,0 +1,23 @@
+-- One row per case and month with a record: its cell in a grid of months by cases, and its values.
+-- A value that is missing is NaN, as in the grid. Events are added up as decimals, whose sum is
+-- the same in any order.
+with known_rows as (
+{{ known_rows }}
+)
+
+select
+    (months_back - 1)::bigint * $cases + position as cell,
+    {% if events %}
+    {% for i in range(width) %}
+    coalesce(sum(v{{ i }}::decimal(38, 9))::double, 'nan') as v{{ i }},
+    {% endfor %}
+    count(*)::double as events
+    {% else %}
+    {% for i in range(width) %}
+    coalesce(v{{ i }}, 'nan') as v{{ i }},
+    {% endfor %}
+    {% endif %}
+from known_rows
+{% if events %}
+group by cell
+{% endif %}

@@ -1,0 +1,24 @@
+-- One row per row of a history, under fixed names. Column i of those read becomes v<i>, in which
+-- special codes and infinities are null.
+with named as (
+    select
+        {% for column in columns %}
+        {{ column | name }}{% if numeric[loop.index0] %}::double{% endif %} as raw{{ loop.index0 }},
+        {% endfor %}
+        {{ key | name }}{% if key_as_text %}::varchar{% endif %} as owner,
+        {{ dated_by | name }}::date as dated,
+        {{ known_at | name }}::date as known_on
+    from history
+)
+
+select
+    *,
+    {% for i in range(columns | length) %}
+    {% if numeric[i] %}
+    if(isfinite(raw{{ i }}){% if coded[i] %} and not list_contains($codes{{ i }}, raw{{ i }}){% endif %}, raw{{ i }}, null) as v{{ i }},
+    {% else %}
+    if(list_contains($codes{{ i }}, raw{{ i }}::varchar), null, raw{{ i }}) as v{{ i }},
+    {% endif %}
+    {% endfor %}
+    (year(dated) * 12 + month(dated))::int as month_no
+from named

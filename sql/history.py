@@ -1,0 +1,221 @@
+"""Joining one history to the cases, as it stood known at each observation point."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.errors import InputError
+from scorewright.core.features import Note, Timeline, notes_on, require_column
+from scorewright.core.history_calendar import Calendar, month_number
+from scorewright.sql.database import Database
+from scorewright.sql.text import Sql, query
+from scorewright.storage.table import Table
+
+# A series as months by cases: row 0 is month 1, and NaN is no value.
+Grid = NDArray[np.float64]
+
+
+class KnownHistory:
+    """One history in `db`, which it has to itself. `columns` are the values that will be read."""
+
+    def __init__(
+        self,
+        db: Database,
+        name: str,
+        timeline: Timeline,
+        table: Table,
+        columns: Sequence[str],
+        cases: pl.DataFrame,
+    ) -> None:
+        self.db, self.timeline, self.title = db, timeline, f"History '{name}'"
+        self.dtypes, self.columns, self.cases = table.dtypes, columns, cases.height
+        self.observations = cases.select(
+            position=pl.int_range(pl.len(), dtype=pl.Int32),
+            owner=timeline.matched_by,
+            observed_on="observed_on",
+        ).drop_nulls("observed_on")
+        if cases.height and self.observations.is_empty():
+            raise InputError(
+                f"{self.title} needs each case's observation point. Set date in [applications]."
+            )
+        db.attach("history", table)
+        self._match_key_types()
+        self.counts = self._count_rows()
+        whole = self.counts.filter("whole")
+        self.calendar = Calendar(*(whole[c].to_numpy() for c in ("month_no", "known_on", "rows")))
+        days = self.observations["observed_on"].unique().sort()
+        self.days = days.to_numpy()
+        self.day_of_point = days.search_sorted(self.observations["observed_on"]).to_numpy()
+        latest = pl.Series(self._latest_months[self.day_of_point], dtype=pl.Int32)
+        db.connection.register("points", self.observations.with_columns(latest_month=latest))
+
+    def grids(self, series: Sequence[str | None], depth: int) -> dict[str | None, Grid]:
+        """Months 1 to `depth` of each series, where None is the count of events."""
+        columns = [column for column in series if column is not None]
+        for column in columns:
+            if not self._is_numeric(column):
+                raise InputError(f"{self.title}: '{column}' holds text, so it is not a series.")
+        fields = {c: "events" if c is None else f"v{columns.index(c)}" for c in series}
+        events = self.timeline.events
+        covered = self._covered(depth) if events else np.zeros((depth, self.cases), bool)
+        grids = {column: np.where(covered, 0.0, np.nan) for column in series}
+        known = self._known_rows(columns, depth)
+        cells = query("features/cells", known_rows=known, width=len(columns), events=events)
+        filled, rows = np.zeros(depth * self.cases, bool), 0
+        try:
+            for batch in self._batches(cells, cases=self.cases, **self._codes(columns)):
+                cell = batch["cell"].to_numpy()
+                filled[cell], rows = True, rows + len(cell)
+                for column, grid in grids.items():
+                    grid.ravel()[cell] = batch[fields[column]].to_numpy()
+        except duckdb.DataError as error:
+            raise InputError(f"{self.title} has an amount too large to add.", str(error)) from None
+        self._refuse_repeats(rows - np.count_nonzero(filled))
+        if events:
+            for grid in grids.values():
+                grid[~covered] = np.nan
+        return grids
+
+    def known_rows(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Every row that each case may see, for the user's own queries."""
+        known = self._known_rows(columns, depth=0)
+        view = query(
+            "features/known_view",
+            known_rows=known,
+            columns=columns,
+            dated_by=self.timeline.dated_by,
+        )
+        rows = self.db.frame(view, **self._codes(columns))
+        if not self.timeline.events:
+            self._refuse_repeats(rows.height - rows.n_unique(["__case", "months_back"]))
+        return rows
+
+    def notes(self, longest_window: int) -> list[Note]:
+        whole = self.counts.filter("whole")
+        latest = self._latest_months[self.day_of_point]
+        months = self.calendar.months
+        first, last = (months.min(), months.max()) if len(months) else (0, 0)
+        by = self.timeline.matched_by
+        counts = {
+            "rows left out for lacking a key or a date": self.counts.filter(~pl.col("whole"))[
+                "rows"
+            ],
+            f"rows left out because no case has their {by}": whole["unmatched"],
+            "rows left out as dated or known after every observation point": whole["late"],
+            "special codes or infinities read as missing": whole["blanked"],
+            "cases without an observation point": [self.cases - len(latest)],
+            f"cases whose {longest_window}-month window starts before the table does": [
+                np.count_nonzero(latest - longest_window + 1 < first) if longest_window else 0
+            ],
+            "cases whose latest month is after the table's end": [np.count_nonzero(latest > last)],
+        }
+        return notes_on(self.title, {finding: int(sum(n)) for finding, n in counts.items()})
+
+    def _batches(self, select: Sql, **values: object) -> Any:
+        (statement,) = self.db.connection.extract_statements(select)
+        used = {name: values[name] for name in statement.named_parameters}
+        self.db.connection.sql("set preserve_insertion_order = false")
+        yield from self.db.connection.execute(select, used).to_arrow_reader(1 << 17)
+        self.db.connection.sql("reset preserve_insertion_order")
+
+    def _match_key_types(self) -> None:
+        """Compare a number with text as text, unless that would miss keys such as 007."""
+        key = self._column(self.timeline.key)
+        ours, theirs = self.observations.schema["owner"], self.dtypes[key]
+        self.key_as_text = ours != theirs and not (ours.is_numeric() and theirs.is_numeric())
+        self.db.connection.register("observations", self.observations)
+        if not self.key_as_text:
+            return
+        if ours.is_numeric() or theirs.is_numeric():
+            table, text = ("history", key) if ours.is_numeric() else ("observations", "owner")
+            padded = self.db.row(query("features/padded_keys", table=table, key=text))["padded"]
+            if padded or not (ours.is_integer() or theirs.is_integer()):
+                raise InputError(
+                    f"{self.title}: '{key}' is {theirs} but the applications' "
+                    f"{self.timeline.matched_by} is {ours}, and keys such as 007 or 7.0 may or may "
+                    "not mean 7. Give both the same type, with a query if need be."
+                )
+        self.observations = self.observations.cast({"owner": pl.String})
+        self.db.connection.register("observations", self.observations)
+
+    def _count_rows(self) -> pl.DataFrame:
+        calendar = query(
+            "features/calendar",
+            history_rows=self._rows(self.columns),
+            width=len(self.columns),
+            recorded=bool(self.timeline.known_at),
+        )
+        return self.db.frame(calendar, **self._codes(self.columns))
+
+    @cached_property
+    def _latest_months(self) -> NDArray[np.int64]:
+        """Month 1 for each distinct day of observation."""
+        complete = month_number(self.days) - 1 - self.timeline.lag_months
+        if self.timeline.events or not self.timeline.known_at:
+            return complete
+        return np.fromiter(map(self.calendar.latest_known, self.days, complete), np.int64)
+
+    def _covered(self, depth: int) -> NDArray[np.bool_]:
+        first = self.timeline.covered_from
+        start = first.year * 12 + first.month if first else None
+        by_day = np.zeros((depth, len(self.days)), bool)
+        for i, (day, latest) in enumerate(zip(self.days, self._latest_months, strict=True)):
+            by_day[:, i] = self.calendar.covered(day, latest, depth, start)
+        covered = np.zeros((depth, self.cases), bool)
+        keyed = self.observations["owner"].is_not_null().to_numpy()
+        covered[:, self.observations["position"].to_numpy()] = by_day[:, self.day_of_point] & keyed
+        return covered
+
+    def _known_rows(self, columns: Sequence[str], depth: int) -> Sql:
+        events, recorded = self.timeline.events, bool(self.timeline.known_at)
+        return query(
+            "features/known_rows",
+            history_rows=self._rows(columns),
+            width=len(columns),
+            depth=depth,
+            recorded=recorded,
+            restated=recorded and not events,
+            events_to_date=events and not depth and not self.timeline.lag_months,
+        )
+
+    def _rows(self, columns: Sequence[str]) -> Sql:
+        return query(
+            "features/history_rows",
+            key=self._column(self.timeline.key),
+            key_as_text=self.key_as_text,
+            dated_by=self._column(self.timeline.dated_by),
+            known_at=self._column(self.timeline.known_at or self.timeline.dated_by),
+            columns=[self._column(column) for column in columns],
+            numeric=[self._is_numeric(column) for column in columns],
+            coded=[bool(codes) for codes in self._codes(columns).values()],
+        )
+
+    def _codes(self, columns: Sequence[str]) -> dict[str, list[float | str]]:
+        return {
+            f"codes{i}": [
+                code
+                for code in self.timeline.specials.get(column, ())
+                if isinstance(code, str) != self._is_numeric(column)
+            ]
+            for i, column in enumerate(columns)
+        }
+
+    def _column(self, name: str) -> str:
+        return require_column(name, self.dtypes.names(), self.title)
+
+    def _is_numeric(self, column: str) -> bool:
+        return self.dtypes[self._column(column)].is_numeric()
+
+    def _refuse_repeats(self, repeats: int) -> None:
+        if repeats:
+            raise InputError(
+                f"{self.title} has more than one row for the same "
+                f"{', '.join(map(repr, self.timeline.roles))}: cases would read {repeats:,} extra. "
+                "Keep one row a month, set known_at if months are restated, or use date in place "
+                "of month if the rows are events to add up."
+            )
