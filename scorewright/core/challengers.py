@@ -19,7 +19,8 @@ from scorewright.core.weights import Floats
 
 FEWEST_OF_A_CLASS = 20
 # A shallow tree gains little from more rows, and cross-validation grows it six times.
-MOST_TREE_ROWS = 20_000
+MOST_TREE_ROWS = 10_000
+STOPPING_SHARE = 0.15
 _CATEGORY_PRIOR_ROWS = 20
 
 
@@ -98,15 +99,15 @@ def fit_rivals(
     if not inputs:
         return None
     matrix = np.column_stack([each.ranks[each.prebins.cells] for each in inputs])
-    small = len(bad) < 5_000
     booster = HistGradientBoostingClassifier(
         learning_rate=0.1,
-        max_iter=300,
-        max_leaf_nodes=8 if small else 16,
-        l2_regularization=10.0,
+        max_iter=200,
+        max_leaf_nodes=16,
+        max_features=0.3,
+        l2_regularization=5.0,
         early_stopping=True,
-        validation_fraction=0.15,
-        n_iter_no_change=15,
+        validation_fraction=STOPPING_SHARE,
+        n_iter_no_change=10,
         random_state=0,
     )
     head = slice(MOST_TREE_ROWS)

@@ -76,7 +76,7 @@ def look_at(
         numbers = np.where(special | np.isinf(values), np.nan, values)
         ordinary = pl.Series(values).filter(~(missing | special))
     else:
-        text = as_categories(column)
+        text = as_categories(column.alias(""))  # Polars reads some names as patterns.
         missing, special = text.is_null().to_numpy(), np.zeros(len(text), dtype=bool)
         ordinary = text.drop_nulls()
     is_ordinary, total = ~(missing | special), float(weights.sum())

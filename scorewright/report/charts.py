@@ -5,7 +5,7 @@ are renamed to fixed fields, so no user's text is ever read as a field name or a
 one spec serves every chart of the same shape. Formats are those that Python and d3 share.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -50,6 +50,7 @@ def lines(
         zero=zero,
         diagonal=diagonal,
         stressed=stress is not None,
+        marked=bool(x_marks or y_marks),
         colours=colours,
         height=height,
     )
@@ -110,14 +111,19 @@ def bars_and_line(
     caption: str = "",
     bar_format: str = "",
     line_format: str = "",
+    alone: Collection[str] = (),
     height: int = HEIGHT,
 ) -> Chart:
-    """Pale bars on the left axis under a line on the right axis, one of each for each series."""
+    """Pale bars on the left axis under a line on the right axis, one of each for each series.
+
+    The line does not join the values of `x` listed in `alone`, which have no place in its order.
+    """
     from scorewright.report import specs
 
     axes = specs.axis(frame, bar, bar_format), specs.axis(frame, line, line_format)
     spec = specs.bars_and_line(x, *axes, series is not None, height)
     rows = _rows(frame, x=x, y=bar, line=line, series=series)
+    rows = [row | {"alone": row["x"]} if row["x"] in alone else row for row in rows]
     return Chart(title=title, caption=caption, spec=spec, rows=rows)
 
 
@@ -180,7 +186,11 @@ def clipped(label: str, length: int) -> str:
 
 
 def _rows(frame: pl.DataFrame, /, **fields: str | None) -> list[dict[str, Any]]:
-    columns = {field: _plain(frame.get_column(n)) for field, n in fields.items() if n is not None}
+    columns = {
+        field: _plain(frame.get_column(n).alias(field))
+        for field, n in fields.items()
+        if n is not None
+    }
     return pl.DataFrame(columns).to_dicts()
 
 

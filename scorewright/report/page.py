@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from scorewright.report.blocks import Chart, Section
 from scorewright.report.bundle import chart_script
-from scorewright.report.theme import CHART_CONFIG
+from scorewright.report.theme import CHART_CONFIG, LEGEND_LABEL_WIDTH
 
 TEXT_WIDTH = 900
 LONG_TABLE_ROWS = 40
@@ -37,12 +37,21 @@ class _Charts:
 
     def place(self, chart: Chart, width: float) -> int:
         spec = self.specs.setdefault(json.dumps(chart.spec), len(self.specs))
-        self.placed.append({"spec": spec, "rows": chart.rows, "width": int(width)})
+        placed = {"spec": spec, "rows": chart.rows, "width": int(width)}
+        self.placed.append(placed | {"columns": _legend_columns(chart, width)})
         return len(self.placed) - 1
 
     def payload(self) -> dict[str, Any]:
         specs = [json.loads(spec) for spec in self.specs]
         return {"config": CHART_CONFIG, "specs": specs, "charts": self.placed}
+
+
+def _legend_columns(chart: Chart, width: float) -> int:
+    """As many as fit, since a legend does not wrap by itself; 0 is a single row."""
+    labels = {str(row["series"]) for row in chart.rows if "series" in row}
+    entries = [min(5.5 * len(label), LEGEND_LABEL_WIDTH) + 24 for label in labels]
+    room = width - 50
+    return 0 if sum(entries) <= room else max(int(room / max(entries, default=1)), 1)
 
 
 @cache

@@ -47,6 +47,7 @@ def lines(
     zero: bool,
     diagonal: bool,
     stressed: bool,
+    marked: bool,
     colours: tuple[str, ...],
     height: int,
 ) -> Spec:
@@ -64,7 +65,7 @@ def lines(
         # It spans the data, so that it never stretches the axes.
         ends = base().transform_aggregate(low="min(x)", high="max(x)")
         layers.append(_dashed(ends).encode(x="low:Q", y="low:Q", x2="high", y2="high"))
-    return finish(alt.layer(*layers, *_marks(x), height=height))
+    return finish(alt.layer(*layers, *(_marks(x) if marked else []), height=height))
 
 
 @cache
@@ -107,7 +108,7 @@ def bars_and_line(x_title: str, bar: Axis, line: Axis, series: bool, height: int
         columns = columns.encode(xOffset=alt.XOffset("series:N", sort=None))
     right = _guide(line._replace(title=f"{line.title} (line)"), grid=False)
     curve = _with_tip(x, line, "line").mark_line(point=True)
-    curve = curve.encode(
+    curve = curve.encode(detail="alone:N").encode(
         x=_x(x), y=alt.Y("line:Q", axis=right), color=_colour(series), tooltip="tip:N"
     )
     return finish(alt.layer(columns, curve, height=height).resolve_scale(y="independent"))
@@ -226,7 +227,9 @@ def _marks(x: Axis) -> list[alt.Chart]:
     level = base().transform_filter("isValid(datum.at_y)").encode(y="at_y:Q")
     return [
         _dashed(upright),
-        upright.mark_text(align="left", baseline="top", dx=4, y=2).encode(text="mark:N"),
+        upright.mark_text(align="left", baseline="bottom", dx=4, dy=-3, y="height").encode(
+            text="mark:N"
+        ),
         _dashed(level),
         level.mark_text(align="left", baseline="bottom", dy=-3, x=4).encode(text="mark:N"),
     ]

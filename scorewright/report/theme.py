@@ -11,6 +11,7 @@ RED = "#a8402f"
 PALETTE = (NAVY, TEAL, AMBER, RED, "#7f6aa8", "#78a6d1", "#7f9144", "#c47fa0", "#8b6b4e", "#8a96a3")
 OUTCOME_COLOURS = (RED, NAVY)  # Bads, then goods.
 FONT = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, sans-serif"
+LEGEND_LABEL_WIDTH = 130
 
 CHART_CONFIG = {
     "font": FONT,
@@ -36,11 +37,10 @@ CHART_CONFIG = {
     "axisXDiscrete": {"labelAngle": -30, "labelLimit": 110, "labelOverlap": False},
     "legend": {
         "orient": "top",
-        "columns": 5,
         "title": None,
         "labelColor": INK,
         "labelFontSize": 10,
-        "labelLimit": 130,
+        "labelLimit": LEGEND_LABEL_WIDTH,
         "symbolOpacity": 1,
         "symbolSize": 60,
         "offset": 8,

@@ -6,14 +6,14 @@ from scorewright.core.value import Value
 
 
 class FirstLook(Value):
-    rows: int = Field(50_000, ge=100)
+    rows: int = Field(30_000, ge=100)
 
 
 class Challengers(Value):
     """With neither a prior nor a cost, the tree weighs all bads as much as all goods."""
 
     enabled: bool = True
-    rows: int = Field(50_000, ge=100)
+    rows: int = Field(30_000, ge=100)
     columns: PositiveInt = 60
     tree_depth: int = Field(4, ge=1, le=8)
     bad_prior: float | None = Field(None, gt=0, lt=1)

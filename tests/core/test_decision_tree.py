@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 
 from scorewright.core.decision_tree import cost_of_a_bad, fit_tree, grow, prune
 
@@ -21,7 +20,7 @@ def planted(rows=3000):
 
 def test_gini_gain_by_hand():
     tree = two_groups()
-    assert tree.split.gain == approx(0.09820084, abs=1e-8)
+    assert tree.split.gain == pytest.approx(0.09820084, abs=1e-8)
     assert [(leaf.rows, leaf.bads) for leaf in tree.leaves] == [(446, 45), (54, 44)]
 
 
@@ -32,15 +31,15 @@ def test_a_split_must_save_its_share_of_the_roots_cost():
 
 
 def test_a_loss_of_ten_calls_a_leaf_bad_above_one_in_eleven():
-    assert cost_of_a_bad(0.178, None, 10) == approx(10)
+    assert cost_of_a_bad(0.178, None, 10) == pytest.approx(10)
     assert two_groups(10).leaves[0].declines  # 45 of 446 is just over one in eleven.
     assert not two_groups(8).leaves[0].declines
 
 
 def test_priors_weigh_each_class_by_prior_over_share():
-    assert cost_of_a_bad(0.1, 0.3, None) == approx((0.3 / 0.1) / (0.7 / 0.9))
-    assert cost_of_a_bad(0.1, 0.3, 2) == approx(2 * (0.3 / 0.1) / (0.7 / 0.9))
-    assert cost_of_a_bad(0.1, None, None) == approx(9)
+    assert cost_of_a_bad(0.1, 0.3, None) == pytest.approx((0.3 / 0.1) / (0.7 / 0.9))
+    assert cost_of_a_bad(0.1, 0.3, 2) == pytest.approx(2 * (0.3 / 0.1) / (0.7 / 0.9))
+    assert cost_of_a_bad(0.1, None, None) == pytest.approx(9)
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1, 3e5])

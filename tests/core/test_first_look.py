@@ -2,7 +2,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-from pytest import approx
+import pytest
 
 from scorewright.core.evaluation.samples import periods
 from scorewright.core.first_look import look_at
@@ -45,4 +45,4 @@ def test_a_change_of_definition_shows_in_its_month():
 
 def test_empty_and_infinite_columns():
     assert (look([None] * 40).missing, look([None] * 40, "category").distinct) == (1, 0)
-    assert look([np.inf, *[2.0] * 40]).spread.mean == approx(2)
+    assert look([np.inf, *[2.0] * 40]).spread.mean == pytest.approx(2)

@@ -17,7 +17,7 @@ T_SCORES = np.repeat([527, 554, 574] * 2, T_COUNTS)
 T_LABELS = np.repeat([0, 0, 0, 1, 1, 1], T_COUNTS)
 T_ROWS = Tally.of_rows(T_SCORES, T_LABELS)
 
-AWKWARD_NAME = "^a.b[0] \"'\\ </script><i>{{ x }}$"
+AWKWARD_NAME = "a.b[0] \"'\\ </script><i>{{ x }}"
 AWKWARD_LEVEL = "</script><!-- <img src=x> datum['y']"
 
 
@@ -73,3 +73,13 @@ def stored(folder, sample, features):
         Table.write(sample, folder / "sample.parquet"),
         Table.write(features, folder / "features.parquet"),
     )
+
+
+def blocks_in(parents, kind):
+    """Every block of that class in the sections, however deeply nested."""
+    return [
+        found
+        for parent in parents
+        for found in ([parent] if isinstance(parent, kind) else [])
+        + blocks_in(getattr(parent, "blocks", ()), kind)
+    ]

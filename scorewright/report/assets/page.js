@@ -8,8 +8,9 @@ for (const box of document.querySelectorAll("input[type=search]")) {
 
 const { config, specs, charts } = JSON.parse(document.getElementById("charts").textContent);
 for (const place of document.querySelectorAll("[data-chart]")) {
-  const { spec, rows, width } = charts[place.dataset.chart];
-  const whole = { ...specs[spec], config, width, datasets: { rows } };
+  const { spec, rows, width, columns } = charts[place.dataset.chart];
+  const legend = { ...config.legend, columns };
+  const whole = { ...specs[spec], config: { ...config, legend }, width, datasets: { rows } };
   // One chart that fails must not take the rest with it.
   await vegaEmbed(place, whole, { mode: "vega-lite", renderer: "svg", actions: false }).catch(
     (error) => {

@@ -25,6 +25,7 @@ from scorewright.report.blocks import (
     Section,
     TextTable,
     collapsible,
+    note,
     paragraph,
     section,
     show,
@@ -37,6 +38,11 @@ PdOfScore = Callable[[Floats], Floats]
 SIGNIFICANT = 0.05
 # A large sample makes any error significant, so a warning also needs one of this relative size.
 MATERIAL_ERROR = 0.10
+FEWEST_PLOTTED = 2.5 * FEWEST_SHOWN
+_CLOSE_ENOUGH = (
+    f"In every sample, the bad rate is within {MATERIAL_ERROR:.0%} of the mean PD, or within "
+    "sampling error of it."
+)
 
 
 class _Overall(NamedTuple):
@@ -79,6 +85,7 @@ def calibration_section(samples: Samples, pd_of: PdOfScore) -> Section:
             "reject too readily in a downturn, and a large sample makes trivial errors "
             "significant. A lower Brier score is better."
         ),
+        note(" ".join(calibration_warnings(samples, pd_of)) or _CLOSE_ENOUGH),
         side_by_side(tests, _reliability_chart(samples, pd_of)),
         collapsible("The tests for each score band", _band_tests(samples, pd_of)),
     )
@@ -101,7 +108,7 @@ def _whole(tally: Tally, pd_of: PdOfScore) -> Group:
 
 def _reliability_chart(samples: Samples, pd_of: PdOfScore) -> Chart:
     def curve(tally: Tally) -> pl.DataFrame:
-        bins = [g for g in reliability(tally, pd_of(tally.scores)) if g.size >= FEWEST_SHOWN]
+        bins = [g for g in reliability(tally, pd_of(tally.scores)) if g.size >= FEWEST_PLOTTED]
         points = [(group.mean_pd, group.bad_rate) for group in bins]
         return pl.DataFrame(points, schema={"Mean PD": float, "Bad rate": float}, orient="row")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scorewright.core.challengers import FEWEST_OF_A_CLASS, Rivals
+from scorewright.core.challengers import FEWEST_OF_A_CLASS, STOPPING_SHARE, Rivals
 from scorewright.core.decision_tree import Node
 from scorewright.core.evaluation.ranking import Comparison, Ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
@@ -65,7 +65,8 @@ def challengers_section(
         paragraph(
             "A points table cannot follow interactions between characteristics. These two models "
             f"can, so their gain shows what its simplicity costs. They read {columns:,} "
-            f"candidates, and learned from {taken}. All three are judged on the same rows."
+            f"candidates, and learned from {taken}. Boosting holds {STOPPING_SHARE:.0%} of "
+            "those back, to know when to stop. All three are judged on the same rows."
         ),
         *_standings(standings),
         *_tree(rivals),

@@ -1,13 +1,14 @@
 """The points table, and each characteristic's bins across samples and periods."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from scorewright.core.card import Card, Characteristic
-from scorewright.core.conditions import Range
+from scorewright.core.conditions import OneOf, Range
 from scorewright.core.evaluation.bivariate import BinCounts, reversals
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import psi
@@ -36,6 +37,17 @@ class Evidence(NamedTuple):
     periods: Mapping[str, BinCounts]
     period_unit: str
 
+    @property
+    def used(self) -> pl.Series:
+        """For each bin, whether any sample has a row in it."""
+        return pl.Series(np.any([counts.rows for counts in self.samples.values()], axis=0))
+
+    @property
+    def ivs(self) -> dict[str, float | None]:
+        """Development's is the card's own, so that the report gives one figure for it."""
+        ivs = {sample: counts.iv for sample, counts in self.samples.items()}
+        return ivs | {next(iter(ivs)): self.characteristic.iv}
+
 
 def points_section(card: Card) -> Section:
     points = [[bin_.points for bin_ in c.bins] for c in card.characteristics]
@@ -60,9 +72,9 @@ def points_section(card: Card) -> Section:
 def characteristics_section(evidence: Sequence[Evidence]) -> Section:
     strongest_first = sorted(evidence, key=lambda found: -found.characteristic.iv)
     strengths = pl.DataFrame(
-        {"Name": found.characteristic.name, "Sample": sample, "Information value": counts.iv}
+        {"Name": found.characteristic.name, "Sample": sample, "Information value": iv}
         for found in strongest_first
-        for sample, counts in found.samples.items()
+        for sample, iv in found.ivs.items()
     )
     return section(
         "Characteristics",
@@ -102,12 +114,9 @@ def _characteristic(found: Evidence) -> Iterator[Block]:
                 f"In the {sample.lower()} sample, bin {labels[safer]} is significantly riskier "
                 f"than bin {labels[riskier]}, though it earns more points. Consider merging them."
             )
-    used = pl.Series(np.sum([counts.rows for counts in found.samples.values()], axis=0) > 0)
-    yield _across_samples(stacked(found.samples, lambda c: _plotted(c, short).filter(used)))
+    yield _across_samples(found, short)
     if len(found.periods) > 1:
-        unit = found.period_unit.capitalize()
-        frame = stacked(found.periods, lambda c: _plotted(c, short).filter(used), unit)
-        yield _across_periods(frame, unit)
+        yield _across_periods(found, short)
 
 
 def _in_words(found: Evidence) -> Iterator[str]:
@@ -161,31 +170,34 @@ def _plotted(counts: BinCounts, labels: list[str]) -> pl.DataFrame:
     )
 
 
-def _across_samples(frame: pl.DataFrame) -> Block:
+def _across_samples(found: Evidence, labels: list[str]) -> Block:
+    bins = found.characteristic.bins
+    frames = {sample: _plotted(counts, labels) for sample, counts in found.samples.items()}
+    first = next(iter(frames))
+    frames[first] = frames[first].with_columns(WOE=pl.Series([bin_.woe for bin_ in bins]))
+    frame = stacked(frames, lambda part: part.filter(found.used)).rename({"Bin": ""})
+    ordered = Range if found.characteristic.kind == "number" else OneOf
+    plot = partial(
+        charts.bars_and_line,
+        frame,
+        "",
+        line="Bad rate",
+        series="Sample",
+        line_format=".1%",
+        alone=[
+            n for n, b in zip(labels, bins, strict=True) if not isinstance(b.condition, ordered)
+        ],
+        height=210,
+    )
     return side_by_side(
-        *(
-            charts.bars_and_line(
-                frame.rename({"Bin": ""}),
-                "",
-                bar,
-                "Bad rate",
-                "Sample",
-                title=title,
-                bar_format=bar_format,
-                line_format=".1%",
-                height=210,
-            )
-            for title, bar, bar_format in (
-                ("Bivar plot", "Share", ".1%"),
-                ("Log-odds", "WOE", ".2f"),
-            )
-        )
+        plot(bar="Share", title="Bivar plot", bar_format=".1%"),
+        plot(bar="WOE", title="Log-odds", bar_format=".2f"),
     )
 
 
-def _across_periods(frame: pl.DataFrame, unit: str) -> Block:
-    by = unit.lower()
-    frame = frame.rename({unit: ""})
+def _across_periods(found: Evidence, labels: list[str]) -> Block:
+    by, used = found.period_unit, found.used
+    frame = stacked(found.periods, lambda counts: _plotted(counts, labels).filter(used), name="")
     return side_by_side(
         charts.bars(
             frame, "", "Share", "Bin", title=f"Share by {by}", y_format=".1%", stacked=True

@@ -20,6 +20,7 @@ from scorewright.report.blocks import (
 
 MOST_PLOTTED = 25
 MOST_PRINTED = 300
+HIGHEST_PSI_SHOWN = 1.0
 NOTABLE_CHANGE_IN_MISSING = 0.05
 
 
@@ -85,7 +86,8 @@ def _over_time(looks: Sequence[Look], when: Periods) -> Iterator[Block]:
         "marks a change of definition rather than of customers."
     )
     if moved:
-        yield _grid(moved, when, "PSI against all periods", ".2f", lambda period: period.shift)
+        title = f"PSI against all periods, shown up to {HIGHEST_PSI_SHOWN}"
+        yield _grid(moved, when, title, ".2f", lambda period: min(period.shift, HIGHEST_PSI_SHOWN))
     patchy = sorted((k for k in moved if swing(k) >= NOTABLE_CHANGE_IN_MISSING), key=swing)[::-1]
     if patchy:
         yield _grid(patchy, when, "Share missing", ".0%", lambda period: period.missing)

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.conditions import number_text
-from scorewright.core.evaluation.ranking import Ranking, ranking
+from scorewright.core.evaluation.ranking import Ranking, auc, ranking
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.evaluation.threshold import (
@@ -23,6 +23,7 @@ from scorewright.report.blocks import (
     Chart,
     Section,
     heading,
+    note,
     paragraph,
     section,
     show,
@@ -47,11 +48,20 @@ def ranking_section(samples: Samples, with_indeterminates: Mapping[str, float | 
     ranked = {name: tally for name, tally in samples.items() if tally.has_both_classes}
     if ranked:
         blocks += [
+            _reading(*list(ranked.items())[-1]),
             side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
             side_by_side(*(_ks_chart(name, tally, found[name]) for name, tally in ranked.items())),
             *_declining(ranked),
         ]
     return section("Ranking", *blocks)
+
+
+def _reading(name: str, tally: Tally) -> Block:
+    return note(
+        f"In the {name.lower()} sample, a bad scores below a good {show(auc(tally), '.0%')} of the "
+        f"time, and the riskiest fifth of accounts holds {show(capture_rate(tally, 0.2), '.0%')} "
+        "of the bads."
+    )
 
 
 def _statistics(

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare, ranking
@@ -47,38 +46,42 @@ def slow_error(pairs, bad, weights):
 
 def test_four_rows_by_hand():
     found = ranking(Tally.of_rows(-E_PDS, E_LABELS))
-    assert (found.auc, found.gini, found.ks) == approx((0.75, 0.5, 0.5))
-    assert found.auc_se == approx(0.353553, abs=1e-6)
+    assert (found.auc, found.gini, found.ks) == pytest.approx((0.75, 0.5, 0.5))
+    assert found.auc_se == pytest.approx(0.353553, abs=1e-6)
     assert found.auc_interval[1] == 1
-    assert ranking(Tally.of_rows(-E_PDS, E_LABELS, [1, 3, 1, 1])).auc == approx(0.625)
+    assert ranking(Tally.of_rows(-E_PDS, E_LABELS, [1, 3, 1, 1])).auc == pytest.approx(0.625)
 
 
 def test_ks_is_taken_only_between_distinct_scores():
     risky = np.array([0, 1, 1, 0, 1, 1, 0, 1, 1, 1])
     found = ranking(Tally.of_rows(-risky, [0, 1, 1, 0, 1, 0, 1, 1, 1, 1]))
-    assert (found.ks, found.auc) == approx((0.5238095, 0.761905), abs=1e-6)
+    assert (found.ks, found.auc) == pytest.approx((0.5238095, 0.761905), abs=1e-6)
 
 
 @pytest.mark.parametrize("tally", [T_BANDS, T_ROWS])
 def test_bands_and_rows_agree(tally):
     found = ranking(tally)
-    assert (found.auc, found.gini, found.ks) == approx((0.672222, 0.344444, 0.277778), abs=1e-6)
-    assert found.auc_se == approx(0.026970, abs=1e-6)
-    assert found.auc_interval == approx((0.6194, 0.7251), abs=1e-4)
+    assert (found.auc, found.gini, found.ks) == pytest.approx(
+        (0.672222, 0.344444, 0.277778), abs=1e-6
+    )
+    assert found.auc_se == pytest.approx(0.026970, abs=1e-6)
+    assert found.auc_interval == pytest.approx((0.6194, 0.7251), abs=1e-4)
     assert (found.rows, found.bads, found.ks_score) == (1000, 100, 527)
     half_width = 1.96 * np.sqrt(0.5 * 0.5 / 99 + (2 / 9) * (7 / 9) / 899)
-    assert found.ks_interval == approx((found.ks - half_width, found.ks + half_width), abs=1e-5)
+    assert found.ks_interval == pytest.approx(
+        (found.ks - half_width, found.ks + half_width), abs=1e-5
+    )
 
 
 def test_nine_bands():
     found = ranking(Tally.of_bands(NINE_TOTALS, NINE_BADS))
-    assert (found.auc, found.ks) == approx((0.866659, 0.596644), abs=1e-6)
+    assert (found.auc, found.ks) == pytest.approx((0.866659, 0.596644), abs=1e-6)
 
 
 def test_constant_and_reversed_scores():
     constant = ranking(Tally.of_rows([5, 5, 5], [0, 1, 1]))
     assert (constant.auc, constant.ks, constant.auc_interval) == (0.5, 0, None)
-    assert ranking(Tally.of_rows(E_PDS, E_LABELS)).auc == approx(0.25)
+    assert ranking(Tally.of_rows(E_PDS, E_LABELS)).auc == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("labels", [[], [0, 0], [1, 1], [None, None]])
@@ -111,10 +114,12 @@ def test_bad_input_is_refused(make, message):
 def test_equals_counting_every_pair_at_any_scale_of_weights(rows, scale):
     scores, bad, weights = map(np.array, zip(*rows, strict=True))
     found, pairs = ranking(Tally.of_rows(scores, bad, weights * scale)), wins(scores, bad)
-    assert found.auc == approx(np.average(pairs, weights=np.outer(weights[bad], weights[~bad])))
-    assert found.auc_se == approx(slow_error(pairs, bad, weights), abs=1e-9)
+    assert found.auc == pytest.approx(
+        np.average(pairs, weights=np.outer(weights[bad], weights[~bad]))
+    )
+    assert found.auc_se == pytest.approx(slow_error(pairs, bad, weights), abs=1e-9)
     below = [np.average(scores[c, None] <= scores, axis=0, weights=weights[c]) for c in (bad, ~bad)]
-    assert found.ks == approx(np.abs(below[0] - below[1]).max())
+    assert found.ks == pytest.approx(np.abs(below[0] - below[1]).max())
 
 
 @given(weighted_rows)
@@ -124,8 +129,8 @@ def test_paired_comparison_equals_counting_every_pair(rows):
     second = np.roll(first, 1)
     found, gaps = compare(first, second, bad, weights), wins(first, bad) - wins(second, bad)
     pair_weights = np.outer(weights[bad], weights[~bad])
-    assert found.difference == approx(np.average(gaps, weights=pair_weights), abs=1e-9)
-    assert found.se == approx(slow_error(gaps, bad, weights), abs=1e-9)
+    assert found.difference == pytest.approx(np.average(gaps, weights=pair_weights), abs=1e-9)
+    assert found.se == pytest.approx(slow_error(gaps, bad, weights), abs=1e-9)
 
 
 def test_comparison_uses_only_rows_with_both_scores():
@@ -151,5 +156,5 @@ def test_banding_keeps_the_totals_and_never_raises_ks(rows, bands):
     banded = tally.banded(tally.equal_cuts(bands))
     assert len(banded.scores) <= bands
     assert banded.totals.all()
-    assert banded.bads.sum() == approx(tally.bads.sum())
+    assert banded.bads.sum() == pytest.approx(tally.bads.sum())
     assert ranking(banded).ks <= ranking(tally).ks + 1e-12

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.stability import critical_value, psi, stability
@@ -27,8 +26,8 @@ def test_psi_by_hand(baseline, current, expected):
 
 def test_critical_value_ignores_bins_empty_on_both_sides():
     found = stability([250, 0, 330, 420], [150, 0, 175, 175])
-    assert (found.critical_value, found.filled) == (approx(0.017974, abs=1e-6), ())
-    assert critical_value(10, 100, 100) == approx(0.338380, abs=1e-6)
+    assert (found.critical_value, found.filled) == (pytest.approx(0.017974, abs=1e-6), ())
+    assert critical_value(10, 100, 100) == pytest.approx(0.338380, abs=1e-6)
 
 
 def test_empty_and_all_null_months():
@@ -61,6 +60,6 @@ def test_bad_counts_are_refused(current):
 @settings(derandomize=True, deadline=None)
 def test_symmetric_never_negative_and_free_of_the_weights_scale(pairs):
     one, other = np.array([(1, 1), *pairs]).T
-    assert psi(one, other) == approx(psi(other, one))
+    assert psi(one, other) == pytest.approx(psi(other, one))
     assert psi(one, other) >= 0
-    assert psi(one * 1e-3, other * 40, (one.sum(), other.sum())) == approx(psi(one, other))
+    assert psi(one * 1e-3, other * 40, (one.sum(), other.sum())) == pytest.approx(psi(one, other))
