@@ -17,7 +17,7 @@ from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample, labelled_weights
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import CardOptions, Method
+from scorewright.core.options import CardOptions
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_labels, checked_weights
 from scorewright.frames import as_polars, is_frame
@@ -55,28 +55,22 @@ class _CardEstimator(BaseEstimator):  # type: ignore[misc]
         return frame.rename(dict(zip(frame.columns, map(str, names), strict=True)))
 
     def _labels(self, y: Any, rows: int) -> Floats:
-        """1 for the second of the two classes in sorted order, as elsewhere in scikit-learn."""
+        """1 for the higher of the two classes, as elsewhere in scikit-learn; NaN for a null."""
         if y is None:
             raise InputError("A scorecard requires y to be passed, but the target y is None.")
         values = column_or_1d(y, warn=True)
-        known = (
-            np.array([_is_label(value) for value in values])
-            if values.dtype == object
-            else values == values
-        )
-        labelled = np.array(values[known].tolist()) if values.dtype == object else values[known]
-        self.classes_ = np.unique(labelled)
+        if values.dtype == object:
+            values = np.array([value if _is_label(value) else np.nan for value in values])
+        if values.dtype.kind not in "biuf":
+            raise InputError("Unknown label type: text does not say which is bad. Pass y == ...")
+        known = ~np.isnan(values)
+        self.classes_ = np.unique(values[known])
         if len(self.classes_) < 2:
-            raise InputError("A scorecard needs goods and bads, but y has only one class.")
-        if np.isinf(self.classes_).any() if labelled.dtype.kind == "f" else False:
-            raise InputError("Input y contains infinity.")
-        if (kind := type_of_target(self.classes_[:3], "y", raise_unknown=True)) != "binary":
+            missing = "goods" if self.classes_.any() else "bads"
+            raise InputError(f"The sample has no {missing} to learn from: y has only one class.")
+        if (kind := type_of_target(self.classes_, "y")) != "binary":
             raise InputError(f"Only binary classification is supported, but y is {kind}.")
-        if labelled.dtype.kind in "US" and "bad" in str(self.classes_[0]).casefold():
-            raise InputError("The later class in sorted order counts as bad: pass y == 'bad'.")
-        labels = np.full(len(values), np.nan)
-        labels[known] = labelled == self.classes_[1]
-        return checked_labels(labels, rows)
+        return checked_labels(np.where(known, values == self.classes_[1], np.nan), rows)
 
 
 class ScorecardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc]
@@ -88,7 +82,7 @@ class ScorecardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc
     def __init__(
         self,
         *,
-        method: Method = "auto",
+        method: str = "auto",
         points: float = 600,
         odds: float = 50,
         pdo: float = 20,
@@ -205,4 +199,5 @@ class WoeEncoder(OneToOneFeatureMixin, TransformerMixin, _CardEstimator):  # typ
 
 
 def _is_label(value: object) -> bool:
-    return isinstance(value, str | int | float | np.generic) and value == value
+    """False for None and pandas' NA."""
+    return isinstance(value, str | int | float | np.generic)

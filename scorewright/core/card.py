@@ -31,9 +31,12 @@ class Bin(Value):
         return self.condition.label
 
     @property
+    def weight(self) -> float:
+        return self.goods + self.bads
+
+    @property
     def bad_rate(self) -> float | None:
-        weight = self.goods + self.bads
-        return self.bads / weight if weight else None
+        return self.bads / self.weight if self.weight else None
 
 
 class Characteristic(Value):
@@ -68,10 +71,19 @@ class Characteristic(Value):
 
     def table(self) -> pl.DataFrame:
         """One row for each bin."""
-        total = sum(b.goods + b.bads for b in self.bins) or 1.0
+        total = sum(b.weight for b in self.bins) or 1.0
         rows = [
-            (self.name, b.label, b.points, b.woe, b.rows)
-            + ((b.goods + b.bads) / total, b.goods, b.bads, b.bad_rate)
+            (
+                self.name,
+                b.label,
+                b.points,
+                b.woe,
+                b.rows,
+                b.weight / total,
+                b.goods,
+                b.bads,
+                b.bad_rate,
+            )
             for b in self.bins
         ]
         schema = {"characteristic": str, "bin": str, "points": int, "woe": float, "rows": int}

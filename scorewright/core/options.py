@@ -9,7 +9,7 @@ from scorewright.core.scaling import Scaling
 from scorewright.core.value import Value
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Method = Literal["auto", "woe", "joint"]
+Method = Literal["woe", "joint"]
 BinningMethod = Literal["optimal", "chi_merge", "tree", "equal_frequency", "equal_width", "cluster"]
 # How the bad rate moves as the value rises.
 Trend = Literal["auto", "rising", "falling", "monotone", "one_turn", "any"]
@@ -28,7 +28,7 @@ class BinningOptions(Value):
 
 class ScreeningOptions(Value):
     max_missing: Share = 0.7
-    min_iv: NonNegativeFloat = 0.02
+    min_iv: NonNegativeFloat | None = None  # 0.02 for woe; for joint, only what noise would give
     max_psi: NonNegativeFloat = 0.1
     max_correlation: float = Field(0.7, gt=0, le=0.85)
     max_vif: float = Field(5, gt=1)
@@ -81,7 +81,7 @@ class Overrides(Value):
 
 
 class CardOptions(Value):
-    method: Method = "auto"
+    method: Method | Literal["auto"] = "auto"
     points: float = 600
     odds: PositiveFloat = 50
     pdo: PositiveFloat = 20

@@ -25,8 +25,12 @@ Positions = NDArray[np.intp]
 _TRUSTED_SIZE = 50
 # Categories are ordered as if each also held this many rows at the overall bad rate.
 _ORDER_PRIOR = 10
-# On the chi-square scale: a bin that follows a learned shape must add at least this much.
-_SHAPE_BIN_COST = 0.25
+# On the chi-square scale, what a turn in the trend must gain to be clearly supported. Noise seldom
+# reaches the first despite the search for cuts; a learned shape has had its noise shrunk away.
+_TURN_COST = 10.0
+_SHAPE_TURN_COST = 1.0
+# A bin that follows a learned shape must add this share of its variance, or a chi-square of 1.
+_SHAPE_BIN_COST = 0.004
 
 
 @dataclass(frozen=True)
@@ -175,14 +179,14 @@ def _proposed(
 ) -> Positions:
     """Coarser ranks, from a method other than "optimal"; the rules can only merge them further."""
     rules = column.rules
-    good, bad = np.bincount(rank, goods[: len(rank)]), np.bincount(rank, bads[: len(rank)])
+    good, bad = _by_rank(rank, goods), _by_rank(rank, bads)
     if rules.method == "chi_merge":
         edges = chi_merge_edges(good / design_effect, bad / design_effect, rules.max_bins)
     elif rules.method == "tree":
-        edges = tree_edges(good * 1.0, bad * 1.0, rules, float((goods + bads).sum()))
+        edges = tree_edges(good, bad, rules, float((goods + bads).sum()))
     elif rules.method in UNSUPERVISED and column.kind == "category":
         rates = bad / (good + bad)
-        cuts = UNSUPERVISED[rules.method](Ranked.of(rates, good + bad * 1.0), rules.max_bins)
+        cuts = UNSUPERVISED[rules.method](Ranked.of(rates, good + bad), rules.max_bins)
         return np.searchsorted(cuts, rates, "right")[rank]
     else:
         return rank
@@ -198,7 +202,7 @@ def _obeying_rules(
     shape: Shape | None,
 ) -> Positions:
     def spans(by_cell: Floats) -> Floats:
-        return span_sums(np.bincount(rank, by_cell[: len(rank)]).astype(np.float64))
+        return span_sums(_by_rank(rank, by_cell))
 
     rules, all_goods, all_bads = column.rules, float(goods.sum()), float(bads.sum())
     total, good, bad = all_goods + all_bads, spans(goods), spans(bads)
@@ -209,12 +213,17 @@ def _obeying_rules(
     else:
         centred = shape.effect - np.average(shape.effect, weights=shape.precision)
         explained = spans(shape.precision * centred) ** 2 / (spans(shape.precision) + 1e-12)
-        worth = explained - _SHAPE_BIN_COST
+        worth = explained - min(_SHAPE_BIN_COST * (shape.precision @ centred**2), 1)
     slack = 1 - 1e-9
     too_small = good + bad <= rules.min_share * total * slack
     worth[too_small | (bad < rules.min_bad_share * all_bads * slack)] = -np.inf
     trend = rules.trend if column.kind == "number" else "rising"
-    return _positions(best_edges(worth, woe, rules, trend))[rank]
+    turn_cost = _TURN_COST if shape is None else _SHAPE_TURN_COST
+    return _positions(best_edges(worth, woe, rules, trend, turn_cost))[rank]
+
+
+def _by_rank(rank: Positions, by_cell: Floats) -> Floats:
+    return np.bincount(rank, by_cell[: len(rank)]).astype(np.float64)
 
 
 def _positions(edges: list[int]) -> Positions:

@@ -11,9 +11,7 @@ from scorewright.core.binning.woe import signed_index
 from scorewright.core.options import BinningOptions, Trend
 from scorewright.core.weights import Floats
 
-# A turn in the trend is clearly supported when it gains this much on the chi-square scale, which
-# noise seldom does despite the search, and also this share of what the best monotone bins hold.
-_TURN_EVIDENCE = 10.0
+# A turn in the trend must also gain this share of what the best monotone bins are worth.
 _TURN_SHARE = 0.03
 _TINY = 1e-9
 
@@ -37,11 +35,13 @@ def span_sums(values: Floats) -> Floats:
     return np.triu(reached - reached[:, None])
 
 
-def best_edges(worth: Floats, woe: Floats, rules: BinningOptions, trend: Trend) -> list[int]:
+def best_edges(
+    worth: Floats, woe: Floats, rules: BinningOptions, trend: Trend, turn_cost: float
+) -> list[int]:
     """The edges, from 0 to the number of cells, of the bins with the highest total `worth`.
 
-    `worth` is on the chi-square scale, and minus infinity for a bin that is too small. Ties go to
-    fewer bins, then to a rising trend, then to earlier cuts.
+    `worth` is minus infinity for a bin that is too small. The trend "auto" turns only for a gain
+    of `turn_cost`. Ties go to fewer bins, then to a rising trend, then to earlier cuts.
     """
     shapes = _SHAPES.get(trend, (trend,))
     search = _Search(worth, signed_index(woe), rules.min_index_gap, shapes)
@@ -51,7 +51,7 @@ def best_edges(worth: Floats, woe: Floats, rules: BinningOptions, trend: Trend) 
     total, bins, shape = search.best(shapes)
     if trend == "auto":
         plain = search.best(_MONOTONE)
-        if total - plain[0] < max(_TURN_EVIDENCE, _TURN_SHARE * plain[0]):
+        if total - plain[0] < max(turn_cost, _TURN_SHARE * plain[0]):
             total, bins, shape = plain
     return search.trace(bins, shape) if np.isfinite(total) else [0, len(worth) - 1]
 

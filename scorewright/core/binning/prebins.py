@@ -23,14 +23,14 @@ Cells = NDArray[np.uint8] | NDArray[np.uint16]
 Specials = Mapping[str, Sequence[float]]
 
 MAX_CATEGORIES = 2_000  # the commonest are kept, and the rest pooled as "otherwise"
-MIN_CATEGORY_ROWS = 10
+MIN_CATEGORY_ROWS = 10  # or a twentieth of a very small sample
 MAX_SPECIALS = 100
 _CHI_MERGE_PREBINS = 20
 
 
 @dataclass(frozen=True)
 class Prebins:
-    """One column's cells: the ordinary ones first, then special codes or "otherwise", then missing."""
+    """One column's cells: ordinary ones, then special codes or "otherwise", then missing."""
 
     name: str
     kind: Kind
@@ -193,7 +193,7 @@ def _category_cells(text: pl.Series, own: Overrides) -> tuple[Condition, ...]:
             raise InputError(f"The groups of '{text.name}' list a category twice.")
     else:
         counts = text.alias("level").drop_nulls().value_counts(name="rows")
-        common = counts.filter(pl.col("rows") >= MIN_CATEGORY_ROWS)
+        common = counts.filter(pl.col("rows") >= max(2, min(MIN_CATEGORY_ROWS, len(text) // 20)))
         kept = common.sort("rows", "level", descending=[True, False]).head(MAX_CATEGORIES)
         groups = [(level,) for level in sorted(kept["level"])]
     return (*(OneOf(values=group) for group in groups), Otherwise(), Missing())

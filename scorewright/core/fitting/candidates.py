@@ -64,7 +64,7 @@ def _flags(
     name: str, short: Shortlist, model: Model, psis: Mapping[str, float], options: CardOptions
 ) -> list[str]:
     flags, limits = [], options.screening
-    if failed := screen_alone(short.binnings[name], short.sample, limits):
+    if failed := screen_alone(short.binnings[name], short.sample, limits, model.method):
         why = "" if name in short.forced else " It stands in because no candidate passed."
         flags.append(failed[1] + why)
     if psis.get(name, 0) > limits.max_psi:

@@ -14,13 +14,13 @@ from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.candidates import candidates
 from scorewright.core.fitting.logistic import summarise
-from scorewright.core.fitting.model import Model, audited, fit_joint, fit_woe
+from scorewright.core.fitting.model import Model, audited, fit_model
 from scorewright.core.fitting.order import group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
 from scorewright.core.fitting.shortlist import shortlist
 from scorewright.core.fitting.stability import screen_stability
 from scorewright.core.fitting.trial import try_methods
-from scorewright.core.options import CardOptions
+from scorewright.core.options import CardOptions, Method
 from scorewright.core.scaling import Scaling, whole_points
 from scorewright.core.weights import checked_labels, checked_weights
 
@@ -87,25 +87,25 @@ def fit_prebinned(
         binnings = bin_columns(sample)
         max_psi = options.screening.max_psi
         psis, unstable = screen_stability(binnings, sample, later, later_weights, max_psi)
-        short = shortlist(sample, unstable, options, binnings)
-        trial = None
-        if options.method == "auto":
+        method, trial = options.method, None
+        if method == "auto":
             trial = try_methods(sample, group[rows], unstable, options)
-        if options.method == "joint" or (trial and trial.joint_gini > trial.woe_gini):
-            model = audited(fit_joint(short, options.selection), sample, options.selection)
-        else:
-            model = fit_woe(short, options.selection)
+            method = "joint" if trial and trial.joint_gini > trial.woe_gini else "woe"
+        short = shortlist(sample, binnings, unstable, options, method)
+        model = audited(fit_model(short, options.selection, method), sample, options.selection)
         regression, *second = (summarise(design, point) for design, point in model.stages)
+    unlabelled = int(np.isnan(outcome).sum())
     return Fit(
         card=_card(model, sample, options.scaling),
         method=model.method,
-        method_reason=_method_reason(model, trial, options),
+        method_reason=_method_reason(method, model, trial, options),
         trial=trial,
         candidates=candidates(table, short, model, psis, options),
         regression=regression,
         second_stage=second[0] if second else None,
         rows=len(rows),
-        unlabelled_rows=int(np.isnan(outcome).sum()),
+        unlabelled_rows=unlabelled,
+        weightless_rows=table.rows - unlabelled - len(rows),
     )
 
 
@@ -132,13 +132,13 @@ def _card(model: Model, sample: Sample, scaling: Scaling) -> Card:
     return Card(scaling=scaling, characteristics=tuple(characteristics))
 
 
-def _method_reason(model: Model, trial: MethodTrial | None, options: CardOptions) -> str:
-    if options.method == model.method:
-        return "Chosen in the settings."
-    if options.method == "joint" or (
-        trial and trial.joint_gini > trial.woe_gini and model.method == "woe"
-    ):
+def _method_reason(
+    wanted: Method, model: Model, trial: MethodTrial | None, options: CardOptions
+) -> str:
+    if model.method != wanted:
         return "The joint method found no effect that stands out from noise."
+    if options.method != "auto":
+        return "Chosen in the settings."
     if trial is None:
         return "The sample is too small to cross-validate the two methods."
     return (

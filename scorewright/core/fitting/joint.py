@@ -10,7 +10,7 @@ import numpy as np
 
 from scorewright.core.binning.merging import Binning, Shape, merge_cells
 from scorewright.core.binning.sample import Sample, totals
-from scorewright.core.fitting.shrinkage import EVEN, popular_sizes, shrink
+from scorewright.core.fitting.shrinkage import EVEN, noise_likelihood, popular_sizes, shrink
 from scorewright.core.scaling import logistic
 from scorewright.core.weights import Floats
 
@@ -22,20 +22,21 @@ class JointModel:
     """log-odds of bad = intercept - the sum of each column's effect in the row's cell."""
 
     def __init__(self, sample: Sample, binnings: Sequence[Binning], noise_columns: int) -> None:
-        self.sample, self.noise_columns = sample, noise_columns
+        self.sample = sample
+        self.noise = [noise_likelihood(sample.information)] * noise_columns
         self.binnings = {binning.name: binning for binning in binnings}
         self.effects = {b.name: np.zeros(len(b.bin_of_cell)) for b in binnings}
         self.likelihoods = dict.fromkeys(self.binnings, EVEN)
-        self.popularity = popular_sizes(np.array([EVEN]), noise_columns)
         self.intercept = float(np.log(sample.bad_rate / (1 - sample.bad_rate)))
         self.logits = np.full(sample.table.rows, self.intercept)
         self._renew()
 
     def learn_bins(self) -> None:
-        for _ in range(3):
+        """Free shapes first, so that no column's cuts are chosen while the others are unfitted."""
+        for _ in range(2):
             self._sweep(binned=False)
-        self._sweep(binned=True, recut=True)
-        self._sweep(binned=True)
+        for _ in range(2):
+            self._sweep(binned=True, recut=True)
 
     def keep(self, names: Collection[str]) -> None:
         """Drop the other columns, and let these take up what they carried."""
@@ -59,11 +60,11 @@ class JointModel:
 
     def _sweep(self, *, binned: bool, recut: bool = False) -> None:
         self._renew()
+        self.popularity = popular_sizes(np.array([*self.likelihoods.values(), *self.noise]))
         for name in self.binnings:
             self._update(name, binned, recut)
             if self.moved > _STALE**2:
                 self._renew()
-        self.popularity = popular_sizes(np.array([*self.likelihoods.values()]), self.noise_columns)
 
     def _update(self, name: str, binned: bool, recut: bool) -> None:
         binning, old = self.binnings[name], self.effects[name]
@@ -78,10 +79,11 @@ class JointModel:
             )
         if binned:
             effect = _by_bin(binning, effect, precision)
-        effect = effect + np.average(observed - effect, weights=precision)
-        effect = np.clip(effect, *_reach(old, binned))
-        step = effect - old
+        effect = np.clip(effect - np.average(effect, weights=precision), *_reach(old, binned))
+        level = np.clip(np.average(observed - effect, weights=precision), -_MAX_STEP, _MAX_STEP)
         self.effects[name] = effect
+        self.intercept -= float(level)
+        step = effect + level - old
         by_row = step.take(column.cells)
         self.logits -= by_row
         by_row *= self.curvature
@@ -90,7 +92,7 @@ class JointModel:
 
 
 def _reach(old: Floats, binned: bool) -> tuple[Floats, Floats]:
-    """How far effects may go in one step. Bounds common to all cells keep bins whole and in order."""
+    """How far effects may go in one step. Common bounds keep bins whole and in order."""
     low, high = (old.min(keepdims=True), old.max(keepdims=True)) if binned else (old, old)
     return low - _MAX_STEP, high + _MAX_STEP
 

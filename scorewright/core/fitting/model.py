@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from scorewright.core.fitting.logistic import Design, Point, maximise
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.fitting.selection import Selection, select
 from scorewright.core.fitting.shortlist import Shortlist
-from scorewright.core.options import SelectionOptions
+from scorewright.core.options import Method, SelectionOptions
 from scorewright.core.weights import Floats
 
 # A jointly learned characteristic must move the log-odds by this much (a standard deviation).
@@ -24,7 +23,7 @@ _LEAST_EFFECT = 0.02
 class Model:
     """log-odds of bad = intercept - the sum of each characteristic's effect in the row's bin."""
 
-    method: Literal["woe", "joint"]
+    method: Method
     binnings: dict[str, Binning]
     effects: dict[str, Floats]
     intercept: float
@@ -40,7 +39,13 @@ class Model:
         return logits
 
 
-def fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
+def fit_model(short: Shortlist, options: SelectionOptions, method: Method) -> Model:
+    return _with_second_stage(
+        (_fit_woe if method == "woe" else _fit_joint)(short, options), short, options
+    )
+
+
+def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
     """An unpenalised logistic regression on the chosen characteristics' WOE."""
     woe = {name: short.binnings[name].woe for name in _first_stage(short, options)}
     design = Design.of(short.sample, short.binnings, woe)
@@ -50,11 +55,10 @@ def fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
     slopes = dict(zip(design.names, point.coefficients[1:], strict=True))
     effects = {name: -slope * woe[name] for name, slope in slopes.items()}
     intercept = float(point.coefficients[0])
-    model = Model("woe", short.binnings, effects, intercept, chosen.dropped, ((design, point),))
-    return _with_second_stage(model, short, options)
+    return Model("woe", short.binnings, effects, intercept, chosen.dropped, ((design, point),))
 
 
-def fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
+def _fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
     """Bins and points learned together. The same selection then judges the learned shapes."""
     sample, names = short.sample, _first_stage(short, options)
     noise_columns = sum(
@@ -67,7 +71,7 @@ def fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
     least = 0 if options.method == "all" else min(_LEAST_EFFECT, max(sizes.values()))
     useful = [n for n in names if n in short.forced or sizes[n] >= max(least, 1e-9)]
     if not useful:
-        return fit_woe(short, options)
+        return _fit_woe(short, options)
     design = Design.of(sample, joint.binnings, {name: joint.bin_effects(name) for name in useful})
     chosen = _at_least_one(design, short.forced, options)
     joint.keep(chosen.names)
@@ -80,8 +84,7 @@ def fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
         if name not in useful
     }
     binnings, dropped = short.binnings | joint.binnings, flat | chosen.dropped
-    model = Model("joint", binnings, effects, joint.intercept + float(level), dropped, ())
-    return _with_second_stage(model, short, options)
+    return Model("joint", binnings, effects, joint.intercept + float(level), dropped, ())
 
 
 def audited(model: Model, sample: Sample, options: SelectionOptions) -> Model:

@@ -79,6 +79,7 @@ class Fit(Value):
     second_stage: Regression | None = None
     rows: int
     unlabelled_rows: int  # left out of the fit
+    weightless_rows: int = 0  # labelled, but left out for a weight of 0
 
     def candidate_table(self) -> pl.DataFrame:
         rows = [candidate.model_dump(mode="json") for candidate in self.candidates]

@@ -8,13 +8,18 @@ from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
 from scorewright.core.fitting.logistic import Design, inverse
 from scorewright.core.fitting.results import Verdict, Verdicts
-from scorewright.core.options import ScreeningOptions
+from scorewright.core.options import Method, ScreeningOptions
 from scorewright.core.weights import Floats
 
+# The joint method shrinks a weak characteristic to its worth, so it has no need to refuse one.
+DEFAULT_MIN_IV = {"woe": 0.02, "joint": 0.0}
 
-def screen_alone(binning: Binning, sample: Sample, options: ScreeningOptions) -> Verdict | None:
+
+def screen_alone(
+    binning: Binning, sample: Sample, options: ScreeningOptions, method: Method
+) -> Verdict | None:
     """The first screen that a candidate fails on its own figures, if any."""
-    iv, least = binning.iv, options.min_iv
+    iv, least = binning.iv, DEFAULT_MIN_IV[method] if options.min_iv is None else options.min_iv
     if binning.missing_rate > options.max_missing:
         return "missing", f"{binning.missing_rate:.1%} missing, above {options.max_missing:.0%}."
     if binning.filled_bins < 2:
@@ -22,7 +27,7 @@ def screen_alone(binning: Binning, sample: Sample, options: ScreeningOptions) ->
     if iv < least or iv <= 0:
         return "weak", f"IV {iv:.4f} is below {least:g}."
     chance = chance_iv(binning, sample)
-    if least and iv < chance:
+    if options.min_iv != 0 and iv < chance:
         return (
             "weak",
             f"IV {iv:.4f} is below the {chance:.4f} that noise would give in this sample.",

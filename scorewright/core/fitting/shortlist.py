@@ -1,15 +1,15 @@
-"""Bin every candidate and pass it through the screens: the start that both methods share."""
+"""Every binned candidate, passed through the screens: the start that both methods share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from scorewright.core.binning.merging import Binning, bin_columns
+from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.logistic import Design
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.fitting.screening import correlations, screen_alone, screen_together
-from scorewright.core.options import CardOptions
+from scorewright.core.options import CardOptions, Method
 
 
 class NoCardError(InputError):
@@ -28,11 +28,12 @@ class Shortlist:
 
 def shortlist(
     sample: Sample,
+    binnings: Sequence[Binning],
     unstable: Verdicts,
     options: CardOptions,
-    binnings: Sequence[Binning] | None = None,
+    method: Method,
 ) -> Shortlist:
-    ranked = sorted(binnings or bin_columns(sample), key=lambda b: (-round(b.iv, 10), b.name))
+    ranked = sorted(binnings, key=lambda b: (-round(b.iv, 10), b.name))
     by_name = {binning.name: binning for binning in ranked}
     forced = [binning.name for binning in ranked if binning.column.forced]
     dropped: Verdicts = {}
@@ -42,7 +43,9 @@ def shortlist(
                 f"'{name}' must be in the card, but its bins do not differ in bad rate. "
                 "Give it cuts or groups, or relax the bin rules."
             )
-        if name not in forced and (verdict := screen_alone(binning, sample, options.screening)):
+        if name not in forced and (
+            verdict := screen_alone(binning, sample, options.screening, method)
+        ):
             dropped[name] = verdict
     dropped = {n: v for n, v in unstable.items() if n in by_name and n not in forced} | dropped
     held_back = options.selection.second_stage

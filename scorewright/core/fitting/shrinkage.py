@@ -13,6 +13,9 @@ from scorewright.core.weights import Floats
 # Prior standard deviations, in log-odds. The first says that the column is noise.
 SIZES = np.array([0, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56])
 EVEN = np.full(len(SIZES), 1 / len(SIZES))
+# Columns imagined at each size before any is seen, centred on the sizes usual in credit data.
+# A small sample cannot tell the first four apart, so an even start would shrink it to nothing.
+_IMAGINED = np.array([0.5, 0.5, 0.5, 1, 3, 3, 1, 0.5])
 
 
 def shrink(
@@ -39,14 +42,17 @@ def shrink(
     return effect, likelihood
 
 
-def popular_sizes(likelihoods: Floats, noise_columns: int) -> Floats:
-    """The share of columns with each size, by EM. Columns screened out as weak count as noise."""
-    known = np.full(len(SIZES), 0.5)
-    known[0] += noise_columns
+def noise_likelihood(information: float) -> Floats:
+    """The likelihood of each size for a typical column in which the screens found nothing."""
+    return (1 + SIZES**2 * information / 2) ** -0.5
+
+
+def popular_sizes(likelihoods: Floats) -> Floats:
+    """The share of columns that has each size, by EM from one row of likelihoods a column."""
     popularity = EVEN
     for _ in range(30):
         posterior = likelihoods * popularity
-        counts = known + (posterior / posterior.sum(axis=1, keepdims=True)).sum(axis=0)
+        counts = _IMAGINED + (posterior / posterior.sum(axis=1, keepdims=True)).sum(axis=0)
         popularity = counts / counts.sum()
     return popularity
 

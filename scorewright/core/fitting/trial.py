@@ -3,13 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.ranking import auc
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.fitting.model import Model, fit_joint, fit_woe
+from scorewright.core.fitting.model import Model, fit_model
 from scorewright.core.fitting.results import MethodTrial, Verdicts
 from scorewright.core.fitting.shortlist import NoCardError, shortlist
-from scorewright.core.options import CardOptions
+from scorewright.core.options import CardOptions, Method
+
+_METHODS: tuple[Method, ...] = ("woe", "joint")
 
 FOLDS = 5
 # Goods, and bads, that the trial takes at most. The Gini does not depend on their ratio.
@@ -20,24 +23,25 @@ def try_methods(
     sample: Sample, groups: NDArray[np.int64], unstable: Verdicts, options: CardOptions
 ) -> MethodTrial | None:
     """None if some fold cannot be fitted or judged. The sample's rows must be shuffled."""
-    bad = sample.labels >= 0.5
-    place_in_class = np.where(bad, np.cumsum(bad), np.cumsum(~bad))
-    taken = np.flatnonzero(place_in_class <= MOST_OF_A_CLASS)
+    classes = (np.flatnonzero(sample.labels < 0.5), np.flatnonzero(sample.labels >= 0.5))
+    # Equal rows lie together, so the subsample is spread evenly and not cut from the front.
+    taken = np.concatenate([_spread(rows, MOST_OF_A_CLASS) for rows in classes])
     sample, groups = sample.take(taken), groups[taken]
     # A group goes where its first row would have gone, so single rows stay stratified.
     _, first_row, group = np.unique(groups, return_index=True, return_inverse=True)
-    alone = place_in_class[taken] % FOLDS
+    alone = np.arange(len(taken)) % FOLDS
     folds = np.where(groups > 0, alone[first_row][group], alone)
     ginis = []
     for fold in range(FOLDS):
         train, test = sample.take(folds != fold), sample.take(folds == fold)
         if not all(part.goods.any() and part.bads.any() for part in (train, test)):
             return None
+        binnings = bin_columns(train)
         try:
-            short = shortlist(train, unstable, options)
+            lists = {m: shortlist(train, binnings, unstable, options, m) for m in _METHODS}
         except NoCardError:
             return None
-        ginis.append([_gini(fit(short, options.selection), test) for fit in (fit_woe, fit_joint)])
+        ginis.append([_gini(fit_model(lists[m], options.selection, m), test) for m in _METHODS])
     woe, joint = np.transpose(ginis)
     return MethodTrial(
         rows=len(taken),
@@ -46,6 +50,10 @@ def try_methods(
         joint_gini=joint.mean(),
         standard_error=(joint - woe).std(ddof=1) / np.sqrt(FOLDS),
     )
+
+
+def _spread(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def _gini(model: Model, test: Sample) -> float:
