@@ -120,7 +120,7 @@ class KnownHistory:
         (statement,) = self.db.connection.extract_statements(select)
         used = {name: values[name] for name in statement.named_parameters}
         self.db.connection.sql("set preserve_insertion_order = false")
-        yield from self.db.connection.execute(select, used).to_arrow_reader(1 << 17)
+        yield from self.db.connection.sql(select, params=used).to_arrow_reader(1 << 17)
         self.db.connection.sql("reset preserve_insertion_order")
 
     def _match_key_types(self) -> None:

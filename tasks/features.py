@@ -9,8 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.aggregations import months_read
+from scorewright.core.crosses import cross_values
 from scorewright.core.errors import InputError
 from scorewright.core.features import (
+    Cross,
     Expression,
     FeatureSet,
     FileColumn,
@@ -131,6 +133,8 @@ class _Inputs:
                 if isinstance(each, Expression):
                     row = self._row(each.parents, columns, self.observed_on[cases])
                     columns[each.name] = run_expression(db, each.name, each.sql, row)
+                elif isinstance(each, Cross):
+                    columns[each.name] = cross_values(each, columns, features.specials)
         return pl.DataFrame([columns[name] for name in features.names])
 
     def _plain(self, names: tuple[str, ...], columns: dict[str, pl.Series]) -> list[pl.Series]:

@@ -8,6 +8,8 @@ import polars as pl
 from pydantic import Field
 
 from scorewright.core.aggregations import Aggregation
+from scorewright.core.columns import Kind
+from scorewright.core.conditions import Condition
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.months import Month
 from scorewright.core.value import Value
@@ -52,8 +54,30 @@ class FileColumn(Defined):
     file: str
 
 
+class Arithmetic(Defined):
+    """The first parent over, or less, the second."""
+
+    kind: Literal["ratio", "difference"]
+
+
+class Axis(Value):
+    """The coarse bins of one parent of a cross."""
+
+    kind: Kind
+    conditions: tuple[Condition, ...]
+
+
+class Cells(Defined):
+    """A category for each combination of the parents' bins."""
+
+    kind: Literal["grid", "tree"]
+    axes: tuple[Axis, ...]
+    cells: dict[str, tuple[tuple[int, ...], ...]]  # By category: the bins it takes on each axis.
+
+
+Cross = Arithmetic | Cells
 Definition = Annotated[
-    Column | Mapped | Aggregate | Expression | FileColumn, Field(discriminator="kind")
+    Column | Mapped | Aggregate | Expression | FileColumn | Cross, Field(discriminator="kind")
 ]
 
 
@@ -108,6 +132,12 @@ class FeatureSet(Value):
             histories={name: each for name, each in self.histories.items() if name in read},
             window_sql={each.window: self.window_sql[each.window] for each in aggregates},
             files=files,
+        )
+
+    def plus(self, crosses: Sequence[Cross]) -> Self:
+        names = (*self.names, *(cross.name for cross in crosses))
+        return self.model_copy(
+            update={"names": names, "definitions": (*self.definitions, *crosses)}
         )
 
     @property

@@ -3,8 +3,8 @@
 import statistics
 from datetime import date
 from itertools import pairwise
-from tempfile import mkdtemp
 from pathlib import Path
+from tempfile import mkdtemp
 
 import polars as pl
 
