@@ -1,6 +1,6 @@
 """The settings that say what a card may be built from: `[[history]]` and `[features]`."""
 
-from typing import Annotated, Self, get_args
+from typing import Annotated, ClassVar, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,7 +19,13 @@ Pair = tuple[str, str]
 class History(RoleSource):
     """A monthly series (`month`) or dated events (`date`), of a customer or of an account."""
 
-    ROLES = {"customer": "key", "id": "key", "month": "date", "date": "date", "known_at": "date"}
+    ROLES: ClassVar[dict[str, Reading]] = {
+        "customer": "key",
+        "id": "key",
+        "month": "date",
+        "date": "date",
+        "known_at": "date",
+    }
 
     name: str = Field(min_length=1)
     customer: str | None = None
