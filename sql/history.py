@@ -71,11 +71,11 @@ class KnownHistory:
             for batch in self._batches(cells, cases=self.cases, **self._codes(columns)):
                 cell = batch["cell"].to_numpy()
                 filled[cell], rows = True, rows + len(cell)
-                for column, grid in grids.items():
-                    grid.ravel()[cell] = batch[fields[column]].to_numpy()
+                for name, grid in grids.items():
+                    grid.ravel()[cell] = batch[fields[name]].to_numpy()
         except duckdb.DataError as error:
             raise InputError(f"{self.title} has an amount too large to add.", str(error)) from None
-        self._refuse_repeats(rows - np.count_nonzero(filled))
+        self._refuse_repeats(rows - int(np.count_nonzero(filled)))
         if events:
             for grid in grids.values():
                 grid[~covered] = np.nan
@@ -100,21 +100,18 @@ class KnownHistory:
         latest = self._latest_months[self.day_of_point]
         months = self.calendar.months
         first, last = (months.min(), months.max()) if len(months) else (0, 0)
-        by = self.timeline.matched_by
+        by, undated = self.timeline.matched_by, self.counts.filter(~pl.col("whole"))
+        short = np.sum(latest - longest_window + 1 < first) if longest_window else 0
         counts = {
-            "rows left out for lacking a key or a date": self.counts.filter(~pl.col("whole"))[
-                "rows"
-            ],
-            f"rows left out because no case has their {by}": whole["unmatched"],
-            "rows left out as dated or known after every observation point": whole["late"],
-            "special codes or infinities read as missing": whole["blanked"],
-            "cases without an observation point": [self.cases - len(latest)],
-            f"cases whose {longest_window}-month window starts before the table does": [
-                np.count_nonzero(latest - longest_window + 1 < first) if longest_window else 0
-            ],
-            "cases whose latest month is after the table's end": [np.count_nonzero(latest > last)],
+            "rows left out for lacking a key or a date": undated["rows"].sum(),
+            f"rows left out because no case has their {by}": whole["unmatched"].sum(),
+            "rows left out as dated or known after every observation point": whole["late"].sum(),
+            "special codes or infinities read as missing": whole["blanked"].sum(),
+            "cases without an observation point": self.cases - len(latest),
+            f"cases whose {longest_window}-month window starts before the table does": int(short),
+            "cases whose latest month is after the table's end": int(np.sum(latest > last)),
         }
-        return notes_on(self.title, {finding: int(sum(n)) for finding, n in counts.items()})
+        return notes_on(self.title, {finding: int(n) for finding, n in counts.items()})
 
     def _batches(self, select: Sql, **values: object) -> Any:
         (statement,) = self.db.connection.extract_statements(select)

@@ -109,7 +109,8 @@ class Development:
         # Each parent's own bins come free, so the cross gets no credit for their shape.
         for own in _codes(axes, parents):
             held += [(own, np.eye(256)[code]) for code in np.unique(own)[1:]]
-        goods, bads = np.bincount(codes, self.sample.goods), np.bincount(codes, self.sample.bads)
+        goods = np.bincount(codes, self.sample.goods).astype(np.float64)
+        bads = np.bincount(codes, self.sample.bads).astype(np.float64)
         woe = weight_of_evidence(goods, bads, goods.sum(), bads.sum())
         before, after = self._deviance(held), self._deviance([*held, (codes, woe)])
         drop, freedom = max(before - after, 0.0), max(int(np.count_nonzero(goods + bads)) - 1, 1)

@@ -152,3 +152,36 @@ def test_blocks_keep_the_cases_in_order(tmp_path, monkeypatch):
     rows = series_rows(*([i] for i in range(4500)))
     table = build(tmp_path, {"who": range(4500), "n": range(4500)}, rows, history(**TOTAL))[0]
     assert table["h_x_total_3m"].to_list() == table["n"].to_list() == list(range(4500))
+
+
+def test_a_file_reads_details_of_events_up_to_the_day_before(tmp_path):
+    (tmp_path / "own.sql").write_text(
+        "-- é;\nselect count(*) as n from h, application\n"
+        "where kind = 'card' and made >= observed_on - 30; -- end"
+    )
+    days = [TODAY - timedelta(ago) for ago in (0, 1, 2, 40)]
+    rows = pl.DataFrame({"who": [0] * 4, "made": days, "kind": ["card", "card", "car", "card"]})
+    source = history(date="made", columns=[], details=["kind"], **TOTAL)
+    table = build(tmp_path, {"who": [0, 1]}, rows, source, sql_files=["own.sql"])[0]
+    assert table.select("n", "h_count_total_3m").rows() == [(1, 1), (0, 0)]
+
+
+@pytest.mark.parametrize("dated_by", ["month", "date"])
+def test_empty_tables_and_undated_cases(tmp_path, dated_by):
+    source, rows = history(**{dated_by: "month"}, windows=[60]), series_rows([1])
+    people = pl.DataFrame({"who": [0, 0], "day": [None, TODAY]})
+    assert build(tmp_path, people, rows, source)[0]["h_x_total_60m"].to_list() == [None, 1]
+    source = history(**{dated_by: "month"}, **TOTAL)
+    assert build(tmp_path, people, rows.clear(), source)[0]["h_x_total_3m"].null_count() == 2
+    assert build(tmp_path, people.clear(), rows, source)[0].height == 0
+
+
+def test_text_in_a_series_is_refused(tmp_path):
+    with pytest.raises(InputError, match="'x' holds text"):
+        build(tmp_path, {"who": [0]}, series_rows([1]).with_columns(x=pl.lit("high")))
+
+
+def test_odd_names_and_types_pass_through(tmp_path):
+    people = pl.DataFrame({"who": [0], "^a$": [1], "*": ["x"], 'b."c': [2.0], "on": [TODAY]})
+    table = build(tmp_path, people, sql={"f": '"^a$" + "b.""c"'})[0]
+    assert table.equals(people.drop("who").with_columns(f=3.0))
