@@ -21,7 +21,8 @@ def chart_script() -> str:
 
     import vl_convert
 
-    script = vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+    # The stub demands a snippet, though the function has a default one.
+    script = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
     with suppress(OSError):  # A read-only home costs only time.
         write_text(kept, script)
     return script

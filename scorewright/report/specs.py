@@ -157,8 +157,7 @@ def heatmap(x_title: str, y_title: str, value: Axis, written: bool, height: int)
     return finish(alt.layer(*layers, height=height))
 
 
-@cache
-def tree(height: int) -> Spec:
+def tree(height: int) -> alt.TopLevelMixin:
     """Rows give a box's `left`, `right` and `y`, its parent's `from_x` and `from_y`, and text."""
 
     def placed(x: str, y: str = "y") -> dict[str, Any]:
@@ -172,12 +171,19 @@ def tree(height: int) -> Spec:
     limit = alt.ExprRef("width * (datum.right - datum.left) - 10")
     texts = [
         base()
-        .mark_text(align="left", dx=6, dy=dy, color=INK, fontWeight=weight, limit=limit)
+        .mark_text(
+            align="left",
+            dx=6,
+            dy=dy,
+            color=INK,
+            fontWeight="normal" if dy >= 0 else 600,
+            limit=limit,
+        )
         .encode(**placed("left"), text=f"{field}:N")
-        for field, dy, weight in (("name", -13, 600), ("rule", 0, 400), ("figures", 13, 400))
+        for field, dy in (("name", -13), ("rule", 0), ("figures", 13))
     ]
     drawn = boxes.encode(**placed("left"), x2="right", fill=fill, tooltip="rule:N")
-    return finish(alt.layer(links, drawn, *texts, height=height))
+    return alt.layer(links, drawn, *texts, height=height)
 
 
 def _guide(of: Axis, **more: Any) -> alt.Axis:
@@ -219,7 +225,8 @@ def _with_tip(x: Axis, y: Axis, field: str = "y") -> alt.Chart:
 
 
 def _dashed(data: alt.Chart) -> alt.Chart:
-    return data.mark_rule(color=MUTED, strokeDash=[4, 3])
+    dashed: alt.Chart = data.mark_rule(color=MUTED, strokeDash=[4, 3])
+    return dashed
 
 
 def _marks(x: Axis) -> list[alt.Chart]:

@@ -79,7 +79,7 @@ def count_cells(
 ) -> Floats:
     """Rows, weights and squared weights (axis 0) by group (axis 1) and bin (axis 2)."""
     cells = groups * bins + codes
-    sums = [sum_by(cells, each, count * bins) for each in (weights > 0, weights, weights**2)]
+    sums = [sum_by(cells, each, count * bins) for each in (np.sign(weights), weights, weights**2)]
     return np.reshape(sums, (3, count, bins))
 
 

@@ -51,7 +51,7 @@ def round_cuts(tally: Tally) -> Floats:
     low, high = weighted_quantile(tally.scores, [0.01, 0.99], tally.totals)
     steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
     step = next(step for step in steps if high // step - low // step < MOST_BANDS)
-    return np.arange(low // step + 1, high // step + 1, dtype=np.float64) * step
+    return np.arange((low // step + 1) * step, high + 0.5, step, dtype=np.float64)
 
 
 def band_names(cuts: Floats) -> list[str]:

@@ -1,5 +1,6 @@
 """Goods and bads at each distinct score: the one form from which every statistic is worked."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.errors import InputError
+from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_labels, checked_weights
 
 # Whole scores within this span are counted in place, with no sorting.
@@ -164,7 +166,7 @@ def _by_counting(values: Floats, bad: NDArray[np.bool_], weight: Floats) -> _Sum
 def _by_sorting(values: Floats, bad: NDArray[np.bool_], weight: Floats) -> _Sums:
     # Weights are positive, so the sign can carry the label through one reordering.
     order, ordered = _sorted(values)
-    signed = np.negative(weight, out=weight.copy(), where=bad).take(order)
+    signed = (weight * (1 - 2 * bad.view(np.int8))).take(order)
     goods = np.maximum(signed, 0.0)
     bads = np.subtract(goods, signed, out=signed)
     sums = [goods, bads, goods * goods, bads * bads]
@@ -181,6 +183,15 @@ def _sorted(values: Floats) -> tuple[NDArray[np.int64], Floats]:
     NumPy sorts values several times as fast as it finds their order. So each row's number takes
     the place of its value's last bits, and the few rows that this misplaces are sorted again.
     """
+    sorts: list[Callable[[Floats], NDArray[Any]]] = [_rough_order, np.sort]
+    order, ordered = map_in_threads(lambda sort: sort(values), sorts, len(values))
+    misplaced = np.flatnonzero(values.take(order) != ordered)
+    rows = order[misplaced]
+    order[misplaced] = rows[np.argsort(values[rows])]
+    return order, ordered
+
+
+def _rough_order(values: Floats) -> NDArray[Any]:
     number_bits = (1 << len(values).bit_length()) - 1
     keys = np.clip(values, -_LARGEST, _LARGEST)  # An infinity would turn into NaN.
     bits = keys.view(np.int64)
@@ -188,8 +199,4 @@ def _sorted(values: Floats) -> tuple[NDArray[np.int64], Floats]:
     bits |= np.arange(len(values))
     keys.sort()
     bits &= number_bits
-    ordered = np.sort(values)
-    misplaced = np.flatnonzero(values.take(bits) != ordered)
-    rows = bits[misplaced]
-    bits[misplaced] = rows[np.argsort(values[rows])]
-    return bits, ordered
+    return bits

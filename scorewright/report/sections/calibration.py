@@ -71,7 +71,7 @@ def calibration_section(samples: Samples, pd_of: PdOfScore) -> Section:
             "Binomial p": lambda f: p_value(binomial(f.whole)),
             "Hosmer-Lemeshow": lambda f: show(f.fit and f.fit.statistic, ",.1f"),
             "Its degrees of freedom": lambda f: show(f.fit and f.fit.degrees),
-            "Its p": lambda f: p_value(f.fit and f.fit.p_value),
+            "Its p": lambda f: p_value(f.fit.p_value if f.fit else None),
             "Brier score": lambda f: show(f.brier, ".4f"),
             "Brier with no card": lambda f: show(f.whole.bad_rate * (1 - f.whole.bad_rate), ".4f"),
         },

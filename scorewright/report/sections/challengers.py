@@ -91,8 +91,10 @@ def _standings(standings: Sequence[Standing]) -> Iterator[Block]:
             "Gini": s.ranking.gini,
             "KS": s.ranking.ks,
             "Gini less the card's": s.against_card and 2 * s.against_card.difference,
-            "95% interval": interval(s.against_card and s.against_card.gini_interval, "+.1%"),
-            "p": p_value(s.against_card and s.against_card.p_value),
+            "95% interval": interval(
+                s.against_card.gini_interval if s.against_card else None, "+.1%"
+            ),
+            "p": p_value(s.against_card.p_value if s.against_card else None),
         }
         for s in standings
     )
@@ -159,5 +161,5 @@ def _drawing(top: _Box) -> Chart:
         }
         for parent, box in pairs
     ]
-    spec = specs.tree(LEAF_HEIGHT * leaves)
-    return Chart(title="Read from left to right", caption="", spec=spec, rows=rows)
+    drawing = specs.tree(LEAF_HEIGHT * leaves)
+    return charts.custom(drawing, pl.DataFrame(rows), title="Read from left to right")

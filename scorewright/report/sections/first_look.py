@@ -28,7 +28,7 @@ def first_look_section(looks: Sequence[Look], when: Periods, rows: int, out_of: 
     taken = f"all {rows:,}" if rows == out_of else f"a random {rows:,} of the {out_of:,}"
     printed = len(looks) <= MOST_PRINTED
     contents = _contents(looks)
-    blocks = [
+    blocks: list[Block] = [
         paragraph(
             f"The candidates in {taken} cases that the card would meet, labelled or not. Look for "
             "columns that are mostly one value, and for extremes that are really codes."
