@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from scorewright.core.features import Aggregate
@@ -13,11 +14,15 @@ from scorewright.sql.text import quote
 def aggregate(
     db: Database, grid: Grid, wanted: Sequence[Aggregate], window_sql: dict[int, str]
 ) -> list[pl.Series]:
-    months = [pl.Series(f"x{k}", row, nan_to_null=True) for k, row in enumerate(grid, 1)]
+    # Transposing a slice at a time stays within the processor's cache.
+    by_month = np.empty(grid.shape[::-1])
+    for start in range(0, len(grid), 2048):
+        by_month[:, start : start + 2048] = grid[start : start + 2048].T
+    months = [pl.Series(f"x{k}", row, nan_to_null=True) for k, row in enumerate(by_month, 1)]
     windows = sorted({each.window for each in wanted})
     # The SQL mentions months that these aggregations do not read, and so were not fetched.
     unread = [
-        pl.lit(None, pl.Float64).alias(f"x{k}") for k in range(len(grid) + 1, 2 * windows[-1] + 1)
+        pl.lit(None, pl.Float64).alias(f"x{k}") for k in range(len(months) + 1, 2 * windows[-1] + 1)
     ]
     db.connection.register("series", pl.DataFrame(months).with_columns(unread).to_arrow())
     features: list[pl.Series] = []

@@ -16,7 +16,7 @@ from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, query
 from scorewright.storage.table import Table
 
-# A series as months by cases: row 0 is month 1, and NaN is no value.
+# A series as cases by months: column 0 is month 1, and NaN is no value.
 Grid = NDArray[np.float64]
 
 
@@ -52,7 +52,7 @@ class KnownHistory:
         self.days = days.to_numpy()
         self.day_of_point = days.search_sorted(self.observations["observed_on"]).to_numpy()
         latest = pl.Series(self._latest_months[self.day_of_point], dtype=pl.Int32)
-        db.connection.register("points", self.observations.with_columns(latest_month=latest))
+        self._keep("points", self.observations.with_columns(latest_month=latest))
 
     def grids(self, series: Sequence[str | None], depth: int) -> dict[str | None, Grid]:
         """Months 1 to `depth` of each series, where None is the count of events."""
@@ -62,13 +62,15 @@ class KnownHistory:
                 raise InputError(f"{self.title}: '{column}' holds text, so it is not a series.")
         fields = {c: "events" if c is None else f"v{columns.index(c)}" for c in series}
         events = self.timeline.events
-        covered = self._covered(depth) if events else np.zeros((depth, self.cases), bool)
+        covered = self._covered(depth) if events else np.zeros((self.cases, depth), bool)
         grids = {column: np.where(covered, 0.0, np.nan) for column in series}
         known = self._known_rows(columns, depth)
-        cells = query("features/cells", known_rows=known, width=len(columns), events=events)
+        cells = query(
+            "features/cells", known_rows=known, depth=depth, width=len(columns), events=events
+        )
         filled, rows = np.zeros(depth * self.cases, bool), 0
         try:
-            for batch in self._batches(cells, cases=self.cases, **self._codes(columns)):
+            for batch in self._batches(cells, **self._codes(columns)):
                 cell = batch["cell"].to_numpy()
                 filled[cell], rows = True, rows + len(cell)
                 for name, grid in grids.items():
@@ -113,6 +115,11 @@ class KnownHistory:
         }
         return notes_on(self.title, {finding: int(n) for finding, n in counts.items()})
 
+    def _keep(self, name: str, frame: pl.DataFrame) -> None:
+        """DuckDB joins its own tables faster than frames, as it knows the range of their keys."""
+        self.db.connection.register("given", frame)
+        self.db.keep(name, "from given")
+
     def _batches(self, select: Sql, **values: object) -> Any:
         (statement,) = self.db.connection.extract_statements(select)
         used = {name: values[name] for name in statement.named_parameters}
@@ -125,7 +132,7 @@ class KnownHistory:
         key = self._column(self.timeline.key)
         ours, theirs = self.observations.schema["owner"], self.dtypes[key]
         self.key_as_text = ours != theirs and not (ours.is_numeric() and theirs.is_numeric())
-        self.db.connection.register("observations", self.observations)
+        self._keep("observations", self.observations)
         if not self.key_as_text:
             return
         if ours.is_numeric() or theirs.is_numeric():
@@ -138,7 +145,7 @@ class KnownHistory:
                     "not mean 7. Give both the same type, with a query if need be."
                 )
         self.observations = self.observations.cast({"owner": pl.String})
-        self.db.connection.register("observations", self.observations)
+        self._keep("observations", self.observations)
 
     def _count_rows(self) -> pl.DataFrame:
         calendar = query(
@@ -160,12 +167,14 @@ class KnownHistory:
     def _covered(self, depth: int) -> NDArray[np.bool_]:
         first = self.timeline.covered_from
         start = first.year * 12 + first.month if first else None
-        by_day = np.zeros((depth, len(self.days)), bool)
+        by_day = np.zeros((len(self.days), depth), bool)
         for i, (day, latest) in enumerate(zip(self.days, self._latest_months, strict=True)):
-            by_day[:, i] = self.calendar.covered(day, latest, depth, start)
-        covered = np.zeros((depth, self.cases), bool)
+            by_day[i] = self.calendar.covered(day, latest, depth, start)
+        covered = np.zeros((self.cases, depth), bool)
         keyed = self.observations["owner"].is_not_null().to_numpy()
-        covered[:, self.observations["position"].to_numpy()] = by_day[:, self.day_of_point] & keyed
+        covered[self.observations["position"].to_numpy()] = (
+            by_day[self.day_of_point] & keyed[:, None]
+        )
         return covered
 
     def _known_rows(self, columns: Sequence[str], depth: int) -> Sql:

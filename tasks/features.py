@@ -34,7 +34,7 @@ from scorewright.tasks.step import step
 __all__ = ["Built", "FeatureSet", "build_features", "define_features"]
 
 # Cases are finished and written a block at a time, so the whole table is never in memory.
-BLOCK_CELLS = 12_000_000
+BLOCK_CELLS, BLOCK_ROWS = 24_000_000, 250_000
 
 
 class Built(Value):
@@ -127,7 +127,7 @@ class _Inputs:
             db.connection.sql("set threads = 1")  # The blocks themselves run side by side.
             for (history, column), grid in self.grids.items():
                 wanted = [each for each in features.aggregates_of(history) if each.column == column]
-                results = aggregate(db, grid[:, cases], wanted, features.window_sql)
+                results = aggregate(db, grid[cases], wanted, features.window_sql)
                 columns |= {result.name: result for result in results}
             for each in features.definitions:
                 if isinstance(each, Expression):
@@ -149,7 +149,7 @@ class _Inputs:
 
 
 def _blocks(inputs: _Inputs) -> Iterator[pl.DataFrame]:
-    size = max(BLOCK_CELLS // len(inputs.features.definitions), 1_000)
+    size = min(max(BLOCK_CELLS // len(inputs.features.definitions), 1_000), BLOCK_ROWS)
     workers = min(pl.thread_pool_size(), 8)
     started: deque[Future[pl.DataFrame]] = deque()
     with ThreadPoolExecutor(workers) as pool:

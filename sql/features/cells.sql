@@ -1,4 +1,4 @@
--- One row per case and month with a record: its cell in a grid of months by cases, and its values.
+-- One row per case and month with a record: its cell in a grid of cases by months, and its values.
 -- A value that is missing is NaN, as in the grid. Events are added up as decimals, whose sum is
 -- the same in any order.
 with known_rows as (
@@ -6,7 +6,7 @@ with known_rows as (
 )
 
 select
-    (months_back - 1)::bigint * $cases + position as cell,
+    position::bigint * {{ depth }} + (months_back - 1) as cell,
     {% if events %}
     {% for i in range(width) %}
     coalesce(sum(v{{ i }}::decimal(38, 9))::double, 'nan') as v{{ i }},
