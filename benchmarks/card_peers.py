@@ -52,6 +52,7 @@ PEER_SETUPS = {
     "optbinning, 2% pre-bins": optbinning_risk,
     "optbinning, 5% pre-bins": partial(optbinning_risk, min_prebin_size=0.05),
     "toad, tree": partial(toad_risk, method="dt", min_samples=0.02, n_bins=8),
+    "toad, tree of 5% leaves": partial(toad_risk, method="dt", min_samples=0.05),
     "toad, quantiles": partial(toad_risk, method="quantile", n_bins=8),
 }
 

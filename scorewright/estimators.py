@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
@@ -33,6 +33,7 @@ class _CardEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
     def _options(self) -> CardOptions:
@@ -62,7 +63,7 @@ class _CardEstimator(BaseEstimator):  # type: ignore[misc]
         if values.dtype == object:
             values = np.array([value if _is_label(value) else np.nan for value in values])
         if values.dtype.kind not in "biuf":
-            raise InputError("Unknown label type: text does not say which is bad. Pass y == ...")
+            raise InputError("Unknown label type: text does not say which is bad. Pass 1 for bad.")
         known = ~np.isnan(values)
         self.classes_ = np.unique(values[known])
         if len(self.classes_) < 2:
@@ -106,7 +107,7 @@ class ScorecardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = False  # the mixin has reset it
         return tags
 
     def fit(

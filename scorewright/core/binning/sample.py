@@ -70,7 +70,7 @@ def labelled_weights(labels: Floats, weights: Floats) -> Floats:
     """The weights, with 0 for rows that have no label. Both goods and bads must be left."""
     for outcome, present in (("bads", labels > 0), ("goods", labels < 1)):
         if not (present & (weights > 0)).any():
-            raise InputError(f"The development sample has no {outcome} to learn from.")
+            raise InputError(f"The development sample has no {outcome}; a card needs both classes.")
     return np.where(np.isnan(labels), 0.0, weights)
 
 

@@ -103,7 +103,7 @@ def _by_bin(binning: Binning, effect: Floats, precision: Floats) -> Floats:
     means = binning.by_bin(precision * effect) / np.maximum(weight, 1e-12)
     ruled = np.flatnonzero(weight[: binning.ordinary])
     by_woe = ruled[np.argsort(binning.woe[ruled], kind="stable")]
-    means[by_woe] = _never_falling(means[by_woe], weight[by_woe])
+    means[by_woe] = never_falling(means[by_woe], weight[by_woe])
     means[weight == 0] = np.average(means, weights=weight)
     if binning.column.rules.null_group and binning.column.kind == "number":
         null_group = slice(binning.ordinary, None)
@@ -111,7 +111,7 @@ def _by_bin(binning: Binning, effect: Floats, precision: Floats) -> Floats:
     return means[binning.bin_of_cell]
 
 
-def _never_falling(values: Floats, weights: Floats) -> Floats:
+def never_falling(values: Floats, weights: Floats) -> Floats:
     """Isotonic regression by its max-min formula, which is short and quick for a few bins."""
     if not len(values):
         return values
