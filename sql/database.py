@@ -1,6 +1,7 @@
 """The one place that runs SQL."""
 
 import glob
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -54,6 +55,11 @@ class Database:
         relation = self._relation(query, values)
         (row,) = relation.fetchall()
         return dict(zip(relation.columns, row, strict=True))
+
+    def batches(self, query: str, /, **values: object) -> Iterator[pl.DataFrame]:
+        """The result a piece at a time."""
+        for batch in self._relation(query, values).to_arrow_reader(1 << 17):
+            yield pl.DataFrame(batch)
 
     def write(self, query: str, path: Path, /, **values: object) -> Table:
         statement = f"copy (\n{query}\n) to $_path (format parquet, compression lz4_raw)"

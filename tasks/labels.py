@@ -46,7 +46,7 @@ class Definition(Value):
 
 
 def define(kind: Kind, label: Label, window: int | None, bad_dpd: int | None) -> Definition:
-    """`bad_dpd` is None where there is no performance table, and `window` where nothing is dated."""
+    """`bad_dpd` is None without a performance table, and `window` where nothing is dated."""
     if bad_dpd is None:
         return Definition(rule="column" if window is None else "event", window_months=window)
     return Definition(

@@ -14,6 +14,6 @@ def _meaning(code: object) -> str | float:
 
 
 def matching(values: Iterable[str], codes: Sequence[object]) -> list[str]:
-    """The values that spell one of the codes. Case and spaces do not count; 1, 1.0 and true agree."""
+    """The values that spell one of the codes, whatever their case or spaces. 1.0 and true are 1."""
     wanted = {_meaning(code) for code in codes}
     return [value for value in values if _meaning(value) in wanted]

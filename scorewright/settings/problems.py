@@ -34,7 +34,7 @@ def _cause(details: ErrorDetails, model: type[BaseModel], root: type[BaseModel])
         elsewhere = f" It belongs under [{homes[0]}]." if homes else ""
         if key in root.model_fields:
             elsewhere = " It belongs at the top of the file, before any [table]."
-        return f"unknown setting.{suggestion(key, model.model_fields) or elsewhere}"
+        return f"unknown setting.{elsewhere or suggestion(key, model.model_fields)}"
     if details["type"] == "missing":
         return "this setting is required"
     if details["type"] == "tuple_type":

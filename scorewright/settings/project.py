@@ -11,11 +11,18 @@ from scorewright.core.options import CardOptions
 from scorewright.core.value import Value
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import Features, History
+from scorewright.settings.gates import Gates
 from scorewright.settings.label import Label
+from scorewright.settings.monitoring import Monitoring
 from scorewright.settings.portfolio import Portfolio
 from scorewright.settings.problems import explain
+from scorewright.settings.reasons import Reasons
+from scorewright.settings.rejects import Rejects
+from scorewright.settings.report import Challengers, FirstLook
 from scorewright.settings.sample import Kind, Snapshots, Split
 from scorewright.settings.sampling import Sampling
+from scorewright.settings.schedule import Schedule
+from scorewright.settings.strategy import Cutoff, Grades
 from scorewright.settings.tables import Applications, Events, Performance, Reading
 
 # The name under which a snapshot's own past performance is offered as history.
@@ -42,6 +49,15 @@ class Settings(Value):
     sampling: Sampling = Field(default_factory=Sampling)
     features: Features = Field(default_factory=Features)
     card: CardOptions = Field(default_factory=CardOptions)
+    rejects: Rejects = Field(default_factory=Rejects)
+    grades: Grades = Field(default_factory=Grades)
+    cutoff: Cutoff = Field(default_factory=Cutoff)
+    reasons: Reasons = Field(default_factory=Reasons)
+    monitoring: Monitoring = Field(default_factory=Monitoring)
+    schedule: Schedule = Field(default_factory=Schedule)
+    gates: Gates = Field(default_factory=Gates)
+    first_look: FirstLook = Field(default_factory=FirstLook)
+    challengers: Challengers = Field(default_factory=Challengers)
 
     @property
     def takes_snapshots(self) -> bool:
@@ -50,6 +66,9 @@ class Settings(Value):
     def application_readings(self) -> dict[str, Reading]:
         """The columns of the applications that have a role, and how each is read."""
         return self.applications.readings() | self.label.readings()
+
+    def histories(self) -> tuple[History, ...]:
+        return (*self.history, *filter(None, [self.own_history()]))
 
     def own_history(self) -> History | None:
         """The performance table as a history of its own accounts, for cards that take snapshots."""

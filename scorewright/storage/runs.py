@@ -38,6 +38,13 @@ class Manifest(Value):
     steps: tuple[StepTiming, ...]
 
 
+class RunSummary(Value):
+    """What a flow returns and `summary.json` holds."""
+
+    run_dir: Path = Path()
+    warnings: tuple[str, ...] = ()
+
+
 class RunDraft:
     """A run's files as they are being written. `folder` is where they will be."""
 

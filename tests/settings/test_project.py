@@ -25,11 +25,17 @@ def test_defaults_and_paths_follow_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (COLUMN + "[split]\nvalidaton = 0.3", "[split] validaton: unknown setting. Did you mean 'validation'?"),
+        (
+            COLUMN + "[split]\nvalidaton = 0.3",
+            "[split] validaton: unknown setting. Did you mean 'validation'?",
+        ),
         (COLUMN + "[feature]\nuse = []", "feature: unknown setting. Did you mean 'features'?"),
         (COLUMN + "pdo = 40", "It belongs under [card]."),
         (COLUMN + 'kind = "fraud"', "It belongs at the top of the file"),
-        (COLUMN + "[card.characteristics.age]\ncutz = [1]", "[card.characteristics.age] cutz: unknown setting. Did you mean 'cuts'?"),
+        (
+            COLUMN + "[card.characteristics.age]\ncutz = [1]",
+            "[card.characteristics.age] cutz: unknown setting. Did you mean 'cuts'?",
+        ),
         (COLUMN + "[card.characteristics.age]\ncuts = [20, 10]", "cuts must rise"),
         (COLUMN + 'bad = "x"', "[label] bad: should be a list"),
         (COLUMN + "[history]\n" + HISTORY, "double brackets"),
@@ -37,7 +43,10 @@ def test_defaults_and_paths_follow_the_file(tmp_path):
         (COLUMN + "window = 12", "window needs event_date"),
         (COLUMN + 'event_date = "e"', "event_date needs observed_until"),
         (COLUMN + "bad_dpd = 60", "bad_dpd has no use"),
-        (PERFORMANCE + "[label]\nwindow = 0", "[label] window: should be 'auto', or should be greater than 0."),
+        (
+            PERFORMANCE + "[label]\nwindow = 0",
+            "[label] window: should be 'auto', or should be greater than 0.",
+        ),
         (PERFORMANCE + "[label]\nbad_dpd = 30\ngood_dpd = 30", "good_dpd (30) must be below"),
         (PERFORMANCE + 'observed_until = "2024-13"', "'2024-13' is not a month"),
         (PERFORMANCE + '[label]\ncolumn = "y"', "this file has [performance] and [label] column"),
@@ -45,7 +54,7 @@ def test_defaults_and_paths_follow_the_file(tmp_path):
         (APPLICATIONS, "give one way to label"),
         ("[applications", "is not TOML"),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"(?s)loans.toml.*{re.escape(message)}"):
         load(tmp_path, text)

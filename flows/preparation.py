@@ -1,0 +1,92 @@
+"""From the raw tables to a split sample with its features: all that comes before a fit."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from scorewright.core.checks import Checks
+from scorewright.core.crosses import Tried
+from scorewright.core.features import FeatureSet, Note
+from scorewright.flows.stages import Analysis, analyse, define_bad, open_book, take_cases
+from scorewright.report.blocks import paragraph
+from scorewright.settings.project import Project, Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.book import Book
+from scorewright.tasks.contracts import check_features, check_sample
+from scorewright.tasks.crosses import learn_crosses
+from scorewright.tasks.features import build_features, define_features
+from scorewright.tasks.inputs import Inputs, check_all, read_inputs
+from scorewright.tasks.labels import Definition, label_cases
+from scorewright.tasks.split import SampleReport, describe_sample, split_sample
+from scorewright.tasks.undersampling import undersample
+
+
+@dataclass(frozen=True)
+class Prepared:
+    project: Project
+    as_of: date | None
+    inputs: Inputs
+    book: Book
+    analysis: Analysis
+    label: Definition
+    sample: Table
+    counted: SampleReport
+    # The table may hold more columns than the candidates, which `definitions` names.
+    features: Table
+    definitions: FeatureSet
+    withheld: dict[str, str]
+    feature_notes: tuple[Note, ...]
+    crosses: tuple[Tried, ...]
+    checks: Checks
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
+    @property
+    def seed(self) -> int:
+        return self.settings.split.seed
+
+
+def prepare(project: Project, as_of: date | None) -> Prepared:
+    settings = project.settings
+    inputs = read_inputs(project, settings.history)
+    applications, roles = inputs["applications"], settings.application_readings()
+    definitions = define_features(
+        settings.features, settings.histories(), applications, roles, project.folder
+    )
+    checks = check_all(inputs, settings, as_of)
+
+    book = open_book(inputs, settings, as_of)
+    analysis = analyse(inputs, book, settings)
+    cases = take_cases(book, settings)
+    label = define_bad(book, cases.table, analysis, settings)
+    labelled = label_cases(cases.table, book.account_months, label, book.data_end)
+    sample = split_sample(labelled, settings.kind, settings.split)
+
+    built = build_features(definitions, cases.table, applications, inputs.histories)
+    features = built.table
+    tried: tuple[Tried, ...] = ()
+    if settings.features.crosses.wanted:
+        crossed = learn_crosses(settings.features.crosses, definitions, sample, features)
+        definitions, features, tried = crossed.definitions, crossed.table, crossed.tried
+    checks += check_features(features, cases.table.rows)
+    if settings.sampling.method != "none":
+        sample = undersample(sample, features, applications, settings.sampling, settings.split.seed)
+    checks += check_sample(sample, cases.table.rows)
+    opening = (paragraph(label.in_words(settings.takes_snapshots)), *cases.blocks)
+    return Prepared(
+        project=project,
+        as_of=as_of,
+        inputs=inputs,
+        book=book,
+        analysis=analysis,
+        label=label,
+        sample=sample,
+        counted=describe_sample(sample, list(settings.exclusions), opening),
+        features=features,
+        definitions=definitions,
+        withheld={},
+        feature_notes=built.notes,
+        crosses=tried,
+        checks=checks,
+    )

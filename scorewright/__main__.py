@@ -1,0 +1,5 @@
+import sys
+
+from scorewright.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,56 @@
+"""`scorewright develop`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scorewright.cli.result import Result
+from scorewright.cli.session import add_as_of, add_project, flows_for
+
+if TYPE_CHECKING:
+    from scorewright.tasks.summaries import Development
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_project(parser)
+    add_as_of(parser)
+
+
+def run(args: Namespace) -> Result:
+    return develop(args.project, args.as_of)
+
+
+def develop(project: Path, as_of: str | None = None) -> Result:
+    with flows_for(project) as flows:
+        found = flows.develop(project.resolve(), as_of)
+    return Result(found.model_dump(mode="json"), in_words(found))
+
+
+def in_words(found: "Development") -> str:
+    from scorewright.core.evaluation.samples import SAMPLE_NAMES
+    from scorewright.report.blocks import show
+
+    window = f", {found.window_months}-month window" if found.window_months else ""
+    samples = [
+        f"{SAMPLE_NAMES[name]:<12}{each.rows:>12,}{each.bads:>10,}"
+        f"{show(each.gini, '.1%'):>8}{show(each.ks, '.1%'):>8}"
+        for name, each in found.metrics.items()
+        if each.rows
+    ]
+    missed = [
+        f"{SAMPLE_NAMES[gate.sample].lower()} {gate.measure} must be {gate.bound} {gate.limit:.0%}"
+        for gate in found.gates
+        if gate.outcome == "failed"
+    ]
+    verdict = (
+        "passed" if found.gates_passed else f"NOT passed: {'; '.join(missed) or 'too few rows'}"
+    )
+    lines = [
+        f"\nA card of {len(found.characteristics)} characteristics ({found.method}{window})\n",
+        f"{'':<12}{'Rows':>12}{'Bads':>10}{'Gini':>8}{'KS':>8}",
+        *samples,
+        f"\nGates {verdict}.",
+        *(f"Warning: {warning}" for warning in found.warnings),
+        f"Report: {found.run_dir / 'report.html'}",
+    ]
+    return "\n".join(lines)

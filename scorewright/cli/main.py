@@ -1,0 +1,83 @@
+"""`scorewright COMMAND`: reads the arguments, runs the command and reports how it ended."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+
+from scorewright.core.errors import InputError
+
+# Each is a module of this package, imported only when it is called.
+COMMANDS = {
+    "demo": "write a synthetic portfolio and its project file, and run it all",
+    "init": "draft a project file from a table, for you to review",
+    "develop": "go from raw tables to a card and its report",
+    "portfolio": "draw vintages and roll rates alone",
+    "cutoff": "set a run's cut-offs, as a new run",
+    "recalibrate": "fit a run's score-to-odds line again, as a new run",
+    "refit": "fit a run's points again on the same characteristics, as a new run",
+    "promote": "make a run's card live",
+    "score": "score a table with a card, or a project's month with its live card",
+    "monitor": "compare one month with the live card's baseline",
+    "backfill": "monitor a range of past months",
+    "evaluate": "judge anybody's score, from rows or from a band table",
+    "export": "write a card as SQL, PMML, Excel or CSV",
+    "serve": "run the Prefect server, its UI and the scheduled deployments",
+}
+BAD_INPUT, FAULT, INTERRUPTED = 2, 1, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(words).parse_args(words)
+    try:
+        with redirect_stdout(sys.stderr):  # Whatever a library prints must not spoil the JSON.
+            result = args.run(args)
+    except InputError as error:
+        return _failed(args, BAD_INPUT, str(error), error.private)
+    except OSError as error:
+        return _failed(args, FAULT, str(error))
+    except KeyboardInterrupt:
+        return _failed(args, INTERRUPTED, "interrupted.")
+    print(json.dumps(result.summary, allow_nan=False) if args.json else result.text)
+    return result.status
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scorewright",
+        description="From a lender's raw tables to a validated credit scorecard.",
+        epilog="Exit status: 0 done; 2 bad input, settings or a broken contract; 1 anything else.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    json_help = "print the result as one JSON object"
+    parser.add_argument("--json", action="store_true", help=json_help)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    called = next((word for word in words if not word.startswith("-")), None)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        if name == called:
+            module = import_module(f"scorewright.cli.{name}")
+            module.add_arguments(command)
+            command.add_argument(
+                "--json", action="store_true", default=argparse.SUPPRESS, help=json_help
+            )
+            command.set_defaults(run=module.run)
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"scorewright {version('scorewright')}")
+        parser.exit()
+
+
+def _failed(args: argparse.Namespace, status: int, message: str, private: str = "") -> int:
+    print(f"scorewright: {message} {private}".rstrip(), file=sys.stderr)
+    if args.json:
+        print(json.dumps({"error": message}))
+    return status

@@ -1,0 +1,92 @@
+"""Every table that a project names, read and held to its contract."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from scorewright.core.checks import Checks
+from scorewright.core.value import Value
+from scorewright.intake.spellings import MISSING_WORDS
+from scorewright.settings.features import History
+from scorewright.settings.project import OWN_HISTORY, Project, Settings
+from scorewright.settings.tables import Codes, RoleSource
+from scorewright.storage.table import Table
+from scorewright.tasks.contracts import check_inputs
+from scorewright.tasks.intake import Intake, read_source
+
+
+class Inputs(Value):
+    """By name: applications, performance, events, and each history's own."""
+
+    sources: dict[str, Intake]
+
+    def __getitem__(self, name: str) -> Table:
+        return self.sources[name].table
+
+    @property
+    def histories(self) -> dict[str, Table]:
+        own = {OWN_HISTORY: self["performance"]} if "performance" in self.sources else {}
+        others = self.sources.keys() - {"applications", "performance", "events"}
+        return own | {name: self[name] for name in sorted(others)}
+
+    @property
+    def fingerprints(self) -> dict[str, dict[str, str]]:
+        return {name: source.fingerprints for name, source in self.sources.items()}
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{name}: {note}" for name, each in self.sources.items() for note in each.notes]
+
+
+def read_inputs(project: Project, histories: Sequence[History]) -> Inputs:
+    """The applications, the source of their outcomes, and the given histories."""
+    settings = project.settings
+    readings, codes = settings.application_readings(), _listed_codes(settings)
+    sources = {
+        "applications": read_source(
+            "applications", settings.applications, project.folder, readings, codes=codes
+        )
+    }
+    own = settings.own_history()
+    others: list[tuple[str, RoleSource | None, History | None]] = [
+        ("performance", settings.performance, own),
+        ("events", settings.events, None),
+        *((history.name, history, history) for history in histories),
+    ]
+    for name, source, history in others:
+        if source is not None:
+            readings = (history.readings() if history else {}) | source.readings()
+            # The user's own expectations may name any column.
+            watched = any(each.table == name for each in settings.expectations)
+            only = None if watched else history.details if history else ()
+            sources[name] = read_source(name, source, project.folder, readings, only)
+    return Inputs(sources=sources)
+
+
+def check_all(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:
+    unread = {history.name for history in settings.history} - inputs.sources.keys()
+    monthly, events = settings.performance, settings.events
+    return check_inputs(
+        (inputs["applications"], settings.applications),
+        settings.label,
+        performance=(inputs["performance"], monthly) if monthly else None,
+        events=(inputs["events"], events) if events else None,
+        history=[(inputs[h.name], h) for h in settings.history if h.name not in unread],
+        expectations=[each for each in settings.expectations if each.table not in unread],
+        kind=settings.kind,
+        as_of=as_of,
+    )
+
+
+def _listed_codes(settings: Settings) -> dict[str, Codes]:
+    """The values that the settings name in each column, so that a listed `NA` stays a word."""
+    roles, label = settings.applications, settings.label
+    codes: dict[str, Codes] = {}
+    for name, overrides in settings.card.characteristics.items():
+        grouped = tuple(value for group in overrides.groups or () for value in group)
+        if any(str(value).lower() in MISSING_WORDS for value in grouped):
+            codes[name] = grouped
+    if roles.decision:
+        codes[roles.decision] = roles.rejected
+    if label.column:
+        codes[label.column] = (*codes.get(label.column, ()), *label.bad, *label.good, *label.open)
+    return codes

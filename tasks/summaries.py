@@ -1,0 +1,37 @@
+"""What each flow found, in short."""
+
+from pydantic import ConfigDict
+
+from scorewright.core.evaluation.ranking import Ranking
+from scorewright.core.evaluation.samples import SampleName
+from scorewright.core.months import Month
+from scorewright.settings.gates import GateResult
+from scorewright.settings.sample import Kind
+from scorewright.storage.runs import RunSummary
+from scorewright.tasks.labels import Definition
+
+
+class Development(RunSummary):
+    """A stage that ran adds keys of its own, such as `rejects`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: Kind
+    window_months: int | None
+    label: Definition
+    data_end: Month | None
+    exclusions: dict[str, int]
+    withheld: dict[str, str]
+    method: str
+    characteristics: tuple[str, ...]
+    metrics: dict[SampleName, Ranking]
+    gini_with_indeterminates: dict[SampleName, float | None]
+    gates: tuple[GateResult, ...]
+    gates_passed: bool
+
+
+class PortfolioSummary(RunSummary):
+    accounts: int
+    data_end: Month
+    window_months: int | None
+    bad_dpd: int | None

@@ -1,0 +1,3 @@
+from support.prefect import prefect_server
+
+__all__ = ["prefect_server"]
