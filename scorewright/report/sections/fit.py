@@ -30,6 +30,12 @@ _METHODS = {
     "joint": "The bins and their points were learned for all characteristics together, with "
     "shrinkage, under the same rules as any other bins.",
 }
+_INPUTS = {
+    "woe": "A safer bin has a higher WOE, so every coefficient but the intercept must be negative.",
+    "joint": "This regression checks the points and does not set them. Its inputs are the card's "
+    "own effects, so a coefficient below -1 shows shrinkage. They were learned on the same rows, "
+    "which makes the p-values too small.",
+}
 _FATES: dict[Fate, str] = {
     "selected": "In the card",
     "not_selected": "Adds too little",
@@ -72,8 +78,8 @@ def _regressions(fit: Fit) -> Iterator[Block]:
         "AIC nor BIC is valid.",
     }[fit.regression.errors]
     yield paragraph(
-        f"The log-odds of going bad, fitted on {fit.rows:,} development rows. A safer bin has a "
-        f"higher WOE, so every characteristic's coefficient should be negative.{errors}"
+        f"The log-odds of going bad, fitted on {fit.rows:,} development rows. "
+        f"{_INPUTS[fit.method]}{errors}"
     )
     yield from _regression(fit.regression)
     if fit.second_stage:
