@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from scorewright.flows.offline import stay_offline
 from scorewright.flows.runtime import connected
+from scorewright.flows.scheduling import run_name
 from scorewright.tasks.redaction import redacted, restored
 from scorewright.tasks.step import progress
 
@@ -14,6 +15,7 @@ stay_offline()  # Importing Prefect can already send an event.
 
 from prefect import Flow, get_run_logger  # noqa: E402
 from prefect.context import FlowRunContext  # noqa: E402
+from prefect.runtime import flow_run  # noqa: E402
 
 Inputs = ParamSpec("Inputs")
 Result = TypeVar("Result")
@@ -38,7 +40,11 @@ def flow(
             with redacted():
                 return work(*args, **kwargs)
 
-        return SafeFlow(run, name=name, persist_result=False, log_prints=False, **options)
+        def by_parameters() -> str:
+            return run_name(name, *flow_run.parameters.values())
+
+        named = {"flow_run_name": by_parameters} | options
+        return SafeFlow(run, name=name, persist_result=False, log_prints=False, **named)
 
     return define
 

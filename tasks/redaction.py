@@ -36,6 +36,8 @@ def redacted() -> Iterator[None]:
     """Goes just inside a task or flow."""
     try:
         yield
+    except RedactedError:
+        raise
     except (Exception, PanicException) as error:
         raise RedactedError(error) from None
 

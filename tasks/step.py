@@ -1,14 +1,17 @@
 """What turns a plain function into a step: a Prefect task that is timed, retried and reused."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
+from weakref import WeakValueDictionary
 
 import duckdb
 from pydantic import TypeAdapter
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from prefect import Task
 
 Inputs = ParamSpec("Inputs")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 RETRY_DELAYS = [2.0, 10.0]
@@ -52,6 +56,32 @@ def current_job() -> Job:
     return _JOB.get()
 
 
+def concurrently(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> list[Result]:
+    """Results in the items' order, from threads that are inside this flow run and its job.
+
+    `work` may open a `job` of its own, to keep its timings apart. The first error is raised, and
+    items that have not started by then never do.
+    """
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(copy_context().run, work, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_turns: "WeakValueDictionary[tuple[str, str], threading.Lock]" = WeakValueDictionary()
+_turns_guard = threading.Lock()
+
+
+def _turn(name: str, key: str) -> threading.Lock:
+    """Threads that want the same step wait for the first, and then reuse its result."""
+    with _turns_guard:
+        return _turns.setdefault((name, key), threading.Lock())
+
+
 class Step(Generic[Inputs, Result]):
     def __init__(self, title: str, work: Callable[Concatenate[Path, Inputs], Result]) -> None:
         self.title = title
@@ -69,9 +99,12 @@ class Step(Generic[Inputs, Result]):
     def _run(self, workspace: Workspace, args: Any, kwargs: Any) -> tuple[Result, StepTiming]:
         started = time.perf_counter()
         store, name, key = StepStore(workspace.steps), self.work.__name__, key_of([args, kwargs])
-        result = stored = store.find(name, key, self._shape)
-        if result is None:
-            result = store.make(name, key, self._shape, lambda out: self.work(out, *args, **kwargs))
+        with _turn(name, key):
+            result = stored = store.find(name, key, self._shape)
+            if result is None:
+                result = store.make(
+                    name, key, self._shape, lambda out: self.work(out, *args, **kwargs)
+                )
         seconds = round(time.perf_counter() - started, 3)
         return result, StepTiming(step=self.title, seconds=seconds, reused=stored is not None)
 

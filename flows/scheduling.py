@@ -1,0 +1,26 @@
+"""What a flow run knows from Prefect: the month that it is for, and a name that tells."""
+
+from datetime import date
+from pathlib import Path
+
+from scorewright.core.months import parse_month
+from scorewright.settings.project import Project
+
+
+def month_to_run(project: Project, month: str | None) -> date:
+    """The month given, or else the last complete one before this run was first due.
+
+    Prefect sets that time once, so a late or retried run keeps its month.
+    """
+    from prefect.runtime import flow_run
+
+    if month:
+        return parse_month(month)
+    return project.settings.schedule.last_complete_month(flow_run.scheduled_start_time)
+
+
+def run_name(flow: str, *parameters: object) -> str:
+    """Such as `monitor loans 2024-03`: the flow, then each path's stem and each short text."""
+    words = [p.stem if isinstance(p, Path) else p for p in parameters if isinstance(p, Path | str)]
+    # Prefect refuses a name that holds any of these.
+    return " ".join([flow, *words]).translate(str.maketrans("/%&><", "-----"))[:120]
