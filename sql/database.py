@@ -57,9 +57,11 @@ class Database:
         return dict(zip(relation.columns, row, strict=True))
 
     def batches(self, query: str, /, **values: object) -> Iterator[pl.DataFrame]:
-        """The result a piece at a time."""
+        """The result a piece at a time, in no set order."""
+        self.connection.sql("set preserve_insertion_order = false")
         for batch in self._relation(query, values).to_arrow_reader(1 << 17):
             yield pl.DataFrame(batch)
+        self.connection.sql("reset preserve_insertion_order")
 
     def write(self, query: str, path: Path, /, **values: object) -> Table:
         statement = f"copy (\n{query}\n) to $_path (format parquet, compression lz4_raw)"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -45,9 +44,10 @@ class KnownHistory:
             )
         db.attach("history", table)
         self._match_key_types()
-        self.counts = self._count_rows()
-        whole = self.counts.filter("whole")
-        self.calendar = Calendar(*(whole[c].to_numpy() for c in ("month_no", "known_on", "rows")))
+        rows, recorded = self._rows(()), bool(timeline.known_at)
+        self.counts = db.frame(query("features/calendar", history_rows=rows, recorded=recorded))
+        whole = self.counts.filter(pl.col("whole") > 0)
+        self.calendar = Calendar(*(whole[c].to_numpy() for c in ("month_no", "known_on", "whole")))
         days = self.observations["observed_on"].unique().sort()
         self.days = days.to_numpy()
         self.day_of_point = days.search_sorted(self.observations["observed_on"]).to_numpy()
@@ -62,15 +62,14 @@ class KnownHistory:
                 raise InputError(f"{self.title}: '{column}' holds text, so it is not a series.")
         fields = {c: "events" if c is None else f"v{columns.index(c)}" for c in series}
         events = self.timeline.events
-        covered = self._covered(depth) if events else np.zeros((self.cases, depth), bool)
-        grids = {column: np.where(covered, 0.0, np.nan) for column in series}
+        grids = {c: np.full((self.cases, depth), 0.0 if events else np.nan) for c in series}
         known = self._known_rows(columns, depth)
         cells = query(
             "features/cells", known_rows=known, depth=depth, width=len(columns), events=events
         )
         filled, rows = np.zeros(depth * self.cases, bool), 0
         try:
-            for batch in self._batches(cells, **self._codes(columns)):
+            for batch in self.db.batches(cells, **self._codes(columns)):
                 cell = batch["cell"].to_numpy()
                 filled[cell], rows = True, rows + len(cell)
                 for name, grid in grids.items():
@@ -79,8 +78,9 @@ class KnownHistory:
             raise InputError(f"{self.title} has an amount too large to add.", str(error)) from None
         self._refuse_repeats(rows - int(np.count_nonzero(filled)))
         if events:
+            uncovered = ~self._covered(depth)
             for grid in grids.values():
-                grid[~covered] = np.nan
+                grid[uncovered] = np.nan
         return grids
 
     def known_rows(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -98,17 +98,23 @@ class KnownHistory:
         return rows
 
     def notes(self, longest_window: int) -> list[Note]:
-        whole = self.counts.filter("whole")
+        rows = self._rows(self.columns)
+        usable = self.db.row(
+            query("features/usable_rows", history_rows=rows, width=len(self.columns)),
+            **self._codes(self.columns),
+        )
         latest = self._latest_months[self.day_of_point]
         months = self.calendar.months
         first, last = (months.min(), months.max()) if len(months) else (0, 0)
-        by, undated = self.timeline.matched_by, self.counts.filter(~pl.col("whole"))
+        by, whole = self.timeline.matched_by, int(self.counts["whole"].sum())
+        final_day = pl.lit(self.observations["observed_on"].max(), pl.Date)
+        late = self.counts.filter((pl.col("dated") >= final_day) | (pl.col("known_on") > final_day))
         short = np.sum(latest - longest_window + 1 < first) if longest_window else 0
         counts = {
-            "rows left out for lacking a key or a date": undated["rows"].sum(),
-            f"rows left out because no case has their {by}": whole["unmatched"].sum(),
-            "rows left out as dated or known after every observation point": whole["late"].sum(),
-            "special codes or infinities read as missing": whole["blanked"].sum(),
+            "rows left out for lacking a key or a date": int(self.counts["rows"].sum()) - whole,
+            f"rows left out because no case has their {by}": whole - usable["matched"],
+            "rows left out as dated or known after every observation point": late["whole"].sum(),
+            "special codes or infinities read as missing": usable["blanked"],
             "cases without an observation point": self.cases - len(latest),
             f"cases whose {longest_window}-month window starts before the table does": int(short),
             "cases whose latest month is after the table's end": int(np.sum(latest > last)),
@@ -119,13 +125,6 @@ class KnownHistory:
         """DuckDB joins its own tables faster than frames, as it knows the range of their keys."""
         self.db.connection.register("given", frame)
         self.db.keep(name, "from given")
-
-    def _batches(self, select: Sql, **values: object) -> Any:
-        (statement,) = self.db.connection.extract_statements(select)
-        used = {name: values[name] for name in statement.named_parameters}
-        self.db.connection.sql("set preserve_insertion_order = false")
-        yield from self.db.connection.sql(select, params=used).to_arrow_reader(1 << 17)
-        self.db.connection.sql("reset preserve_insertion_order")
 
     def _match_key_types(self) -> None:
         """Compare a number with text as text, unless that would miss keys such as 007."""
@@ -146,15 +145,6 @@ class KnownHistory:
                 )
         self.observations = self.observations.cast({"owner": pl.String})
         self._keep("observations", self.observations)
-
-    def _count_rows(self) -> pl.DataFrame:
-        calendar = query(
-            "features/calendar",
-            history_rows=self._rows(self.columns),
-            width=len(self.columns),
-            recorded=bool(self.timeline.known_at),
-        )
-        return self.db.frame(calendar, **self._codes(self.columns))
 
     @cached_property
     def _latest_months(self) -> NDArray[np.int64]:

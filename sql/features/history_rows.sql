@@ -14,11 +14,12 @@ with named as (
 select
     *,
     {% for i in range(columns | length) %}
-    {% if numeric[i] %}
-    if(isfinite(raw{{ i }}){% if coded[i] %} and not list_contains($codes{{ i }}, raw{{ i }}){% endif %}, raw{{ i }}, null) as v{{ i }},
-    {% else %}
-    if(list_contains($codes{{ i }}, raw{{ i }}::varchar), null, raw{{ i }}) as v{{ i }},
-    {% endif %}
+    {% if numeric[i] %}isfinite(raw{{ i }}){% else %}true{% endif %}
+        {% if coded[i] %}
+        and not list_contains($codes{{ i }}, raw{{ i }}{% if not numeric[i] %}::varchar{% endif %})
+        {% endif %}
+        as usable{{ i }},
+    if(usable{{ i }}, raw{{ i }}, null) as v{{ i }},
     {% endfor %}
     (year(dated) * 12 + month(dated))::int as month_no
 from named
