@@ -1,0 +1,117 @@
+"""One batch of one text column, reduced so that each spelling is looked at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from scorewright.intake.part import folded
+from scorewright.intake.spellings import MISSING_WORDS, tidy
+from scorewright.settings.tables import Codes, Reading
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a column must be read as, and the values that the settings or the card list for it.
+
+    Beyond the roles: "any" is whatever the cells hold, "text" keeps NA as a word, and "category"
+    is text in which only a listed NA is a word.
+    """
+
+    reading: Reading | Literal["any", "text", "category"] = "any"
+    listed: Codes = ()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Finding a line number means reading the file again, so it waits until it is needed."""
+
+    place: Callable[[], str]
+    value: str
+
+
+class Cells:
+    """`text` holds the tidied values, null where missing, and `counts` the rows of each.
+
+    Where every value is a plain number, `text` is the whole column and `plain` its numbers.
+    Otherwise `text` has one entry for each distinct spelling.
+    """
+
+    def __init__(
+        self, raw: pl.Series, need: Need, missing: tuple[str, ...], place: Callable[[int], str]
+    ) -> None:
+        self.raw, self._need, self._missing, self._place = raw, need, missing, place
+        self.plain: pl.Series | None = None
+        if need.reading in ("any", "key", "number") and self._take_plain_numbers():
+            return
+        self._spelled, self.counts = _distinct(raw)
+        self.text = self._tidied(self._spelled)
+        self.missing_words = self._count_words(self._spelled, self.text, self.counts)
+
+    def _take_plain_numbers(self) -> bool:
+        if self.raw.head(20).drop_nulls().str.contains(r"[,_]|\w{3}[ a-z]{2}").any():
+            return False
+        plain = self.raw.cast(pl.Float64, strict=False).fill_nan(None)
+        if self._missing:
+            plain = plain.set(self.raw.is_in(self._missing).fill_null(False), None)
+        self.text, self.missing_words = self.raw, 0
+        if plain.count() < self.raw.count():
+            others, counts = _distinct(self.raw.filter(plain.is_null()))
+            if (tidied := self._tidied(others)).count():
+                return False
+            self.missing_words = self._count_words(others, tidied, counts)
+            self.text = self.raw.set(plain.is_null(), None)
+        self.plain, self._spelled = plain, self.raw
+        return True
+
+    def _tidied(self, spelled: pl.Series) -> pl.Series:
+        text = tidy(spelled)
+        lower = text.str.to_lowercase()
+        words = ["", *(word.lower() for word in self._missing)]
+        words += MISSING_WORDS if self._need.reading != "text" else ()
+        listed = [value for value in self._need.listed if isinstance(value, str)]
+        kept = text.set(lower.is_in(words), None)
+        if not listed:
+            return kept
+        # An exact match goes first, so that listed values which differ only in case stay apart.
+        near = {folded(value): value for value in reversed(listed)}
+        exact = {value.strip(): value for value in listed}
+        found = [exact.get(value) or near.get(folded(value)) for value in text]
+        return (
+            pl.select(
+                pl.when(spelled.is_in(listed))
+                .then(spelled)
+                .otherwise(pl.Series(found, dtype=pl.String).fill_null(kept))
+            )
+        ).to_series()
+
+    @staticmethod
+    def _count_words(spelled: pl.Series, tidied: pl.Series, counts: pl.Series) -> int:
+        return int(counts.filter(tidied.is_null() & (spelled.str.strip_chars() != "")).sum())
+
+    def rows(self, where: pl.Series) -> int:
+        return int(where.sum() if self.plain is not None else self.counts.filter(where).sum())
+
+    def first(self, where: pl.Series) -> Cell | None:
+        """The first cell whose entry in `text` meets the condition."""
+        if not where.any():
+            return None
+        spelled = self._spelled[where.arg_true()[0]]
+        index, place = self.raw.index_of(spelled) or 0, self._place
+        return Cell(lambda: place(index), spelled)
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """From one value for each entry of `text` to one for each row."""
+        if self.plain is not None:
+            return values
+        if values.dtype == pl.String and values.equals(self._spelled):
+            return self.raw
+        return self.raw.replace_strict(
+            self._spelled, values, default=None, return_dtype=values.dtype
+        )
+
+
+def _distinct(raw: pl.Series) -> tuple[pl.Series, pl.Series]:
+    counted = raw.drop_nulls().to_frame("value").group_by("value", maintain_order=True).len()
+    return counted["value"], counted["len"]

@@ -1,0 +1,94 @@
+"""A source's columns: one name and one stored type for each, across all its files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from scorewright.core.errors import InputError, suggestion
+from scorewright.intake.cells import Need
+from scorewright.intake.part import Part, folded
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    need: Need
+    stored: pl.DataType
+    """The type that every file's cells are brought to before they are read."""
+    declared: bool
+
+    @property
+    def is_parsed(self) -> bool:
+        """Whether the values come by way of text, since the stored type will not do."""
+        match self.need.reading:
+            case "number":
+                return not self.stored.is_numeric()
+            case "date":
+                return self.stored.base_type() not in (pl.Date, pl.Datetime)
+            case "flag":
+                return self.stored != pl.Boolean
+            case "text" | "category":
+                return True
+        return self.stored == pl.String
+
+    def kept(self, values: pl.Series) -> pl.Series:
+        """The values of a column whose stored type will do."""
+        if values.dtype == pl.Datetime and self.need.reading != "key":
+            return values.dt.date()
+        if values.dtype.is_decimal() and self.need.reading != "key":
+            # By way of text, so that 0.3 is the same double as in a CSV file.
+            return values.cast(pl.String).cast(pl.Float64)
+        return values.fill_nan(None) if values.dtype.is_float() else values
+
+
+def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, Column]:
+    """By folded name, in the files' order. A needed column takes the spelling of `needs`."""
+    for part in parts:
+        held = set(map(folded, part.schema))
+        for name in needs:
+            if folded(name) not in held:
+                raise InputError(
+                    f"{part.label} has no column '{name}'.{suggestion(name, part.schema)}"
+                )
+    spelled: dict[str, str] = {}
+    for name in needs:
+        if (other := spelled.setdefault(folded(name), name)) != name:
+            raise InputError(f"The settings name one column both '{other}' and '{name}'.")
+    found: dict[str, list[tuple[Part, str]]] = {}
+    for part in parts:
+        for name in part.schema:
+            found.setdefault(folded(name), []).append((part, name))
+    columns = {}
+    for key, places in found.items():
+        name = spelled.get(key, places[0][1])
+        dtypes = {part.schema[own] for part, own in places} - {pl.Null()}
+        declared = all(
+            part.declared and own not in part.hive_keys and not part.schema[own].is_numeric()
+            for part, own in places
+        )
+        column = Column(name, needs.get(name, Need()), _common_type(dtypes), declared)
+        if (column.is_parsed or len(dtypes) > 1) and any(d.is_nested() for d in dtypes):
+            raise InputError(f"{places[0][0].label}: column '{name}' holds lists or records.")
+        columns[key] = column
+    return columns
+
+
+def _common_type(dtypes: set[pl.DataType]) -> pl.DataType:
+    if any(dtype.base_type() in (pl.Categorical, pl.Enum) for dtype in dtypes):
+        return pl.String()
+    if len(dtypes) <= 1:
+        return next(iter(dtypes), pl.String())
+    if all(dtype.is_integer() and dtype != pl.UInt64 for dtype in dtypes):
+        return pl.Int64()
+    # Text loses nothing, and the cells then decide as they do in a CSV file.
+    return pl.String()
+
+
+def as_text(values: pl.Series, decimal: str | None) -> pl.Series:
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        text = values.cast(pl.String).str.replace(r"\.0*$|(\.\d*[1-9])0+$", "${1}")
+        return text.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0").str.replace(
+            ".", decimal or ".", literal=True
+        )
+    return values.cast(pl.String)

@@ -1,0 +1,108 @@
+"""Finding a source's files, and opening each by its extension."""
+
+import glob
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from scorewright.core.errors import InputError, suggestion
+from scorewright.intake.delimited import open_delimited
+from scorewright.intake.part import Part, batch_rows, column_names, folded
+from scorewright.settings.sources import FileFormat
+
+DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".dat", ".gz")
+PARQUET = (".parquet", ".pq")
+EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_NOT_DATA = (".", "_", "~$")
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+def find_files(pattern: str, folder: Path) -> dict[str, Path]:
+    """The files of a path, glob or folder in name order, each under its label for messages."""
+    pattern = str(Path(pattern).expanduser())
+    if (folder / pattern).is_file():
+        return {pattern: folder / pattern}
+    if (folder / pattern).exists():
+        roots = [pattern]
+    else:
+        roots = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    labels = sorted({label for root in roots for label in _data_files(Path(root), folder)})
+    if not labels:
+        near = (path.name for path in (folder / pattern).parent.glob("*"))
+        hint = "" if roots else suggestion(Path(pattern).name, near)
+        raise InputError(f"No file found at {pattern} (looked from {folder}).{hint}")
+    return {label: folder / label for label in labels}
+
+
+def _data_files(root: Path, folder: Path) -> Iterator[str]:
+    """Passes over what tools leave beside data: `_SUCCESS`, `.crc` files, Excel's locks."""
+    if (folder / root).is_dir():
+        for child in (folder / root).iterdir():
+            if not child.name.startswith(_NOT_DATA) or "=" in child.name:
+                yield from _data_files(root / child.name, folder)
+    elif not root.name.startswith(_NOT_DATA):
+        yield str(root)
+
+
+def open_files(files: dict[str, Path], form: FileFormat) -> list[Part]:
+    return [_with_hive_keys(_open(path, label, form)) for label, path in files.items()]
+
+
+def _open(path: Path, label: str, form: FileFormat) -> Part:
+    extension = path.suffix.lower()
+    if extension in PARQUET:
+        return open_parquet(path, label)
+    if extension in DELIMITED:
+        return open_delimited(path, label, form)
+    if extension in EXCEL:
+        from scorewright.intake.workbook import open_workbook
+
+        return open_workbook(path, label, form)
+    known = ", ".join(DELIMITED + PARQUET + EXCEL)
+    raise InputError(f"{label} is not a kind of table that can be read. These are: {known}.")
+
+
+def open_parquet(path: Path, label: str) -> Part:
+    damaged = InputError(f"{label} is empty, cut short or not Parquet.")
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    try:
+        stored = scan.collect_schema()
+        height = scan.select(pl.len()).collect().item()
+    except pl.exceptions.PolarsError:
+        raise damaged from None
+    names = column_names(stored.names(), label)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        # Large slices, since each decodes every row group that it touches.
+        size = batch_rows(len(names)) * 4
+        for start in range(0, height, size):
+            try:
+                frame = scan.slice(start, size).collect()
+            except pl.exceptions.PolarsError:
+                raise damaged from None
+            frame.columns = names
+            yield frame
+
+    schema = dict(zip(names, stored.dtypes(), strict=True))
+    return Part(label, schema, batches, lambda index: f"row {index + 1}", declared=True)
+
+
+def _with_hive_keys(part: Part) -> Part:
+    """Folders named `key=value` become columns, unless the file holds that column itself."""
+    held = set(map(folded, part.schema))
+    pairs = (name.partition("=") for name in Path(part.label).parent.parts)
+    keys = {
+        unquote(key): None if value == _HIVE_NULL else unquote(value)
+        for key, equals, value in pairs
+        if key and equals and folded(unquote(key)) not in held
+    }
+    columns = [pl.lit(value, pl.String).alias(key) for key, value in keys.items()]
+    return replace(
+        part,
+        schema=part.schema | dict.fromkeys(keys, pl.String()),
+        batches=lambda: (frame.with_columns(columns) for frame in part.batches()),
+        hive_keys=frozenset(keys),
+    )

@@ -1,0 +1,71 @@
+"""One file of a source, whatever its format, and the rules for its header."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.storage.table import ROW
+
+MAX_COLUMNS = 10_000
+HEADER_SEARCH_ROWS = 100
+_CELLS_PER_BATCH = 2_000_000
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str
+    schema: dict[str, pl.DataType]
+    batches: Callable[[], Iterator[pl.DataFrame]]
+    place: Callable[[int], str]
+    """Where a user finds the row with this index, such as "line 12"."""
+    declared: bool = False
+    """The file states its types, so its text is text even where it looks like numbers."""
+    decimal_point: bool = True
+    """Its separator or format rules out that 1.234 means more than a thousand."""
+    title_rows: int = 0
+    hive_keys: frozenset[str] = frozenset()
+
+
+def batch_rows(columns: int) -> int:
+    return max(_CELLS_PER_BATCH // max(columns, 1), 1_000)
+
+
+def folded(name: str) -> str:
+    """Names and categories that fold alike are the same."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
+
+
+def find_header(rows: Sequence[Sequence[str | None]], label: str) -> int:
+    """The index of the first row that fills most of the table's width. Titles fill less."""
+    filled = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+    counts = sorted(count for count in filled if count)
+    if not counts:
+        raise InputError(f"{label} is empty.")
+    # The upper quartile, so that neither titles nor one overlong line decide the width.
+    width = counts[len(counts) * 3 // 4]
+    return next(index for index, count in enumerate(filled) if count * 2 > width)
+
+
+def column_names(header: Sequence[str | None], label: str) -> list[str]:
+    """Trimmed and distinct. A column without a name is called `unnamed(position)`."""
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"{label} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
+    names = [(cell or "").strip() or unnamed(index) for index, cell in enumerate(header)]
+    seen: dict[str, int] = {}
+    for position, name in enumerate(names, 1):
+        if (first := seen.setdefault(folded(name), position)) != position:
+            raise InputError(
+                f"{label}: columns {first} and {position} have the same name, apart from case. "
+                "Rename one, or set header_line if the names stand on another line.",
+                private=f"The name is '{name}'.",
+            )
+    if ROW in seen:
+        raise InputError(f"{label}: the column name '{ROW}' is reserved. Rename that column.")
+    return names
+
+
+def unnamed(index: int) -> str:
+    return f"(column {index + 1})"

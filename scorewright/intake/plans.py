@@ -1,0 +1,200 @@
+"""From the evidence of a whole source to each column's type, or to the cell that is in doubt."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.intake import spellings
+from scorewright.intake.cells import Cell, Cells
+from scorewright.intake.evidence import Evidence
+from scorewright.intake.spellings import DAY_FIRST, MONTH_FIRST, Mark
+from scorewright.settings.sources import FileFormat
+
+# A column is "numbers but for a few cells" from this share of numbers on, or when many different
+# numbers stand beside a handful of words.
+_MOSTLY_NUMBERS = 0.8
+_MANY_NUMBERS, _FEW_WORDS = 20, 3
+_ORDER_HINT = "Set date_format to %d/%m/%Y or %m/%d/%Y, with the file's own separators."
+
+
+@dataclass(frozen=True)
+class Doubt:
+    cell: Cell
+    cause: str
+
+    def error(self, column: str) -> InputError:
+        message = f"{self.cell.place()}, column '{column}': {self.cause}"
+        return InputError(message, private=f"The cell holds {self.cell.value[:80]!r}.")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How text becomes values. Equal plans give equal columns."""
+
+    kind: Literal["text", "integer", "float", "date", "flag"]
+    mark: Mark = "."
+    layout: str | None = None
+    percent_as_fraction: bool = False
+    huge: bool = False
+    respell: Mapping[str, str] = field(default_factory=dict)
+    doubt: Doubt | None = field(default=None, compare=False)
+
+    def convert(self, cells: Cells) -> pl.Series:
+        return cells.spread(self._values(cells))
+
+    def _values(self, cells: Cells) -> pl.Series:
+        text = cells.text
+        if self.kind == "text":
+            return text.replace(self.respell) if self.respell else text
+        if self.kind == "date":
+            return spellings.dates(text, self.layout)
+        if self.kind == "flag":
+            return spellings.flags(text)
+        values = cells.plain
+        if values is None or self.mark == ",":
+            values = spellings.numbers(text, self.mark)
+        if self.percent_as_fraction:
+            # Moving the point in text gives 0.1122 itself; dividing misses it by a bit.
+            moved = (values.cast(pl.String) + "e-2").cast(pl.Float64, strict=False)
+            signed = text.str.contains("%").fill_null(False)
+            values = moved.fill_null(values / 100).zip_with(signed, values)
+        if self.kind == "float":
+            return values
+        whole = values.cast(pl.Int64, strict=False)
+        return text.cast(pl.Int64, strict=False).fill_null(whole) if self.huge else whole
+
+
+class Planner:
+    """One column may settle another's decimal mark or date order, so all are judged together."""
+
+    def __init__(self, columns: Mapping[str, Evidence], form: FileFormat, point: bool) -> None:
+        self._form, self._point_is_usual = form, point
+        numeric = [seen for seen in columns.values() if "not number" not in seen.first]
+        dated = [seen for seen in columns.values() if "not date" not in seen.first]
+        self._marks = _proven(numeric, ".", ",")
+        self._orders = _proven(dated, DAY_FIRST, MONTH_FIRST)
+
+    def plan(self, seen: Evidence) -> Plan:
+        match seen.need.reading:
+            case "number":
+                return self._number(seen)
+            case "date":
+                return self._date(seen)
+            case "flag":
+                cause = "this is not true or false, yes or no, 1 or 0."
+                return Plan("flag", doubt=_doubt(seen, "not flag", cause))
+            case "key":
+                named = {"not number", "not whole", "beyond integers"} & seen.first.keys()
+                whole = seen.may_be_numbers and not named
+                return Plan("integer", huge="huge" in seen.first) if whole else Plan("text")
+            case "code":
+                return self._code(seen)
+            case "any":
+                return self._any(seen)
+        return Plan("text")
+
+    def _code(self, seen: Evidence) -> Plan:
+        """The type of the listed values, if every cell can have it."""
+        listed = {type(value) for value in seen.need.listed}
+        if str in listed or not seen.may_be_numbers:
+            return Plan("text")
+        if "not true or false" not in seen.first or (
+            bool in listed and "not flag" not in seen.first
+        ):
+            return Plan("flag")
+        named = "not number" in seen.first or (not listed and "padded" in seen.first)
+        return Plan("text") if named else self._number(seen)
+
+    def _any(self, seen: Evidence) -> Plan:
+        if not seen.filled:
+            return Plan("float" if seen.may_be_numbers else "text")
+        if "not date" not in seen.first and (plan := self._date(seen)).doubt is None:
+            return plan
+        if seen.may_be_numbers and "not true or false" not in seen.first:
+            return Plan("flag")
+        named = {"padded", "long digits"} & seen.first.keys() and "only ." not in seen.first
+        numeric = seen.numbers >= _MOSTLY_NUMBERS * seen.filled or (
+            seen.distinct_numbers > _MANY_NUMBERS and len(seen.words) <= _FEW_WORDS
+        )
+        if seen.may_be_numbers and numeric and not named:
+            return self._number(seen)
+        return Plan("text", respell=_commonest_spellings(seen))
+
+    def _number(self, seen: Evidence) -> Plan:
+        mark, doubt = self._mark(seen)
+        cause = "this is not a number. Mend it, or list the word in the setting missing"
+        if seen.need.reading == "any":
+            cause = (
+                f"this is not a number, though {seen.numbers:,} of {seen.filled:,} cells are. Mend "
+                "it, list the word in the setting missing, or list the column in the setting text"
+            )
+        doubt = _doubt(seen, "not number", cause + ".") or doubt or self._unit_doubt(seen)
+        fraction = "%" in seen.units and self._form.percent == "fraction"
+        if fraction or {f"fraction {mark}", "beyond integers"} & seen.first.keys():
+            return Plan("float", mark, percent_as_fraction=fraction, doubt=doubt)
+        return Plan("integer", mark, huge="huge" in seen.first, doubt=doubt)
+
+    def _mark(self, seen: Evidence) -> tuple[Mark, Doubt | None]:
+        marks = {self._form.decimal} if self._form.decimal else _proven([seen], ".", ",")
+        if marks:
+            mark: Mark = "." if "." in marks else ","
+            cause = (
+                f"this is no number with '{mark}' as the decimal mark, which the setting decimal "
+                "or the rest of the column has."
+            )
+            return mark, _doubt(seen, "only ," if mark == "." else "only .", cause)
+        if not {"either .", "either ,"} & seen.first.keys():
+            return ".", None
+        if len(self._marks) == 1:
+            return "." if "." in self._marks else ",", None
+        cause = "the mark may set off decimals or thousands. Set decimal to '.' or ','."
+        doubt = _doubt(seen, "either ,", cause)
+        return ".", doubt if self._point_is_usual else doubt or _doubt(seen, "either .", cause)
+
+    def _unit_doubt(self, seen: Evidence) -> Doubt | None:
+        if len(seen.units) > 1:
+            return Doubt(list(seen.units.values())[1], "the column mixes units or currencies.")
+        if "%" in seen.units and "no unit" in seen.first and self._form.percent is None:
+            return Doubt(
+                seen.units["%"],
+                "this has a percent sign and other cells have none. Set percent to 'number' "
+                "(12% is 12) or 'fraction' (12% is 0.12).",
+            )
+        return None
+
+    def _date(self, seen: Evidence) -> Plan:
+        cause = "this is not a date. Mend it, or set date_format, such as %d/%m/%y."
+        doubt = _doubt(seen, "not date", cause)
+        if self._form.date_format:
+            return Plan("date", layout=self._form.date_format, doubt=doubt)
+        orders = _proven([seen], DAY_FIRST, MONTH_FIRST)
+        if len(orders) > 1:
+            cause = f"the month comes first here, and the day elsewhere. {_ORDER_HINT}"
+            doubt = doubt or _doubt(seen, f"only {MONTH_FIRST}", cause)
+        elif not orders and "either order" in seen.first and len(orders := self._orders) != 1:
+            cause = f"day and month could be either way round. {_ORDER_HINT}"
+            doubt = doubt or _doubt(seen, "either order", cause)
+        return Plan("date", layout=min(orders, default=DAY_FIRST), doubt=doubt)
+
+
+def _proven(columns: list[Evidence], *options: str) -> set[str]:
+    """The options that some cell can only be read with."""
+    return {option for option in options for seen in columns if f"only {option}" in seen.first}
+
+
+def _doubt(seen: Evidence, kind: str, cause: str) -> Doubt | None:
+    return Doubt(seen.first[kind], cause) if kind in seen.first else None
+
+
+def _commonest_spellings(seen: Evidence) -> dict[str, str]:
+    """`OWN` becomes `own` where that is commoner. Short codes such as `Aa` and `AA` stay apart."""
+    counts: Mapping[str, int] = seen.spellings or {}
+    groups = defaultdict(list)
+    for value in sorted(counts, key=lambda value: (-counts[value], value)):
+        if len(value) > 2:
+            groups[value.casefold()].append(value)
+    return {rare: usual for usual, *others in groups.values() for rare in others}

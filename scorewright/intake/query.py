@@ -1,0 +1,106 @@
+"""A source that is the user's own DuckDB query."""
+
+import json
+from collections.abc import Iterator
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from scorewright.core.errors import InputError
+from scorewright.intake.files import DELIMITED, PARQUET, open_parquet
+from scorewright.intake.part import Part, column_names
+from scorewright.sql.database import Database
+
+Node = dict[str, Any]
+_FILE_ENDINGS = (*DELIMITED, *PARQUET, ".json", ".jsonl", ".ndjson", ".zst")
+_FILE_FUNCTIONS = ("read_", "parquet_", "sniff_csv", "glob")
+
+
+def open_query(query: str, label: str, folder: Path, scratch: Path) -> Part:
+    """Run the query into `scratch`, with its paths taken from `folder`."""
+    with Database() as database:
+        # With more threads, joins and groups come out in another order each time.
+        database.connection.sql("set threads = 1")
+        try:
+            anchored = _anchored(database, query, label, folder)
+            relation = database.connection.sql(anchored)
+            assert relation is not None
+            column_names(relation.columns, label)
+            database.write(anchored, scratch)
+        except duckdb.Error as error:
+            raise _failure(error, label) from None
+    return open_parquet(scratch, label)
+
+
+def _failure(error: duckdb.Error, label: str) -> InputError:
+    of_the_query = duckdb.BinderException | duckdb.CatalogException | duckdb.IOException
+    if isinstance(error, of_the_query):
+        return InputError(f"{label} failed. {str(error).partition('LINE ')[0].strip()}")
+    # Other errors quote the cell that they met.
+    return InputError(f"{label} failed on its data ({type(error).__name__}).", private=str(error))
+
+
+def _anchored(database: Database, query: str, label: str, folder: Path) -> str:
+    """DuckDB tries the working directory before any search path, so paths are made absolute."""
+    tree = _parse(database, query)
+    if tree["error"] or len(tree["statements"]) != 1:
+        cause = tree.get("error_message", "it has none or several")
+        raise InputError(f"{label} must be one SELECT: {cause}.")
+    for node in list(_nodes(tree)):
+        if node.get("type") == "BASE_TABLE":
+            _spell_out_reader(database, node)
+    for node in list(_nodes(tree)):
+        if node.get("type") == "TABLE_FUNCTION":
+            _anchor(database, node["function"], folder)
+    return str(database.row("select json_deserialize_sql($j) as sql", j=json.dumps(tree))["sql"])
+
+
+def _parse(database: Database, query: str) -> Node:
+    tree: Node = json.loads(database.row("select json_serialize_sql($q) as j", q=query)["j"])
+    return tree
+
+
+def _call(database: Database, call: str) -> Node:
+    table: Node = _parse(database, f"from {call}")["statements"][0]["node"]["from_table"]
+    return table
+
+
+def _nodes(tree: object) -> Iterator[Node]:
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            yield from _nodes(child)
+
+
+def _spell_out_reader(database: Database, table: Node) -> None:
+    """`from 'loans.csv'` becomes `from read_csv('loans.csv') as loans`."""
+    path = ".".join(table["qualified_name"]["path"])
+    if not path.lower().endswith(_FILE_ENDINGS):
+        return
+    kind = "parquet" if path.lower().endswith(PARQUET) else "csv"
+    kind = "json" if any("json" in end for end in Path(path.lower()).suffixes) else kind
+    call = _call(database, f"read_{kind}('')")
+    call["function"]["arguments"][0]["expression"]["literal"]["text"] = path
+    call |= {key: table[key] for key in ("sample", "column_name_alias") if key in table}
+    call["alias"] = table.get("alias") or Path(path).name.partition(".")[0]
+    table.clear()
+    table.update(call)
+
+
+def _anchor(database: Database, function: Node, folder: Path) -> None:
+    name, arguments = function["function_name"].lower(), function["arguments"]
+    if not (name.startswith(_FILE_FUNCTIONS) and arguments):
+        return
+    first = arguments[0]["expression"]
+    listed = first.get("function_name") == "list_value"
+    for path in [item["expression"] for item in first["arguments"]] if listed else [first]:
+        if path["class"] != "CONSTANT":
+            raise InputError(f"Write each path of {name}() in the query as plain quoted text.")
+        if "://" not in (text := path["literal"]["text"]):
+            path["literal"]["text"] = str(escape(str(folder)) / Path(text).expanduser())
+    if name.startswith("read_csv") and "sample_size" not in json.dumps(arguments).lower():
+        # From its usual sample, DuckDB takes a column for whole numbers and rounds later decimals.
+        arguments += _call(database, "read_csv(sample_size = -1)")["function"]["arguments"]

@@ -1,0 +1,194 @@
+"""Streaming a source's files as typed batches, with types that come from all of its rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.intake.cells import Cells, Need
+from scorewright.intake.columns import Column, all_columns, as_text
+from scorewright.intake.evidence import Evidence
+from scorewright.intake.part import Part, folded, unnamed
+from scorewright.intake.plans import Plan, Planner
+from scorewright.settings.sources import FileFormat
+
+Result = TypeVar("Result")
+Place = Callable[[int], str]
+_TOTAL = r"(?i)^\s*(grand )?(totals?|sum):?\s*$"
+
+
+@dataclass(frozen=True)
+class Batch:
+    raw: pl.DataFrame
+    """Every column as the file holds it."""
+    typed: pl.DataFrame
+
+
+class Reader:
+    """Reads the columns in `needs` as they ask, and the others as whatever they hold.
+
+    `only` limits the typed columns to those and the needed ones. With `keep_empty_rows`, a row
+    of bare separators counts as a row.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        form: FileFormat,
+        needs: Mapping[str, Need],
+        only: Sequence[str] | None = None,
+        keep_empty_rows: bool = False,
+    ) -> None:
+        self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
+        wanted = dict.fromkeys(only or (), Need()) | dict(needs)
+        spelled = {folded(name): name for name in wanted}
+        forced = {spelled.get(folded(name), name): Need("text") for name in form.text}
+        for name in forced.keys() & wanted.keys():
+            if wanted[name].reading in ("any", "key", "code"):
+                wanted[name] = Need("text", wanted[name].listed)
+        self._columns = all_columns(parts, forced | wanted)
+        self._drop_unnamed_columns()
+        self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
+        self._plans: dict[str, Plan] = {}
+        self.evidence: dict[str, Evidence] = {}
+        self._empty_rows: Counter[str] = Counter()
+
+    def read(self, consume: Callable[[Iterator[Batch]], Result]) -> Result:
+        """What `consume` makes of the batches. It may be called twice, and must start afresh.
+
+        The first batch suggests the types and every batch adds evidence, so a second pass is
+        needed only where a later row changes a type.
+        """
+        result = consume(_ahead(self._batches()))
+        plans = self._judge()
+        for name, plan in plans.items():
+            if plan.doubt:
+                raise plan.doubt.error(name)
+        if plans == self._plans:
+            return result
+        self._plans = plans
+        return consume(_ahead(self._batches()))
+
+    def notes(self) -> list[str]:
+        """What `read` skipped or changed, counted."""
+        notes = []
+        for part in self._parts:
+            held = set(map(folded, part.schema))
+            absent = [f"'{c.name}'" for c in self._typed if folded(c.name) not in held]
+            if part.title_rows:
+                notes.append(f"{part.label}: skipped {part.title_rows} row(s) above the header.")
+            if empty := self._empty_rows[part.label]:
+                notes.append(f"{part.label}: skipped {empty:,} empty row(s).")
+            if absent:
+                notes.append(f"{part.label} lacks {', '.join(absent)}: missing in all its rows.")
+        for name, seen in self.evidence.items():
+            if seen.missing_words:
+                notes.append(f"'{name}': read {seen.missing_words:,} cell(s) like NA as missing.")
+            if merged := len(self._plans[name].respell):
+                notes.append(f"'{name}': merged {merged:,} spelling(s) that differ only in case.")
+        return notes
+
+    def _drop_unnamed_columns(self) -> None:
+        """Those that trailing separators make, and a first one that numbers the rows, stay out."""
+        for part in self._parts:
+            for index, name in enumerate(part.schema):
+                if name == unnamed(index) and index > 0:
+                    self._columns.pop(name, None)
+
+    def _judge(self) -> dict[str, Plan]:
+        point = all(part.decimal_point for part in self._parts)
+        planner = Planner(self.evidence, self._form, point)
+        return {name: planner.plan(seen) for name, seen in self.evidence.items()}
+
+    def _batches(self) -> Iterator[Batch]:
+        parsed = [column for column in self._typed if column.is_parsed]
+        self.evidence = {c.name: Evidence(c.need, self._form, not c.declared) for c in parsed}
+        self._empty_rows.clear()
+        rows = 0
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            for raw, place in _ahead(self._raw_batches()):
+                cells = list(pool.map(partial(self._examine, raw, place), parsed))
+                self._plans = self._plans or self._judge()
+                plans = [self._plans[column.name] for column in parsed]
+                values = dict(zip(self.evidence, pool.map(Plan.convert, plans, cells), strict=True))
+                typed = {
+                    c.name: values[c.name] if c.name in values else c.kept(raw.get_column(c.name))
+                    for c in self._typed
+                }
+                rows += raw.height
+                yield Batch(raw, pl.DataFrame(typed))
+        if not rows:
+            raise InputError(f"{self._parts[0].label} has column names but no rows.")
+
+    def _examine(self, raw: pl.DataFrame, place: Place, column: Column) -> Cells:
+        text = as_text(raw.get_column(column.name), self._form.decimal)
+        cells = Cells(text, column.need, self._form.missing, place)
+        self.evidence[column.name].add(cells)
+        return cells
+
+    def _raw_batches(self) -> Iterator[tuple[pl.DataFrame, Place]]:
+        for part in self._parts:
+            start, last = 0, None
+            for frame in part.batches():
+                kept = None if part.declared or self._keep_empty_rows else _filled_rows(frame, part)
+                place = partial(_place, part, start, kept)
+                start += frame.height
+                if kept is not None:
+                    self._empty_rows[part.label] += frame.height - len(kept)
+                    frame = frame[kept]
+                if frame.height:
+                    last = frame, place
+                    yield self._aligned(frame, place), place
+            if last and not part.declared:
+                _refuse_totals(*last)
+
+    def _aligned(self, frame: pl.DataFrame, place: Place) -> pl.DataFrame:
+        """With the source's names and stored types, whatever this file's are."""
+        held = {folded(values.name): values for values in frame}
+        for key in sorted(held.keys() - self._columns.keys()):
+            if (filled := held[key].cast(pl.String).str.strip_chars() != "").any():
+                raise InputError(
+                    f"{place(filled.arg_true()[0])}: there is a value in {key}, which has no name. "
+                    "Name it, or set header_line if the names stand on another line."
+                )
+        aligned = {}
+        for key, column in self._columns.items():
+            values = held[key] if key in held else pl.repeat(None, frame.height, eager=True)
+            if column.stored == pl.String:
+                values = as_text(values, self._form.decimal)
+            aligned[column.name] = values.cast(column.stored)
+        return pl.DataFrame(aligned)
+
+
+def _filled_rows(frame: pl.DataFrame, part: Part) -> pl.Series | None:
+    """The rows that hold anything; None if all do."""
+    own = [values for values in frame if values.name not in part.hive_keys]
+    if not all(values.has_nulls() for values in own):
+        return None
+    return pl.select(pl.any_horizontal(v.is_not_null() for v in own)).to_series().arg_true()
+
+
+def _place(part: Part, start: int, kept: pl.Series | None, index: int) -> str:
+    return f"{part.label}, {part.place(start + (index if kept is None else kept[index]))}"
+
+
+def _refuse_totals(frame: pl.DataFrame, place: Place) -> None:
+    first = next((values for values in frame if values[-1] is not None), None)
+    if first is None or first.dtype != pl.String or frame.height < 3:
+        return
+    if first.tail(1).str.contains(_TOTAL).all() and first.str.contains(_TOTAL).sum() == 1:
+        raise InputError(f"{place(frame.height - 1)}: the last row holds totals. Delete it.")
+
+
+def _ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """The same items, with the next being made on another thread while this one is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

@@ -1,0 +1,87 @@
+"""A lender's files or query become one typed Parquet table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from uuid import uuid4
+
+import polars as pl
+
+from scorewright.core.value import Value
+from scorewright.intake.cells import Need
+from scorewright.intake.files import find_files, open_files
+from scorewright.intake.output import write_parquet
+from scorewright.intake.query import open_query
+from scorewright.intake.reader import Batch, Reader
+from scorewright.settings.sources import Source
+from scorewright.settings.tables import Codes, Reading
+from scorewright.storage.files import fingerprint
+from scorewright.storage.table import ROW, Table
+from scorewright.tasks.step import Step
+
+
+class Intake(Value):
+    table: Table
+    label: str
+    """The source, as messages should name it."""
+    fingerprints: dict[str, str]
+    """Of each input file, or of a query's result."""
+    notes: tuple[str, ...] = ()
+    """What was skipped or changed, counted."""
+
+
+def read_source(
+    name: str,
+    source: Source,
+    folder: Path,
+    readings: Mapping[str, Reading],
+    only: Sequence[str] | None = None,
+    codes: Mapping[str, Codes] | None = None,
+) -> Intake:
+    """The typed table, reused while the files' contents are the same. A query always runs.
+
+    `folder` is the project's. `only` names the columns to keep beside those in `readings`.
+    """
+    if source.path is None:
+        contents = {"query": uuid4().hex}
+    else:
+        files = find_files(source.path, folder)
+        contents = {label: fingerprint(path) for label, path in files.items()}
+    # Settings that do not bear on reading must not make the files be read again.
+    bare = Source(**{setting: getattr(source, setting) for setting in Source.model_fields})
+    return Step(f"Read {name}", type_source)(
+        name, bare, folder.absolute(), contents, readings, only, codes or {}
+    )
+
+
+def type_source(
+    out: Path,
+    name: str,
+    source: Source,
+    folder: Path,
+    contents: Mapping[str, str],
+    readings: Mapping[str, Reading],
+    only: Sequence[str] | None,
+    codes: Mapping[str, Codes],
+) -> Intake:
+    """Read a source into Parquet, with types that come from all of its rows."""
+    label, scratch, path = source.path or f"the {name} query", out / "query", out / "typed.parquet"
+    if source.query is None:
+        parts = open_files({file: folder / file for file in contents}, source)
+    else:
+        parts = [open_query(source.query, label, folder, scratch)]
+        contents = {label: fingerprint(scratch)}
+    roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
+    needs = {column: Need(reading, codes.get(column, ())) for column, reading in roles.items()}
+    reader = Reader(parts, source, needs, only)
+    reader.read(lambda batches: write_parquet(_numbered(batches), path))
+    scratch.unlink(missing_ok=True)
+    return Intake(
+        table=Table.at(path), label=label, fingerprints=dict(contents), notes=tuple(reader.notes())
+    )
+
+
+def _numbered(batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+    start = 0
+    for batch in batches:
+        rows = pl.int_range(start, start := start + batch.raw.height, eager=True)
+        yield batch.typed.hstack([rows.alias(ROW)])
