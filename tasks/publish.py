@@ -16,6 +16,7 @@ from scorewright.storage.runs import Manifest, RunSummary, new_run
 from scorewright.storage.steps import StepStore, code_fingerprint, versions
 from scorewright.storage.table import Table
 from scorewright.tasks.applicants import AFTER_AS_OF
+from scorewright.tasks.prefect_ui import show_run
 from scorewright.tasks.step import current_job, step
 
 Summary = TypeVar("Summary", bound=RunSummary)
@@ -28,6 +29,7 @@ class Contents(Value):
     sections: tuple[Section, ...]
     tables: dict[str, Table]
     documents: dict[str, Any] = {}
+    parent: str | None = None
 
 
 @step("Write the tables")
@@ -76,6 +78,7 @@ def publish(
             flow=flow,
             project=project.name,
             created=run.created,
+            parent=contents.parent,
             as_of=as_of,
             settings=project.settings.model_dump(mode="json"),
             inputs=dict(inputs),
@@ -85,5 +88,6 @@ def publish(
             steps=tuple(job.timings),
         )
         run.json("manifest.json", manifest)
+    show_run(f"{project.name} {flow}", summary.run_dir / "report.html", contents.sections)
     StepStore(job.workspace.steps).prune()
     return summary

@@ -4,16 +4,24 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
+from polars.exceptions import PolarsError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.core.features import FeatureSet
 from scorewright.core.months import Month
 from scorewright.core.value import Value
 from scorewright.storage.files import whole
 from scorewright.storage.table import Table
+
+Document = TypeVar("Document")
 
 
 class StepTiming(Value):
@@ -29,6 +37,7 @@ class Manifest(Value):
     flow: str
     project: str
     created: datetime
+    parent: str | None = None  # The name of the run that this one was derived from.
     as_of: Month | None
     settings: dict[str, Any]
     inputs: dict[str, dict[str, str]]
@@ -43,6 +52,71 @@ class RunSummary(Value):
 
     run_dir: Path = Path()
     warnings: tuple[str, ...] = ()
+
+
+class Run:
+    """A finished run's folder. Documents and tables are named without their extension."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        if not self.has("manifest.json"):
+            raise InputError(f"{folder} is not a run's folder: it holds no manifest.json.")
+        self.manifest = self.document("manifest", Manifest)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def card(self) -> Card:
+        return self.document("card", Card)
+
+    @cached_property
+    def features(self) -> FeatureSet:
+        """How to build every column that the card reads."""
+        return self.document("features", FeatureSet)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return self.document("summary", dict[str, Any])
+
+    def has(self, file: str) -> bool:
+        return (self.folder / file).is_file()
+
+    def document(self, name: str, shape: type[Document]) -> Document:
+        path = self._file(f"{name}.json")
+        try:
+            return TypeAdapter(shape).validate_json(path.read_bytes())
+        except ValidationError as error:
+            problems = error.errors()
+        if any(p["loc"] == ("format_version",) and p["type"] == "literal_error" for p in problems):
+            raise InputError(f"{path} is in a format that needs a later version of Scorewright.")
+        where = ".".join(map(str, problems[0]["loc"])) or "the file"
+        raise InputError(f"{path} is damaged. {where}: {problems[0]['msg']}.")
+
+    def table(self, name: str) -> Table:
+        path = self._file(f"{name}.parquet")
+        try:
+            return Table.at(path)
+        except PolarsError:
+            raise InputError(f"{path} is damaged: it cannot be read as Parquet.") from None
+
+    def tables(self) -> dict[str, Table]:
+        return {name: self.table(name) for name in self._names(".parquet")}
+
+    def documents(self) -> dict[str, Any]:
+        """Every JSON file but the manifest and the summary, as plain data."""
+        names = [name for name in self._names(".json") if name not in ("manifest", "summary")]
+        return {name: self.document(name, object) for name in names}
+
+    def _names(self, suffix: str) -> list[str]:
+        files = sorted(self.folder.rglob(f"*{suffix}"))
+        return [file.relative_to(self.folder).as_posix().removesuffix(suffix) for file in files]
+
+    def _file(self, file: str) -> Path:
+        if not self.has(file):
+            raise InputError(f"The {self.manifest.flow} run {self.folder} holds no {file}.")
+        return self.folder / file
 
 
 class RunDraft:

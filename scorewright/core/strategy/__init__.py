@@ -1,0 +1,1 @@
+"""From scores to grades, cut-offs and decisions."""

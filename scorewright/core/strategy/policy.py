@@ -1,0 +1,123 @@
+"""What a lender does with a score: the grades, cut-offs and terms stored with a card."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, NonNegativeFloat, model_validator
+
+from scorewright.core.columns import Kind
+from scorewright.core.predicates import Predicate, columns_read, matches
+from scorewright.core.value import Value
+
+DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
+
+
+class Grade(Value):
+    """Scores from `lowest_score` up to the next safer grade's. The riskiest has no lowest score.
+
+    `pd` is the master scale's own figure for the grade, where the lender gave one.
+    """
+
+    name: str
+    lowest_score: int | None
+    pd: float | None = Field(None, gt=0, lt=1)
+    limit: NonNegativeFloat | None = None
+    price: float | None = None
+
+
+class Threshold(Value):
+    """Approve at `approve_from` and above. Below it, refer from `refer_from`; decline the rest."""
+
+    segment: str
+    when: Predicate | None = None
+    approve_from: int
+    refer_from: int | None = None
+
+    @property
+    def declines_below(self) -> int:
+        return self.approve_from if self.refer_from is None else self.refer_from
+
+    @model_validator(mode="after")
+    def _refers_below_approval(self) -> Self:
+        if self.declines_below > self.approve_from:
+            raise ValueError("refer_from must not be above approve_from")
+        return self
+
+
+class Policy(Value):
+    """Grades run from the safest. An applicant takes the first cut-off whose `when` is true.
+
+    The last cut-off has no `when`, so nobody is left without one.
+    """
+
+    grades: tuple[Grade, ...] = ()
+    cutoffs: tuple[Threshold, ...] = ()
+
+    @model_validator(mode="after")
+    def _covers_everyone_once(self) -> Self:
+        floors = [grade.lowest_score for grade in self.grades]
+        if floors and (floors[-1] is not None or None in floors[:-1]):
+            raise ValueError("every grade but the last needs a lowest_score, and the last has none")
+        if any(safer < riskier for safer, riskier in pairwise(self.grade_cuts[::-1])):
+            raise ValueError("grades must run from the highest scores to the lowest")
+        if len({grade.name for grade in self.grades}) < len(self.grades):
+            raise ValueError("two grades have the same name")
+        if self.cutoffs and (self.cutoffs[-1].when or len(self._segments) < len(self.cutoffs) - 1):
+            raise ValueError("every cut-off but the last needs a condition, and the last has none")
+        return self
+
+    @property
+    def grade_cuts(self) -> list[int]:
+        """The scores at which the grade changes, rising."""
+        return [g.lowest_score for g in reversed(self.grades) if g.lowest_score is not None]
+
+    @property
+    def columns(self) -> dict[str, Kind | None]:
+        """What the cut-offs' conditions read."""
+        return columns_read(*self._segments)
+
+    @property
+    def terms(self) -> list[str]:
+        """Those of `limit` and `price` that some grade has."""
+        return [
+            t for t in ("limit", "price") if any(getattr(g, t) is not None for g in self.grades)
+        ]
+
+    @property
+    def _segments(self) -> list[Predicate]:
+        return [cutoff.when for cutoff in self.cutoffs if cutoff.when]
+
+    def grade_of(self, scores: ArrayLike) -> NDArray[np.intp]:
+        """Each score's position in `grades`."""
+        cuts = self.grade_cuts
+        return len(cuts) - np.asarray(np.searchsorted(cuts, np.asarray(scores), side="right"))
+
+    def apply(self, scored: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+        """`scored`, plus whichever of `grade`, `decision`, `limit` and `price` the policy gives.
+
+        `frame` has the same rows, and the `columns`. A declined applicant has no limit or price.
+        """
+        scores = scored["score"].to_numpy()
+        grades, added = self.grade_of(scores), []
+        declined = pl.repeat(False, len(scores), eager=True)
+        if self.grades:
+            added.append(pl.Series("grade", [grade.name for grade in self.grades]).gather(grades))
+        if self.cutoffs:
+            segment = first_match(self._segments, frame) if self._segments else 0
+            edges = np.array([(c.declines_below, c.approve_from) for c in self.cutoffs]).T
+            passed = sum((scores >= edge[segment]).view(np.int8) for edge in edges)
+            added.append(pl.Series("decision", DECISIONS).gather(passed))
+            declined = pl.Series(passed == 0)
+        for term in self.terms:
+            by_grade = pl.Series(term, [getattr(grade, term) for grade in self.grades], pl.Float64)
+            added.append(by_grade.gather(grades).set(declined, None))
+        return scored.with_columns(added)
+
+
+def first_match(predicates: list[Predicate], frame: pl.DataFrame) -> NDArray[np.intp]:
+    """For each row, the position of the first predicate that is true; their number if none is."""
+    found = [matches(predicate, frame).to_numpy() for predicate in predicates]
+    return np.select(found, range(len(found)), len(found)) if found else np.zeros(len(frame), int)
