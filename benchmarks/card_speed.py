@@ -116,6 +116,7 @@ def toad_stepwise(train):
 
     features, labels = read(train)
     woe = WoeEncoder().set_output(transform="pandas").fit_transform(features, labels)
+    woe = woe.loc[:, woe.nunique() > 1]  # a constant column makes toad give up at once
     with timed():
         stepwise(woe.assign(bad=labels), target="bad", direction="both", criterion="aic")
 

@@ -32,9 +32,15 @@ def as_polars(table: Any, needed: Collection[str] | None = None) -> pl.DataFrame
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    if column.dtype == object or column.dtype == "category":
-        values = column.astype(object).where(column.notna(), None).tolist()
-        if len(set(map(type, values)) - {type(None)}) > 1:
-            values = [value if value is None else category_text(value) for value in values]
-        return pl.Series(values)
-    return pl.Series(pl.from_pandas(column))
+    from pandas.api.types import infer_dtype
+
+    if column.dtype == "category":
+        levels = _from_pandas(column.cat.categories.to_series())
+        return levels.gather(pl.Series(column.cat.codes.to_numpy()).replace(-1, None))
+    if column.dtype != object or infer_dtype(column) == "string":
+        return pl.Series(pl.from_pandas(column))
+    values = column.where(column.notna(), None).tolist()
+    if len(set(map(type, values)) - {type(None)}) > 1:
+        spelled = {value: category_text(value) for value in set(values) - {None}}
+        values = [spelled.get(value) for value in values]
+    return pl.Series(values)

@@ -46,10 +46,14 @@ ROWS = pl.DataFrame(
         "age": [29, 30, None, 30, -1, 1, 1],
     }
 )
+PANDAS = ROWS.to_pandas()
 SCORES = [530, 532, 511, 540, 531, 519, 513]
 
 
-@pytest.mark.parametrize("frame", [ROWS, ROWS.to_pandas(), ROWS.to_pandas().convert_dtypes()])
+@pytest.mark.parametrize(
+    "frame",
+    [ROWS, PANDAS, PANDAS.convert_dtypes(), PANDAS.astype(object), PANDAS.astype("category")],
+)
 def test_the_score_is_the_sum_of_the_points(frame):
     assert CARD.score(frame)["score"].to_list() == SCORES
 

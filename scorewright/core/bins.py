@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from scorewright.core.columns import Kind, as_categories, as_numbers
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.threads import row_blocks
 from scorewright.core.weights import Floats
 
 Codes = NDArray[np.uint8]
 
 MAX_BINS = 256
-_BLOCK = 1 << 16  # rows that stay in the processor's cache while every cut passes over them
 
 
 def check_conditions(kind: Kind, conditions: Sequence[Condition]) -> None:
@@ -47,13 +47,12 @@ def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Co
 
 
 def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
-    cuts = [c.low for c in conditions if isinstance(c, Range) and c.low is not None]
-    codes = np.zeros(len(values), dtype=np.uint8)
-    for start in range(0, len(values), _BLOCK):
-        block, block_codes = values[start : start + _BLOCK], codes[start : start + _BLOCK]
+    cuts = np.array([c.low for c in conditions if isinstance(c, Range) and c.low is not None])
+    codes = np.empty(len(values), dtype=np.uint8)
+    for block in row_blocks(len(values)):
         # Counting the cuts at or below a value beats a binary search, which mispredicts.
-        for cut in cuts:
-            block_codes += (block >= cut).view(np.uint8)
+        passed = values[block] >= cuts[:, None]
+        np.add.reduce(passed.view(np.uint8), axis=0, dtype=np.uint8, out=codes[block])
     for position, condition in enumerate(conditions):
         if isinstance(condition, Missing):
             # NaN passed no cut, so its code is still 0.

@@ -12,7 +12,7 @@ from scorewright.core.columns import Kind, column_of
 from scorewright.core.conditions import Condition, Otherwise
 from scorewright.core.options import Overrides
 from scorewright.core.scaling import Scaling
-from scorewright.core.threads import map_in_threads
+from scorewright.core.threads import map_in_threads, row_blocks
 from scorewright.core.value import Value
 
 
@@ -129,7 +129,9 @@ class Card(Value):
         """The same from the result of `assign`, for callers who also need the bins."""
         scores = np.zeros(len(assigned[self.names[0]]), dtype=np.int64)
         for c in self.characteristics:
-            scores += np.array([bin_.points for bin_ in c.bins]).take(assigned[c.name])
+            points = np.array([bin_.points for bin_ in c.bins])
+            for block in row_blocks(len(scores)):
+                scores[block] += points.take(assigned[c.name][block])
         return pl.DataFrame({"score": scores, "pd": self.scaling.pd(scores)})
 
     def otherwise_counts(self, assigned: Mapping[str, Codes]) -> dict[str, int]:

@@ -22,7 +22,7 @@ class BinningOptions(Value):
     min_bad_share: Share = 0.01
     min_index_gap: NonNegativeFloat = 15
     trend: Trend = "auto"
-    prebins: int = Field(64, ge=2, le=128)
+    prebins: int = Field(64, ge=2, le=100)
     null_group: bool = False
 
 

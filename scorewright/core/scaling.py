@@ -31,11 +31,11 @@ class Scaling(Value):
     def score(self, pds: ArrayLike) -> Floats:
         """The exact, unrounded score of each bad probability."""
         bad = np.asarray(pds, dtype=np.float64)
-        return self.offset + self.factor * (np.log1p(-bad) - np.log(bad))
+        return np.asarray(self.offset + self.factor * (np.log1p(-bad) - np.log(bad)))
 
 
 def logistic(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-logits, 700)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-logits, 700))))
 
 
 def whole_points(exact: ArrayLike) -> NDArray[np.int64]:

@@ -1,4 +1,4 @@
-"""Work on several columns or blocks at once. NumPy and Polars release the interpreter's lock."""
+"""Work in blocks of rows, and on threads. NumPy and Polars release the interpreter's lock."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +10,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ROWS_WORTH_THREADS = 50_000
+_BLOCK_ROWS = 1 << 15
+
+
+def row_blocks(rows: int) -> list[slice]:
+    """Runs of rows short enough for the work on one to stay in the processor's cache."""
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
 
 
 def map_in_threads(

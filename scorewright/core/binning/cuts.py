@@ -31,7 +31,7 @@ class Ranked:
         shares = shares * (1 - 1e-11)
         if self.reached is None:
             return self.values[(shares * len(self.values)).astype(np.intp)]
-        return self.values[np.searchsorted(self.reached, shares * self.reached[-1])]
+        return np.asarray(self.values[np.searchsorted(self.reached, shares * self.reached[-1])])
 
     def cuts_in(self, lows: Floats, highs: Floats) -> list[float]:
         """The roundest number of each (low, high], leaving out those that would empty a bin."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.binning.cuts import UNSUPERVISED, Ranked
 from scorewright.core.binning.greedy import chi_merge_edges, tree_edges
@@ -30,7 +30,7 @@ _ORDER_PRIOR = 10
 _TURN_COST = 10.0
 _SHAPE_TURN_COST = 1.0
 # A bin that follows a learned shape must add this share of its variance, or a chi-square of 1.
-_SHAPE_BIN_COST = 0.004
+_SHAPE_BIN_COST = 0.002
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ class Binning:
     def filled_bins(self) -> int:
         return int(np.count_nonzero(self.goods + self.bads))
 
-    def by_bin(self, by_cell: Floats) -> Floats:
+    def by_bin(self, by_cell: ArrayLike) -> Floats:
         return np.bincount(self.bin_of_cell, by_cell).astype(np.float64)
 
     def characteristic(self, points: NDArray[np.int64], mean_weight: float) -> Characteristic:
         column = self.column
-        rows = self.by_bin(np.bincount(column.cells, minlength=len(self.bin_of_cell)) * 1.0)
+        rows = self.by_bin(np.bincount(column.cells, minlength=len(self.bin_of_cell)))
         bins = [
             Bin(
                 condition=self._condition(position),
@@ -166,12 +166,13 @@ def _category_ranks(column: Prebins, goods: Floats, bads: Floats, shape: Shape |
         risk = -shape.effect[: len(sizes)]
     risk = risk.round(10)
     levels = np.unique(risk[sizes > 0])
-    rank = np.minimum(np.searchsorted(levels, risk), len(levels) - 1)
+    rank: Positions = np.minimum(np.searchsorted(levels, risk), len(levels) - 1)
     if len(levels) <= column.rules.prebins:
         return rank
     weight = np.bincount(rank, sizes)
     middle = (np.cumsum(weight) - weight / 2) / weight.sum()
-    return np.unique((middle * column.rules.prebins).astype(int), return_inverse=True)[1][rank]
+    _, coarse = np.unique((middle * column.rules.prebins).astype(int), return_inverse=True)
+    return np.asarray(coarse[rank])
 
 
 def _proposed(
@@ -213,7 +214,7 @@ def _obeying_rules(
     else:
         centred = shape.effect - np.average(shape.effect, weights=shape.precision)
         explained = spans(shape.precision * centred) ** 2 / (spans(shape.precision) + 1e-12)
-        worth = explained - min(_SHAPE_BIN_COST * (shape.precision @ centred**2), 1)
+        worth = explained - min(_SHAPE_BIN_COST * float(shape.precision @ centred**2), 1)
     slack = 1 - 1e-9
     too_small = good + bad <= rules.min_share * total * slack
     worth[too_small | (bad < rules.min_bad_share * all_bads * slack)] = -np.inf

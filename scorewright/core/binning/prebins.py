@@ -24,7 +24,7 @@ Specials = Mapping[str, Sequence[float]]
 
 MAX_CATEGORIES = 2_000  # the commonest are kept, and the rest pooled as "otherwise"
 MIN_CATEGORY_ROWS = 10  # or a twentieth of a very small sample
-MAX_SPECIALS = 100
+MAX_SPECIALS = 50  # with at most two cuts a pre-bin, a number's cells then fit in a byte
 _CHI_MERGE_PREBINS = 20
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebinned, Prebins
 from scorewright.core.errors import InputError
+from scorewright.core.threads import row_blocks
 from scorewright.core.weights import Floats
 
 
@@ -75,9 +76,8 @@ def labelled_weights(labels: Floats, weights: Floats) -> Floats:
 
 
 def totals(column: Prebins, values: Floats) -> Floats:
-    """The sum of `values` in each cell. Blocks keep the widened cell numbers in the cache."""
+    """The sum of `values` in each cell."""
     sums = np.zeros(len(column.conditions))
-    for start in range(0, len(values), 1 << 16):
-        block = slice(start, start + (1 << 16))
+    for block in row_blocks(len(values)):
         sums += np.bincount(column.cells[block], values[block], len(sums))
     return sums

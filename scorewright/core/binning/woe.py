@@ -21,4 +21,4 @@ def information_value(goods: Floats, bads: Floats, woe: Floats) -> float:
 
 def signed_index(woe: Floats) -> Floats:
     """The good/bad index on the scale where gaps are measured: 111G is 11, and 225B is -125."""
-    return np.copysign(100 * np.expm1(np.abs(woe)), woe)
+    return np.asarray(np.copysign(100 * np.expm1(np.abs(woe)), woe))

@@ -12,6 +12,7 @@ from scorewright.core.binning.merging import Binning, Shape, merge_cells
 from scorewright.core.binning.sample import Sample, totals
 from scorewright.core.fitting.shrinkage import EVEN, noise_likelihood, popular_sizes, shrink
 from scorewright.core.scaling import logistic
+from scorewright.core.threads import row_blocks
 from scorewright.core.weights import Floats
 
 _MAX_STEP = 1.5  # in log-odds: Newton's step overshoots in a cell far from the current fit
@@ -84,10 +85,10 @@ class JointModel:
         self.effects[name] = effect
         self.intercept -= float(level)
         step = effect + level - old
-        by_row = step.take(column.cells)
-        self.logits -= by_row
-        by_row *= self.curvature
-        self.residuals -= by_row
+        for block in row_blocks(len(self.logits)):
+            by_row = step.take(column.cells[block])
+            self.logits[block] -= by_row
+            self.residuals[block] -= by_row * self.curvature[block]
         self.moved += float(np.average(step**2, weights=precision))
 
 

@@ -53,13 +53,13 @@ class Design:
 
     def only(self, names: Sequence[str]) -> Self:
         picked = [self.names.index(name) for name in names]
-        cells, values = (tuple(part[i] for i in picked) for part in (self.cells, self.values))
+        cells, values = tuple(self.cells[i] for i in picked), tuple(self.values[i] for i in picked)
         return replace(self, names=tuple(names), cells=cells, values=values)
 
     def null_coefficients(self) -> Floats:
         rate = self.sample.bad_rate
         intercept = math.log(rate / (1 - rate)) if self.offset is None else 0.0
-        return np.r_[intercept, np.zeros(len(self.names))]
+        return np.array([intercept] + [0.0] * len(self.names))
 
     def at(self, coefficients: Floats) -> Point:
         """One pass over the rows. Blocks are summed in order, whatever the number of threads."""

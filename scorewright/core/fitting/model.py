@@ -40,9 +40,12 @@ class Model:
 
 
 def fit_model(short: Shortlist, options: SelectionOptions, method: Method) -> Model:
-    return _with_second_stage(
-        (_fit_woe if method == "woe" else _fit_joint)(short, options), short, options
-    )
+    first = options
+    if options.max_characteristics:
+        reserved = len(set(short.forced) & set(options.second_stage))
+        first = _capped(options, options.max_characteristics - reserved)
+    model = _fit_woe(short, first) if method == "woe" else _fit_joint(short, first)
+    return _with_second_stage(model, short, options)
 
 
 def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
@@ -50,10 +53,7 @@ def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
     woe = {name: short.binnings[name].woe for name in _first_stage(short, options)}
     design = Design.of(short.sample, short.binnings, woe)
     chosen = _at_least_one(design, short.forced, options)
-    design = design.only(chosen.names)
-    point = maximise(design, chosen.coefficients)
-    slopes = dict(zip(design.names, point.coefficients[1:], strict=True))
-    effects = {name: -slope * woe[name] for name, slope in slopes.items()}
+    design, point, effects = _regress(design, chosen, woe)
     intercept = float(point.coefficients[0])
     return Model("woe", short.binnings, effects, intercept, chosen.dropped, ((design, point),))
 
@@ -105,19 +105,30 @@ def _with_second_stage(model: Model, short: Shortlist, options: SelectionOptions
     design = replace(
         Design.of(short.sample, short.binnings, woe), offset=model.logits(short.sample)
     )
-    cap = options.max_characteristics
-    room = None if cap is None else cap - len(model.effects)
-    chosen = select(design, short.forced, options.model_copy(update={"max_characteristics": room}))
-    design = design.only(chosen.names)
-    point = maximise(design, chosen.coefficients)
-    slopes = dict(zip(design.names, point.coefficients[1:], strict=True))
+    if options.max_characteristics:
+        options = _capped(options, options.max_characteristics - len(model.effects))
+    chosen = select(design, short.forced, options)
+    design, point, effects = _regress(design, chosen, woe)
     return replace(
         model,
-        effects=model.effects | {name: -slope * woe[name] for name, slope in slopes.items()},
+        effects=model.effects | effects,
         intercept=model.intercept + float(point.coefficients[0]),
         dropped=model.dropped | chosen.dropped,
         stages=(*model.stages, (design, point)),
     )
+
+
+def _regress(
+    design: Design, chosen: Selection, woe: dict[str, Floats]
+) -> tuple[Design, Point, dict[str, Floats]]:
+    design = design.only(chosen.names)
+    point = maximise(design, chosen.coefficients)
+    slopes = zip(design.names, point.coefficients[1:], strict=True)
+    return design, point, {name: -slope * woe[name] for name, slope in slopes}
+
+
+def _capped(options: SelectionOptions, room: int) -> SelectionOptions:
+    return options.model_copy(update={"max_characteristics": max(room, 0)})
 
 
 def _first_stage(short: Shortlist, options: SelectionOptions) -> list[str]:

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.errors import InputError
+from scorewright.core.threads import row_blocks
 from scorewright.core.weights import Floats
 
-_BLOCK = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,10 +32,10 @@ def shuffled(
     keys = _mixed(np.nan_to_num(labels + 0.0).view(np.uint64) + np.uint64(seed % 2**64))
     keys = _mixed(keys + groups.astype(np.uint64))
     columns = sorted(table.columns, key=lambda column: column.name)
-    for start in range(0, table.rows, _BLOCK):
-        block = keys[start : start + _BLOCK]
+    for rows in row_blocks(table.rows):
+        block = keys[rows]
         for column in columns:
-            block += column.cells[start : start + _BLOCK]
+            block += column.cells[rows]
             block *= _ODD
     keys = _mixed(keys)
     used = np.flatnonzero(~np.isnan(labels) & (weights > 0))

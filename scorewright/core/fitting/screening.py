@@ -76,7 +76,8 @@ def screen_together(
     while True:
         vifs |= zip((names[i] for i in kept), np.diag(precision).tolist(), strict=True)
         free = [at for at, i in enumerate(kept) if names[i] not in forced]
-        worst = max(reversed(free), key=lambda at: round(precision[at, at], 8), default=None)
+        rounded = np.diag(precision).round(8).tolist()
+        worst = max(reversed(free), key=rounded.__getitem__, default=None)
         if worst is None or precision[worst, worst] <= options.max_vif:
             return dropped, vifs
         name = names[kept.pop(worst)]
@@ -89,4 +90,4 @@ def _without(precision: Floats, gone: int, correlation: Floats) -> Floats:
     if precision[gone, gone] > 1e6:
         return inverse(correlation)
     updated = precision - np.outer(precision[gone], precision[gone]) / precision[gone, gone]
-    return np.delete(np.delete(updated, gone, axis=0), gone, axis=1)
+    return np.asarray(np.delete(np.delete(updated, gone, axis=0), gone, axis=1))

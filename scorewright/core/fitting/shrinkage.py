@@ -44,7 +44,7 @@ def shrink(
 
 def noise_likelihood(information: float) -> Floats:
     """The likelihood of each size for a typical column in which the screens found nothing."""
-    return (1 + SIZES**2 * information / 2) ** -0.5
+    return np.asarray((1 + SIZES**2 * information / 2) ** -0.5)
 
 
 def popular_sizes(likelihoods: Floats) -> Floats:

@@ -116,8 +116,8 @@ def test_one_customers_rows_share_a_fold():
     features = pl.DataFrame(
         {"x": customer.astype(str), "noise": rng.integers(8, size=150)[customer]}
     )
-    labels = (rng.random(150) < 0.4)[customer]
-    assert fit_card(features, labels).trial.woe_gini > 0.8
+    labels = rng.random(3000) < rng.choice([0.1, 0.8], 150)[customer]
+    assert fit_card(features, labels).trial.woe_gini > 0.6
     assert fit_card(features, labels, groups=customer).trial.woe_gini < 0.3
 
 

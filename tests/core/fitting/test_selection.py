@@ -72,6 +72,12 @@ def test_blocks_enter_first_and_the_cap_holds(method):
     assert fates(fit)["debt"] == "size_cap"
 
 
+def test_the_cap_keeps_room_for_one_forced_into_the_second_stage():
+    selection = {"second_stage": ["home"], "max_characteristics": 2}
+    fit = fitted(*applicants(), selection=selection, characteristics={"home": {"force": "in"}})
+    assert sorted(fit.card.names) == ["home", "income"]
+
+
 def test_a_wrong_sign_is_dropped_unless_forced_and_then_flagged():
     rng = np.random.default_rng(0)
     a, b = rng.standard_normal((2, 5000)) + rng.standard_normal(5000)
