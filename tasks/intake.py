@@ -1,22 +1,30 @@
 """A lender's files or query become one typed Parquet table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
 import polars as pl
 
+from scorewright.core.errors import InputError
+from scorewright.core.features import folded
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
 from scorewright.intake.output import write_parquet
 from scorewright.intake.query import open_query
 from scorewright.intake.reader import Batch, Reader
+from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
 from scorewright.settings.tables import Codes, Reading
 from scorewright.storage.files import fingerprint
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.step import Step
+
+# Beside the table and not in the step's result, since a doubt quotes a cell.
+_DOUBTS = "doubts.json"
 
 
 class Intake(Value):
@@ -36,10 +44,12 @@ def read_source(
     readings: Mapping[str, Reading],
     only: Sequence[str] | None = None,
     codes: Mapping[str, Codes] | None = None,
+    unused: Callable[[str], bool] = lambda _: False,
 ) -> Intake:
     """The typed table, reused while the files' contents are the same. A query always runs.
 
     `folder` is the project's. `only` names the columns to keep beside those in `readings`.
+    A column in doubt is refused, unless it is `unused`: then it stays text.
     """
     if source.path is None:
         contents = {"query": uuid4().hex}
@@ -48,9 +58,42 @@ def read_source(
         contents = {label: fingerprint(path) for label, path in files.items()}
     # Settings that do not bear on reading must not make the files be read again.
     bare = Source(**{setting: getattr(source, setting) for setting in Source.model_fields})
-    return Step(f"Read {name}", type_source)(
+    found = Step(f"Read {name}", type_source)(
         name, bare, folder.absolute(), contents, readings, only, codes or {}
     )
+    doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
+    for column, (message, private) in doubts.items():
+        if not unused(column):
+            raise InputError(message, private)
+    return found
+
+
+def unused_by(project: Project) -> Callable[[str], bool]:
+    """Whether a column of the applications is no candidate, and no other setting mentions it."""
+    features = project.settings.features
+    others = project.settings.model_dump(
+        mode="json",
+        exclude_defaults=True,
+        exclude={"applications": True, "features": {"ignore", "descriptions"}},
+    )
+    files = filter(Path.is_file, (project.folder / file for file in features.sql_files))
+    sql = [file.read_text(encoding="utf-8", errors="replace") for file in files]
+    mentions = folded(" ".join([*_texts(others), *sql]))
+    ignored = set(map(folded, features.ignore))
+
+    def unused(column: str) -> bool:
+        left_out = features.use is not None or folded(column) in ignored
+        return left_out and not re.search(rf"(?<!\w){re.escape(folded(column))}(?!\w)", mentions)
+
+    return unused
+
+
+def _texts(setting: object) -> Iterator[str]:
+    if isinstance(setting, dict | list):
+        for each in [*setting, *setting.values()] if isinstance(setting, dict) else setting:
+            yield from _texts(each)
+    else:
+        yield str(setting)
 
 
 def type_source(
@@ -74,6 +117,8 @@ def type_source(
     needs = {column: Need(reading, codes.get(column, ())) for column, reading in roles.items()}
     reader = Reader(parts, source, needs, only)
     reader.read(lambda batches: write_parquet(_numbered(batches), path))
+    doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
+    (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")
     scratch.unlink(missing_ok=True)
     return Intake(
         table=Table.at(path), label=label, fingerprints=dict(contents), notes=tuple(reader.notes())

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
 
-from scorewright.intake.part import folded
-from scorewright.intake.spellings import MISSING_WORDS, tidy
+from scorewright.core.features import folded
+from scorewright.intake.spellings import FLAGS, MISSING_WORDS, tidy
 from scorewright.settings.tables import Codes, Reading
 
 
@@ -21,6 +22,8 @@ class Need:
 
     reading: Reading | Literal["any", "text", "category"] = "any"
     listed: Codes = ()
+    may_be_fraction: bool = False
+    """The card's cuts are so small that 12% may have to be 0.12."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,14 @@ class Cells:
             return
         self._spelled, self.counts = _distinct(raw)
         self.text = self._tidied(self._spelled)
-        self.missing_words = self._count_words(self._spelled, self.text, self.counts)
+        self.missing_words = self._count_words(self._spelled, self.words, self.counts)
+
+    @cached_property
+    def words(self) -> pl.Series:
+        """`text` for a column of categories, where "none" is an answer like any other."""
+        if not self.text.has_nulls():
+            return self.text
+        return self._tidied(self._spelled, but=("none",))
 
     def _take_plain_numbers(self) -> bool:
         if self.raw.head(20).drop_nulls().str.contains(r"[,_]|\w{3}[ a-z]{2}").any():
@@ -65,19 +75,20 @@ class Cells:
         self.plain, self._spelled = plain, self.raw
         return True
 
-    def _tidied(self, spelled: pl.Series) -> pl.Series:
+    def _tidied(self, spelled: pl.Series, but: tuple[str, ...] = ()) -> pl.Series:
         text = tidy(spelled)
         lower = text.str.to_lowercase()
         words = ["", *(word.lower() for word in self._missing)]
-        words += MISSING_WORDS if self._need.reading != "text" else ()
+        if self._need.reading != "text":
+            words += [word for word in MISSING_WORDS if word not in but]
         listed = [value for value in self._need.listed if isinstance(value, str)]
         kept = text.set(lower.is_in(words), None)
         if not listed:
             return kept
         # An exact match goes first, so that listed values which differ only in case stay apart.
-        near = {folded(value): value for value in reversed(listed)}
+        near = _other_spellings(listed) | {folded(value): value for value in reversed(listed)}
         exact = {value.strip(): value for value in listed}
-        found = [exact.get(value) or near.get(folded(value)) for value in text]
+        found = [exact.get(value) or near.get(folded(value)) for value in text.fill_null("")]
         return (
             pl.select(
                 pl.when(spelled.is_in(listed))
@@ -110,6 +121,14 @@ class Cells:
         return self.raw.replace_strict(
             self._spelled, values, default=None, return_dtype=values.dtype
         )
+
+
+def _other_spellings(listed: list[str]) -> dict[str, str]:
+    """How other programs write a category that is a flag or a whole number."""
+    if set(listed) <= {"true", "false"}:
+        return {word: str(flag).lower() for word, flag in FLAGS.items()}
+    whole = [value for value in listed if value.removeprefix("-").isdecimal()]
+    return {value + zeros: value for value in whole for zeros in (".0", ".00", ",0", ",00")}
 
 
 def _distinct(raw: pl.Series) -> tuple[pl.Series, pl.Series]:

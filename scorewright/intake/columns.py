@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import folded
 from scorewright.intake.cells import Need
-from scorewright.intake.part import Part, folded
+from scorewright.intake.part import Part
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
+    own_name: str
+    """As the first file spells it."""
     need: Need
     stored: pl.DataType
     """The type that every file's cells are brought to before they are read."""
@@ -34,6 +37,7 @@ class Column:
 
     def kept(self, values: pl.Series) -> pl.Series:
         """The values of a column whose stored type will do."""
+        values = values.rename("value")
         if values.dtype == pl.Datetime and self.need.reading != "key":
             return values.dt.date()
         if values.dtype.is_decimal() and self.need.reading != "key":
@@ -67,7 +71,7 @@ def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, C
             part.declared and own not in part.hive_keys and not part.schema[own].is_numeric()
             for part, own in places
         )
-        column = Column(name, needs.get(name, Need()), _common_type(dtypes), declared)
+        column = Column(name, places[0][1], needs.get(name, Need()), _common_type(dtypes), declared)
         if (column.is_parsed or len(dtypes) > 1) and any(d.is_nested() for d in dtypes):
             raise InputError(f"{places[0][0].label}: column '{name}' holds lists or records.")
         columns[key] = column
@@ -86,6 +90,7 @@ def _common_type(dtypes: set[pl.DataType]) -> pl.DataType:
 
 
 def as_text(values: pl.Series, decimal: str | None) -> pl.Series:
+    values = values.rename("value")  # Polars would read a name like ^x$ as a pattern.
     if values.dtype.is_float() or values.dtype.is_decimal():
         text = values.cast(pl.String).str.replace(r"\.0*$|(\.\d*[1-9])0+$", "${1}")
         return text.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0").str.replace(

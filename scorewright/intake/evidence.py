@@ -27,6 +27,8 @@ class Evidence:
         reading, filled = self.need.reading, cells.text.is_not_null()
         self.filled += cells.rows(filled)
         self.missing_words += cells.missing_words
+        if reading == "any" and cells.plain is None:
+            self._add_spellings(cells)
         if reading in ("text", "category") or not filled.any():
             return
         if cells.plain is not None:
@@ -40,8 +42,6 @@ class Evidence:
             self._note("not true or false", cells, filled & ~truth)
         if reading in ("any", "date") and "not date" not in self.first:
             self._add_dates(cells, filled)
-        if reading == "any":
-            self._add_spellings(cells)
 
     def _note(self, kind: str, cells: Cells, where: pl.Series) -> None:
         if kind not in self.first and (cell := cells.first(where)):
@@ -119,7 +119,7 @@ class Evidence:
     def _add_spellings(self, cells: Cells) -> None:
         if self.spellings is None:
             return
-        for value, count in zip(cells.text.head(_MOST_SPELLINGS * 2), cells.counts, strict=False):
+        for value, count in zip(cells.words.head(_MOST_SPELLINGS * 2), cells.counts, strict=False):
             if value is not None:
                 self.spellings[value] += count
         if len(self.spellings) > _MOST_SPELLINGS:

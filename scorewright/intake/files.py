@@ -9,8 +9,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import folded
 from scorewright.intake.delimited import open_delimited
-from scorewright.intake.part import Part, batch_rows, column_names, folded
+from scorewright.intake.part import Part, batch_rows, column_names
 from scorewright.settings.sources import FileFormat
 
 DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".dat", ".gz")

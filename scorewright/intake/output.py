@@ -69,7 +69,7 @@ def write_excel(frames: Iterable[pl.DataFrame], path: Path) -> None:
         if sum(map(len, held)) > EXCEL_ROWS:
             raise InputError(f"A sheet holds {EXCEL_ROWS:,} rows. Write .csv or .parquet instead.")
     _check_flat(held[0])
-    table = pl.DataFrame([_for_excel(values) for values in pl.concat(held)])
+    table = pl.DataFrame({values.name: _for_excel(values) for values in pl.concat(held)})
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
     with Workbook(path, options | {"default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet()
@@ -80,8 +80,9 @@ def write_excel(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 
 def _for_excel(values: pl.Series) -> pl.Series:
+    name, values = values.name, values.rename("value")
     if values.dtype == pl.String and (values.str.len_chars() > EXCEL_CHARACTERS).any():
-        raise InputError(f"Column '{values.name}' has text too long for Excel. Write .csv instead.")
+        raise InputError(f"Column '{name}' has text too long for Excel. Write .csv instead.")
     exact = values.dtype.is_integer() or values.dtype.is_decimal()
     if exact and (values.cast(pl.Float64).abs() >= 10**EXCEL_DIGITS).any():
         return values.cast(pl.String)

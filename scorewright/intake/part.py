@@ -1,12 +1,12 @@
 """One file of a source, whatever its format, and the rules for its header."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.features import folded
 from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000
@@ -31,11 +31,6 @@ class Part:
 
 def batch_rows(columns: int) -> int:
     return max(_CELLS_PER_BATCH // max(columns, 1), 1_000)
-
-
-def folded(name: str) -> str:
-    """Names and categories that fold alike are the same."""
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
 
 
 def find_header(rows: Sequence[Sequence[str | None]], label: str) -> int:

@@ -49,7 +49,7 @@ class Plan:
     def _values(self, cells: Cells) -> pl.Series:
         text = cells.text
         if self.kind == "text":
-            return text.replace(self.respell) if self.respell else text
+            return cells.words.replace(self.respell) if self.respell else cells.words
         if self.kind == "date":
             return spellings.dates(text, self.layout)
         if self.kind == "flag":
@@ -111,7 +111,7 @@ class Planner:
 
     def _any(self, seen: Evidence) -> Plan:
         if not seen.filled:
-            return Plan("float" if seen.may_be_numbers else "text")
+            return Plan("float" if seen.may_be_numbers and not seen.spellings else "text")
         if "not date" not in seen.first and (plan := self._date(seen)).doubt is None:
             return plan
         if seen.may_be_numbers and "not true or false" not in seen.first:
@@ -158,12 +158,13 @@ class Planner:
     def _unit_doubt(self, seen: Evidence) -> Doubt | None:
         if len(seen.units) > 1:
             return Doubt(list(seen.units.values())[1], "the column mixes units or currencies.")
-        if "%" in seen.units and "no unit" in seen.first and self._form.percent is None:
-            return Doubt(
-                seen.units["%"],
-                "this has a percent sign and other cells have none. Set percent to 'number' "
-                "(12% is 12) or 'fraction' (12% is 0.12).",
-            )
+        if "%" not in seen.units or self._form.percent:
+            return None
+        hint = "Set percent to 'number' (12% is 12) or 'fraction' (12% is 0.12)."
+        if "no unit" in seen.first:
+            return Doubt(seen.units["%"], f"this has a percent sign and others have none. {hint}")
+        if seen.need.may_be_fraction:
+            return Doubt(seen.units["%"], f"the card may hold this as a fraction. {hint}")
         return None
 
     def _date(self, seen: Evidence) -> Plan:

@@ -10,10 +10,11 @@ from typing import TypeVar
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.features import folded
 from scorewright.intake.cells import Cells, Need
 from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
-from scorewright.intake.part import Part, folded, unnamed
+from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import Plan, Planner
 from scorewright.settings.sources import FileFormat
 
@@ -33,7 +34,8 @@ class Reader:
     """Reads the columns in `needs` as they ask, and the others as whatever they hold.
 
     `only` limits the typed columns to those and the needed ones. With `keep_empty_rows`, a row
-    of bare separators counts as a row.
+    of bare separators counts as a row. A doubt about a column that is not needed leaves it as
+    text, and waits in `doubts` for the caller, who knows whether the column matters.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class Reader:
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
         wanted = dict.fromkeys(only or (), Need()) | dict(needs)
+        self._needed = set(wanted)
         spelled = {folded(name): name for name in wanted}
         forced = {spelled.get(folded(name), name): Need("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
@@ -56,6 +59,7 @@ class Reader:
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         self._plans: dict[str, Plan] = {}
         self.evidence: dict[str, Evidence] = {}
+        self.doubts: dict[str, InputError] = {}
         self._empty_rows: Counter[str] = Counter()
 
     def read(self, consume: Callable[[Iterator[Batch]], Result]) -> Result:
@@ -68,11 +72,22 @@ class Reader:
         plans = self._judge()
         for name, plan in plans.items():
             if plan.doubt:
-                raise plan.doubt.error(name)
+                self.doubts[name] = plan.doubt.error(name)
+                if name in self._needed:
+                    raise self.doubts[name]
+                plans[name] = Plan("text")
         if plans == self._plans:
             return result
         self._plans = plans
         return consume(_ahead(self._batches()))
+
+    def raw_frames(self) -> Iterator[pl.DataFrame]:
+        """Every column as the file holds it, with no cell interpreted."""
+        return (self._as_held(raw) for raw, _ in self._raw_batches())
+
+    def _as_held(self, raw: pl.DataFrame) -> pl.DataFrame:
+        names = (column.own_name for column in self._columns.values())
+        return pl.DataFrame(dict(zip(names, raw, strict=True)))
 
     def notes(self) -> list[str]:
         """What `read` skipped or changed, counted."""
@@ -94,7 +109,7 @@ class Reader:
         return notes
 
     def _drop_unnamed_columns(self) -> None:
-        """Those that trailing separators make, and a first one that numbers the rows, stay out."""
+        """Those that trailing separators make. A first one stays: it often numbers the rows."""
         for part in self._parts:
             for index, name in enumerate(part.schema):
                 if name == unnamed(index) and index > 0:
@@ -121,7 +136,7 @@ class Reader:
                     for c in self._typed
                 }
                 rows += raw.height
-                yield Batch(raw, pl.DataFrame(typed))
+                yield Batch(self._as_held(raw), pl.DataFrame(typed))
         if not rows:
             raise InputError(f"{self._parts[0].label} has column names but no rows.")
 
@@ -167,7 +182,7 @@ class Reader:
 
 def _filled_rows(frame: pl.DataFrame, part: Part) -> pl.Series | None:
     """The rows that hold anything; None if all do."""
-    own = [values for values in frame if values.name not in part.hive_keys]
+    own = [values.rename("") for values in frame if values.name not in part.hive_keys]
     if not all(values.has_nulls() for values in own):
         return None
     return pl.select(pl.any_horizontal(v.is_not_null() for v in own)).to_series().arg_true()
@@ -178,7 +193,7 @@ def _place(part: Part, start: int, kept: pl.Series | None, index: int) -> str:
 
 
 def _refuse_totals(frame: pl.DataFrame, place: Place) -> None:
-    first = next((values for values in frame if values[-1] is not None), None)
+    first = next((values.rename("") for values in frame if values[-1] is not None), None)
     if first is None or first.dtype != pl.String or frame.height < 3:
         return
     if first.tail(1).str.contains(_TOTAL).all() and first.str.contains(_TOTAL).sum() == 1:

@@ -8,7 +8,8 @@ import fastexcel
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, column_names, find_header, folded
+from scorewright.core.features import folded
+from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, column_names, find_header
 from scorewright.intake.spellings import EXACT_UP_TO
 from scorewright.settings.sources import FileFormat
 

@@ -1,0 +1,129 @@
+"""Scoring a file of any size with a card, batch by batch."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.card import Card, Characteristic
+from scorewright.core.conditions import OneOf, Range
+from scorewright.core.errors import InputError
+from scorewright.core.features import folded
+from scorewright.core.value import Value
+from scorewright.intake.cells import Need
+from scorewright.intake.files import find_files, open_files
+from scorewright.intake.output import write_delimited, writer_for
+from scorewright.intake.reader import Batch, Reader
+from scorewright.settings.sources import FileFormat
+from scorewright.storage.files import whole
+
+# What a number gives back unchanged: no leading zero, and no more digits than a double holds.
+_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
+_DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
+_LARGEST_FRACTION = 2
+
+
+class Scored(Value):
+    out: Path
+    rows: int
+    otherwise: dict[str, int]
+    """By characteristic, the rows with a category that the card does not hold."""
+    renamed: dict[str, str]
+    """Input columns that made way for an output of the same name."""
+    notes: tuple[str, ...]
+
+
+def score_file(card: Card, file: Path, out: Path, form: FileFormat) -> Scored:
+    """Write the rows of a file, glob or folder to `out`, with the card's columns added."""
+    write, files = writer_for(out), find_files(str(file), Path.cwd())
+    check_target(out, files.values())
+    parts, needs = open_files(files, form), card_needs(card)
+    # With no other column, an empty row is an applicant of whom nothing is known.
+    bare = all(len(part.schema) == len(needs) for part in parts)
+    reader = Reader(parts, form, needs, only=(), keep_empty_rows=bare)
+    keeps_types = write is write_delimited or all(part.declared for part in parts)
+    scorer = _Scorer(card, {} if keeps_types else _number_types(reader.raw_frames()))
+    with whole(out) as draft:
+        reader.read(lambda batches: write(scorer.frames(batches), draft))
+    return Scored(
+        out=out,
+        rows=scorer.rows,
+        otherwise=dict(scorer.otherwise),
+        renamed=scorer.renamed,
+        notes=tuple(reader.notes()),
+    )
+
+
+def check_target(out: Path, inputs: Iterable[Path]) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give --out the name of a file.")
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"{out} is an input, and is never overwritten. Choose another --out.")
+
+
+def card_needs(card: Card) -> dict[str, Need]:
+    """How each column that the card reads must be read."""
+    return {each.name: _need(each) for each in card.characteristics}
+
+
+def _need(characteristic: Characteristic) -> Need:
+    conditions = characteristic.conditions
+    if characteristic.kind == "category":
+        held = (value for c in conditions if isinstance(c, OneOf) for value in c.values)
+        return Need("category", tuple(held))
+    cuts = [abs(c.low) for c in conditions if isinstance(c, Range) and c.low is not None]
+    return Need("number", may_be_fraction=bool(cuts) and max(cuts) <= _LARGEST_FRACTION)
+
+
+class _Scorer:
+    def __init__(self, card: Card, types: dict[str, pl.DataType]) -> None:
+        self._card, self._types = card, types
+        self.rows = 0
+        self.otherwise: Counter[str] = Counter()
+        self.renamed: dict[str, str] = {}
+
+    def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+        self.rows, self.otherwise = 0, Counter()
+        for batch in batches:
+            assigned = self._card.assign(batch.typed)
+            added = self._card.score_assigned(assigned)
+            self.rows += added.height
+            self.otherwise.update(self._card.otherwise_counts(assigned))
+            self.renamed = _free_names(batch.raw.columns, added.columns)
+            kept = {self.renamed.get(c.name, c.name): self._typed(c) for c in batch.raw}
+            yield pl.DataFrame(kept).hstack(added)
+
+    def _typed(self, column: pl.Series) -> pl.Series:
+        return column.cast(self._types[column.name]) if column.name in self._types else column
+
+
+def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
+    """Excel and SQL ignore case, so `Score` makes way for `score` too."""
+    outputs, renamed = set(map(folded, added)), {}
+    taken = outputs | set(map(folded, own))
+    for name in own:
+        if folded(name) in outputs:
+            free = name
+            while folded(free) in taken:
+                free = f"input_{free}"
+            renamed[name] = free
+    return renamed
+
+
+def _number_types(frames: Iterator[pl.DataFrame]) -> dict[str, pl.DataType]:
+    """The text columns that hold nothing but plain numbers, for a format that has types."""
+    whole_so_far: dict[str, bool] = {}
+    text: set[str] = set()
+    for frame in frames:
+        for column in frame:
+            if column.name in text or column.dtype != pl.String or not column.count():
+                continue
+            values = column.rename("value")
+            if not values.str.contains(_WHOLE).all():
+                whole_so_far[column.name] = False
+                if not values.str.contains(_DECIMAL).all():
+                    text.add(column.name)
+            whole_so_far.setdefault(column.name, True)
+    numbers = {name: integers for name, integers in whole_so_far.items() if name not in text}
+    return {name: pl.Int64() if integers else pl.Float64() for name, integers in numbers.items()}
