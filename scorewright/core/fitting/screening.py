@@ -71,23 +71,29 @@ def screen_together(
             "correlated",
             f"Correlation {strengths.max():.2f} with '{twin}', which stays.",
         )
-    precision = inverse(correlation[np.ix_(kept, kept)])
-    vifs: dict[str, float] = {}
-    while True:
-        vifs |= zip((names[i] for i in kept), np.diag(precision).tolist(), strict=True)
-        free = [at for at, i in enumerate(kept) if names[i] not in forced]
-        rounded = np.diag(precision).round(8).tolist()
-        worst = max(reversed(free), key=rounded.__getitem__, default=None)
-        if worst is None or precision[worst, worst] <= options.max_vif:
-            return dropped, vifs
-        name = names[kept.pop(worst)]
-        dropped[name] = "vif", f"VIF {vifs[name]:.1f} is above {options.max_vif:g}."
-        precision = _without(precision, worst, correlation[np.ix_(kept, kept)])
+    inflated, vifs = _screen_vif(
+        [names[i] for i in kept], correlation[np.ix_(kept, kept)], forced, options.max_vif
+    )
+    return dropped | inflated, vifs
 
 
-def _without(precision: Floats, gone: int, correlation: Floats) -> Floats:
-    """The inverse after a regressor leaves: an update, unless near singularity would spoil it."""
-    if precision[gone, gone] > 1e6:
-        return inverse(correlation)
-    updated = precision - np.outer(precision[gone], precision[gone]) / precision[gone, gone]
-    return np.asarray(np.delete(np.delete(updated, gone, axis=0), gone, axis=1))
+def _screen_vif(
+    names: Sequence[str], correlation: Floats, forced: Collection[str], limit: float
+) -> tuple[Verdicts, dict[str, float]]:
+    """VIFs are the inverse correlation's diagonal. Each drop is a rank-one update of it."""
+    # The ridge keeps the updates accurate when there are more columns than rows.
+    precision = inverse(correlation + 1e-8 * np.eye(len(names)))
+    vifs, updates = np.diag(precision).copy(), np.empty_like(precision)
+    free = np.array([name not in forced for name in names])
+    dropped: Verdicts = {}
+    at_drop: dict[str, float] = {}
+    while (vifs * free).max() > limit:
+        # Of equals, the one with the lowest IV goes.
+        worst = len(names) - 1 - int((vifs * free).round(6)[::-1].argmax())
+        name, done = names[worst], len(dropped)
+        at_drop[name], free[worst] = float(vifs[worst]), False
+        dropped[name] = "vif", f"VIF {at_drop[name]:.1f} is above {limit:g}."
+        row = precision[worst] - updates[:done, worst] @ updates[:done]
+        updates[done] = row / np.sqrt(row[worst])
+        vifs -= updates[done] ** 2
+    return dropped, dict(zip(names, vifs.tolist(), strict=True)) | at_drop

@@ -134,4 +134,4 @@ def test_vifs_match_statsmodels_and_the_largest_goes():
     woe = sm.add_constant(woe_matrix(fit.card, features, "abcd"))
     vifs = {candidate.name: candidate.vif for candidate in fit.candidates}
     expected = [variance_inflation_factor(woe, i) for i in range(1, 5)]
-    assert [vifs[name] for name in "abcd"] == pytest.approx(expected)
+    assert [vifs[name] for name in "abcd"] == pytest.approx(expected, rel=1e-6)
