@@ -1,0 +1,1 @@
+"""A first project file, guessed from a table for the user to review."""
