@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.fitting.model import Model
 from scorewright.core.fitting.results import Candidate
-from scorewright.core.fitting.screening import screen_alone
+from scorewright.core.fitting.screening import WEAK_IV, screen_alone
 from scorewright.core.fitting.shortlist import Shortlist
 from scorewright.core.options import CardOptions
 
@@ -71,7 +73,13 @@ def _flags(
         flags.append(f"PSI {psis[name]:.3f} out of time is above {limits.max_psi:g}.")
     if short.vifs[name] > limits.max_vif:
         flags.append(f"VIF {short.vifs[name]:.1f} is above {limits.max_vif:g}.")
-    if model.effects[name] @ model.binnings[name].woe < 0 and name in short.forced:
+    binning = model.binnings[name]
+    steps = np.diff(model.effects[name][: binning.ordinary]) * np.diff(
+        binning.woe[: binning.ordinary]
+    )
+    if model.method == "joint" and binning.iv < WEAK_IV and (steps < -1e-9).any():
+        flags.append("Alone it has no trend. Its points show its effect given the others.")
+    elif name in short.forced and model.effects[name] @ binning.woe < 0:
         flags.append("Wrong sign: its points run against its WOE.")
     if any(point.separated and name in design.names for design, point in model.stages):
         flags.append("The card separates goods from bads, so its points are held by a penalty.")

@@ -8,8 +8,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from scorewright.core.binning.merging import Binning, Shape, merge_cells
+from scorewright.core.binning.merging import Binning, Positions, Shape, merge_cells
 from scorewright.core.binning.sample import Sample, totals
+from scorewright.core.fitting.screening import WEAK_IV
 from scorewright.core.fitting.shrinkage import EVEN, noise_likelihood, popular_sizes, shrink
 from scorewright.core.scaling import logistic
 from scorewright.core.threads import row_blocks
@@ -99,17 +100,35 @@ def _reach(old: Floats, binned: bool) -> tuple[Floats, Floats]:
 
 
 def _by_bin(binning: Binning, effect: Floats, precision: Floats) -> Floats:
-    """Each bin's mean effect, such that a safer bin never gets less. An empty bin is neutral."""
+    """Each bin's mean effect, held to the best of the allowed orders. An empty bin is neutral."""
     weight = binning.by_bin(precision)
     means = binning.by_bin(precision * effect) / np.maximum(weight, 1e-12)
     ruled = np.flatnonzero(weight[: binning.ordinary])
-    by_woe = ruled[np.argsort(binning.woe[ruled], kind="stable")]
-    means[by_woe] = never_falling(means[by_woe], weight[by_woe])
+    fits = []
+    for order in _allowed_orders(binning, ruled):
+        fits.append(means.copy())
+        fits[-1][order] = never_falling(means[order], weight[order])
+    means = fits[int(np.argmin((np.array(fits) - means) ** 2 @ weight))]
     means[weight == 0] = np.average(means, weights=weight)
     if binning.column.rules.null_group and binning.column.kind == "number":
         null_group = slice(binning.ordinary, None)
         means[null_group] = means[null_group][weight[null_group].argmax()]
     return means[binning.bin_of_cell]
+
+
+def _allowed_orders(binning: Binning, ruled: Positions) -> list[Positions]:
+    """Orders of the bins along which points may not fall: as a rule, only that of their WOE.
+
+    A number whose bad rate barely moves, and turns at that, has no direction to contradict. Like
+    a balance beside its limit, it may matter only given the others, and may then run one way.
+    """
+    woe, column = binning.woe[ruled], binning.column
+    by_woe = ruled[np.argsort(woe, kind="stable")]
+    turns = column.kind == "number" and len(set(np.sign(np.diff(woe)))) > 1
+    left_to_us = column.rules.trend == "auto" and not column.fixed
+    if turns and left_to_us and binning.iv < WEAK_IV:
+        return [by_woe, ruled, ruled[::-1]]
+    return [by_woe]
 
 
 def never_falling(values: Floats, weights: Floats) -> Floats:

@@ -11,8 +11,9 @@ from scorewright.core.fitting.results import Verdict, Verdicts
 from scorewright.core.options import Method, ScreeningOptions
 from scorewright.core.weights import Floats
 
+WEAK_IV = 0.02
 # The joint method shrinks a weak characteristic to its worth, so it has no need to refuse one.
-DEFAULT_MIN_IV = {"woe": 0.02, "joint": 0.0}
+DEFAULT_MIN_IV = {"woe": WEAK_IV, "joint": 0.0}
 
 
 def screen_alone(

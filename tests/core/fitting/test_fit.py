@@ -87,6 +87,19 @@ def test_a_joint_card_obeys_the_bin_rules_and_finds_the_planted_shapes():
         assert by_woe == sorted(by_woe)
 
 
+def test_a_number_with_no_trend_of_its_own_takes_the_one_that_the_others_reveal():
+    rng = np.random.default_rng(0)
+    balance, spare = rng.standard_normal((2, 40_000))
+    # Risk rises with the balance at any one limit, but a high balance comes with a high limit.
+    features = pl.DataFrame({"balance": balance, "limit": 0.6 * balance + spare})
+    labels = rng.logistic(size=40_000) < -1.5 - spare + 0.08 * balance**2
+    fit = fitted(features, labels, method="joint")
+    points = [b.points for b in fit.card.characteristics[1].bins[:-1]]
+    assert points == sorted(points, reverse=True)
+    assert points[0] > points[-1] + 20
+    assert "no trend" in " ".join(fit.candidates[1].flags)
+
+
 def test_isotonic_points_match_scikit_learn():
     values, weights = np.random.default_rng(0).random((2, 12))
     expected = isotonic_regression(values, sample_weight=weights)
