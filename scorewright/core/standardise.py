@@ -30,7 +30,7 @@ def standardiser(
         power = box_cox_power(x + shift, w)
         # The transform has no value at or below zero, so new values there take the lowest seen.
         return lambda new: box_cox(np.where(new + shift <= 0, x.min(), new) + shift, power)
-    centre, spread = _centre_and_spread(method, x, w)
+    centre, spread = centre_and_spread(method, x, w)
     return lambda new: (new - centre) / spread
 
 
@@ -53,7 +53,7 @@ def box_cox_power(values: Floats, weights: Floats) -> float:
     return float(minimize_scalar(log_variance, bounds=(-5, 5), method="bounded").x)
 
 
-def _centre_and_spread(method: Method, x: Floats, w: Floats) -> tuple[float, float]:
+def centre_and_spread(method: Method, x: Floats, w: Floats) -> tuple[float, float]:
     if method == "min_max":
         return x.min(), np.ptp(x)
     if method == "robust":

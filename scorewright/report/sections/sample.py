@@ -22,6 +22,7 @@ _MEANINGS = {
     "ended past due": "Its rows stop while past due, with no closure or write-off",
     "gap in history": "A month of its window is unknown, and the others do not make it bad",
     "indeterminate": "Past the good limit but short of bad",
+    "before the recent months": "Older than the months that the card was fitted again on",
     "customer in an earlier sample": "Out of time, but its customer is in another sample",
     "customer kept for out of time": "An earlier case of a customer in the out-of-time sample",
     "undersampled": "A development good that the kept goods' weights stand in for",

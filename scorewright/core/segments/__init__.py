@@ -1,0 +1,1 @@
+"""Several cards on one scale: segments, data sources and reject rules."""

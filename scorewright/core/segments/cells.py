@@ -1,0 +1,72 @@
+"""From a choice of a column's cells to the condition that picks the same applicants."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewright.core.binning.prebins import Prebins
+from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.predicates import Among, Comparison, IsNull, Junction, Not, Predicate
+
+Mask = NDArray[np.bool_]
+# For each column that was tested on the way to a node of a tree, the cells that lead there.
+Path = Mapping[str, Mask]
+
+
+def narrowed(path: Path, name: str, cells: Mask) -> Path:
+    return {**path, name: cells & path.get(name, True)}
+
+
+def path_condition(path: Path, columns: Mapping[str, Prebins]) -> Predicate:
+    return _joined("and", [_condition(columns[name], cells) for name, cells in path.items()])
+
+
+def _condition(column: Prebins, cells: Mask) -> Predicate:
+    """A number's chosen ranges must be neighbours."""
+    name = column.name
+    chosen, rest = (list(compress(column.conditions, mask)) for mask in (cells, ~cells))
+    ranges = [condition for condition in chosen if isinstance(condition, Range)]
+    parts: list[Predicate] = []
+    if ranges or Otherwise() in chosen:
+        span = Range(low=ranges[0].low, high=ranges[-1].high) if ranges else Range()
+        parts.append(_joined("and", _within(name, span, _values(rest))))
+    if (listed := _values(chosen)) and Otherwise() not in chosen:
+        parts.append(_among(name, listed))
+    if Missing() in chosen:
+        parts.append(IsNull(column=name))
+    return _joined("or", parts)
+
+
+def _within(name: str, span: Range, but: Sequence[str | float]) -> list[Predicate]:
+    parts: list[Predicate] = []
+    if span.low is not None:
+        parts.append(Comparison(column=name, operator=">=", value=span.low))
+    if span.high is not None:
+        parts.append(Comparison(column=name, operator="<", value=span.high))
+    low, high = (
+        -np.inf if span.low is None else span.low,
+        np.inf if span.high is None else span.high,
+    )
+    if inside := [value for value in but if isinstance(value, str) or low <= value < high]:
+        parts.append(Not(part=Among(column=name, values=tuple(inside))))
+    return parts or [Not(part=IsNull(column=name))]
+
+
+def _values(conditions: Iterable[Condition]) -> list[str | float]:
+    return [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+
+
+def _among(name: str, values: Sequence[str | float]) -> Predicate:
+    if len(values) == 1:
+        return Comparison(column=name, operator="=", value=values[0])
+    return Among(column=name, values=tuple(values))
+
+
+def _joined(kind: Literal["and", "or"], parts: Sequence[Predicate]) -> Predicate:
+    flat: list[Predicate] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, Junction) and part.kind == kind else [part]
+    return flat[0] if len(flat) == 1 else Junction(kind=kind, parts=tuple(flat))

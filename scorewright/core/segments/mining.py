@@ -1,0 +1,141 @@
+"""Mining short reject rules, and judging them on rows that they were not mined on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.binning.sample import Sample
+from scorewright.core.challengers import Input
+from scorewright.core.decision_tree import Node, grow
+from scorewright.core.evaluation.calibration import Group, jeffreys
+from scorewright.core.predicates import Predicate, matches
+from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
+from scorewright.core.value import Value
+from scorewright.core.weights import Floats
+
+DEPTH = 3
+TREES = 5
+MOST_RULES = 20
+# A rule is dropped if better ones already hit this share of its rows.
+REDUNDANT = 0.8
+SIGNIFICANT = 0.05
+
+
+class Hits(Value):
+    """What a rule catches in one sample. Every rate is weighted, and null if it hits nobody."""
+
+    rows: int
+    hit_rate: float
+    bad_rate: float | None = None
+    lift: float | None = None
+    # The chance of this many bads, if the hits were like everyone, or as the card says.
+    p_against_all: float | None = None
+    p_against_card: float | None = None
+    bads_over_expected: float | None = None
+    overlap: float | None = None
+    # Among the hits, those that the card would approve.
+    approved_share: float | None = None
+    approved_bad_rate: float | None = None
+
+    def confirms(self, min_lift: float) -> bool:
+        return (self.lift or 0) >= min_lift and (self.p_against_all or 0) < SIGNIFICANT
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Labelled rows, with what the card makes of each."""
+
+    frame: pl.DataFrame
+    labels: Floats
+    weights: Floats
+    pds: Floats
+    approved: Mask
+
+
+def mine_rules(
+    sample: Sample, frame: pl.DataFrame, strong: Sequence[str], min_lift: float, min_share: float
+) -> list[Predicate]:
+    """The riskiest nodes of several trees, and of a tree on each `strong` characteristic alone."""
+    bad = sample.labels == 1
+    inputs = [Input.learn(c, bad, sample.weights) for c in sample.table.columns if np.ptp(c.cells)]
+    columns = {each.prebins.name: each.prebins for each in inputs}
+    found: list[tuple[float, Predicate]] = []
+
+    def harvest(offered: list[Input]) -> Node:
+        matrix = np.column_stack([each.ranks[each.prebins.cells] for each in offered])
+        root = grow(matrix, bad, sample.weights, 1.0, DEPTH)
+        limits = min_lift * sample.bad_rate, min_share * sample.weights.sum()
+        for path, node in _risky(root, offered, {}, *limits):
+            found.append((round(node.bad_rate, 12), path_condition(path, columns)))
+        return root
+
+    for each in inputs:
+        if each.prebins.name in strong:
+            harvest([each])
+    # Each tree loses the last one's first question, so that it finds other rules.
+    for _ in range(TREES):
+        if not inputs or (split := harvest(inputs).split) is None:
+            break
+        del inputs[split.column]
+    ranked = [rule for _, rule in sorted(found, key=lambda pair: -pair[0])]
+    return _distinct(ranked, frame, sample.weights)[:MOST_RULES]
+
+
+def _risky(
+    node: Node, inputs: Sequence[Input], path: Path, min_rate: float, min_weight: float
+) -> Iterator[tuple[Path, Node]]:
+    """The first node on each branch that qualifies, which is the shortest rule."""
+    if node.goods + node.bads < min_weight * (1 - 1e-12):
+        return
+    if path and node.bad_rate >= min_rate:
+        yield path, node
+    elif split := node.split:
+        asked = inputs[split.column]
+        left = split.goes_left(asked.ranks)
+        for child, cells in ((split.left, left), (split.right, ~left)):
+            onward = narrowed(path, asked.prebins.name, cells)
+            yield from _risky(child, inputs, onward, min_rate, min_weight)
+
+
+def _distinct(rules: Sequence[Predicate], frame: pl.DataFrame, weights: Floats) -> list[Predicate]:
+    kept, covered = [], np.zeros(frame.height, bool)
+    for rule in rules:
+        hit = matches(rule, frame).to_numpy()
+        if weights[hit & covered].sum() < REDUNDANT * weights[hit].sum():
+            kept.append(rule)
+            covered |= hit
+    return kept
+
+
+def judge_rules(rules: Sequence[Predicate], rows: Outcomes) -> list[Hits]:
+    """Each rule's overlap is with the rules before it."""
+    found, covered = [], np.zeros(rows.frame.height, bool)
+    for rule in rules:
+        hit = matches(rule, rows.frame).to_numpy() & (rows.weights > 0)
+        found.append(_hits(hit, covered, rows))
+        covered |= hit
+    return found
+
+
+def _hits(hit: Mask, covered: Mask, rows: Outcomes) -> Hits:
+    if not hit.any():
+        return Hits(rows=0, hit_rate=0.0)
+    weights, labels, passed = rows.weights[hit], rows.labels[hit], rows.approved[hit]
+    overall = float(np.average(rows.labels, weights=rows.weights))
+    group = Group(weights.sum(), weights @ weights, weights @ labels, weights @ rows.pds[hit])
+    return Hits(
+        rows=int(hit.sum()),
+        hit_rate=group.weight / rows.weights.sum(),
+        bad_rate=group.bad_rate,
+        lift=group.bad_rate / overall if overall else None,
+        p_against_all=jeffreys(group._replace(expected_bads=overall * group.weight)),
+        p_against_card=jeffreys(group),
+        bads_over_expected=group.bads / group.expected_bads,
+        overlap=np.average(covered[hit], weights=weights),
+        approved_share=np.average(passed, weights=weights),
+        approved_bad_rate=np.average(labels[passed], weights=weights[passed])
+        if passed.any()
+        else None,
+    )
