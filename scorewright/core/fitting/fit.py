@@ -90,7 +90,7 @@ def fit_prebinned(
         method, trial = options.method, None
         if method == "auto":
             trial = try_methods(sample, group[rows], unstable, options)
-            method = "joint" if trial and trial.joint_gini > trial.woe_gini else "woe"
+            method = "joint" if trial and trial.joint_wins else "woe"
         short = shortlist(sample, binnings, unstable, options, method)
         model = audited(fit_model(short, options.selection, method), sample, options.selection)
         regression, *second = (summarise(design, point) for design, point in model.stages)
@@ -143,5 +143,6 @@ def _method_reason(
         return "The sample is too small to cross-validate the two methods."
     return (
         f"In {trial.folds}-fold cross-validation on {trial.rows:,} development rows, the Gini was "
-        f"{trial.joint_gini:.4f} for joint and {trial.woe_gini:.4f} for woe."
+        f"{trial.joint_gini:.4f} for joint and {trial.woe_gini:.4f} for woe. "
+        f"Joint must lead by more than the standard error, {trial.standard_error:.4f}."
     )

@@ -68,6 +68,11 @@ class MethodTrial(Value):
     joint_gini: float
     standard_error: float  # of the difference between the two
 
+    @property
+    def joint_wins(self) -> bool:
+        """A lead within one standard error leaves the more familiar method in place."""
+        return self.joint_gini - self.woe_gini > self.standard_error
+
 
 class Fit(Value):
     card: Card
