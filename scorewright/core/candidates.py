@@ -18,6 +18,7 @@ _POCKET_SHARE, _POCKET_BAD_RATE, _POCKET_ODDS = 1 / 3, 0.98, 100
 _LEAST_EVIDENCE = 10
 _MANY_VALUES = 50
 _ID_WORDS = {"id", "key", "uuid", "guid", "ref", "no", "nr", "number"}
+_EXCEL_DAYS = (10_000, 73_051)  # From 1927 to 2099.
 _DATE_NUMBER = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$"
 _DATE_TEXT = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-(0[1-9]|1[0-2])"
@@ -43,7 +44,7 @@ def reason_to_withhold(column: pl.Series, rows: Rows) -> str | None:
     return (
         _unfit(column.name, values.filter(rows.applications).drop_nulls())
         or _empty_for_rejects(values, rows)
-        or separation(values, rows.goods, rows.bads)
+        or _separation(values, rows.goods, rows.bads)
     )
 
 
@@ -57,11 +58,14 @@ def named_as_id(name: str) -> bool:
     return bool(words) and (words[-1] in _ID_WORDS or "id" in words[:2]) and words[0] != "days"
 
 
-def looks_like_dates(filled: pl.Series) -> bool:
+def _looks_like_dates(name: str, filled: pl.Series) -> bool:
     if filled.dtype.base_type() in (pl.Date, pl.Datetime):
         return True
     if natural_kind(filled.dtype) is None or filled.is_empty():
         return False
+    dated = filled.dtype.is_numeric() and {"date", "dt"} & set(words_of(name))
+    if dated and filled.cast(pl.Float64).is_between(*_EXCEL_DAYS).all():
+        return True
     pattern = _DATE_NUMBER if filled.dtype.is_numeric() else _DATE_TEXT
     # A look at the first few spares most columns the full search.
     parts = (filled.head(20), filled)
@@ -70,7 +74,7 @@ def looks_like_dates(filled: pl.Series) -> bool:
 
 
 def _unfit(name: str, filled: pl.Series) -> str | None:
-    if looks_like_dates(filled):
+    if _looks_like_dates(name, filled):
         return "It is a raw date, and later dates lie outside its bins. Derive an age from it."
     if natural_kind(filled.dtype) is None:
         return f"Its type is {filled.dtype.base_type()}; a card takes numbers, text or booleans."
@@ -116,7 +120,7 @@ def _empty_for_rejects(values: pl.Series, rows: Rows) -> str | None:
     )
 
 
-def separation(values: pl.Series, goods: Mask, bads: Mask) -> str | None:
+def _separation(values: pl.Series, goods: Mask, bads: Mask) -> str | None:
     """Why the column alone tells the outcome too well, if it does. Missing counts as a value."""
     rarer = min(np.count_nonzero(goods), np.count_nonzero(bads))
     if rarer < _LEAST_EVIDENCE:

@@ -37,8 +37,9 @@ def guess_keys(columns: dict[str, pl.Series]) -> dict[str, str]:
     keys = [name for name, c in columns.items() if named_as_id(name) and not c.has_nulls()]
     customers = [name for name in keys if says(_CUSTOMER, name) and says(r"\b(id|key)\b", name)]
     unique = [name for name in keys if columns[name].is_unique().all()]
-    found = {"id": name for name in sorted(unique, key=customers.__contains__)[:1]}
-    return found | {"customer": name for name in customers[:1] if name != found.get("id")}
+    own = min(unique, key=customers.__contains__, default=None)
+    found = {"id": own, "customer": next((name for name in customers if name != own), None)}
+    return {setting: name for setting, name in found.items() if name}
 
 
 def guess_date(columns: dict[str, pl.Series]) -> str | None:

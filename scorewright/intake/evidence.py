@@ -18,7 +18,7 @@ class Evidence:
     def __init__(self, need: Need, form: FileFormat, may_be_numbers: bool) -> None:
         self.need, self._form, self.may_be_numbers = need, form, may_be_numbers
         self.first: dict[str, Cell] = {}
-        self.filled = self.numbers = self.missing_words = self.distinct_numbers = 0
+        self.filled = self.numbers = self.dates = self.missing_words = self.distinct_numbers = 0
         self.units: dict[str, Cell] = {}
         self.words: set[str] = set()
         self.spellings: Counter[str] | None = Counter()
@@ -40,7 +40,7 @@ class Evidence:
             self._note("not flag", cells, filled & spellings.flags(cells.text).is_null())
             truth = cells.text.str.to_lowercase().is_in(["true", "false"])
             self._note("not true or false", cells, filled & ~truth)
-        if reading in ("any", "date") and "not date" not in self.first:
+        if reading in ("any", "date") and (self.dates or "not date" not in self.first):
             self._add_dates(cells, filled)
 
     def _note(self, kind: str, cells: Cells, where: pl.Series) -> None:
@@ -106,12 +106,14 @@ class Evidence:
             # Without a date role, 201903 and 43500 are numbers.
             dateless = ~text.str.contains(r"\d") | text.cast(pl.Float64, strict=False).is_not_null()
             self._note("not date", cells, dateless)
-            if "not date" in self.first:
+            if dateless.all():
                 return
+            text = text.set(dateless.fill_null(False), None)
         day_first = month_first = spellings.dates(text, layout or DAY_FIRST)
         if layout is None and text.str.contains(r"^\d\d?\D+\d\d?\D+\d{4}").any():
             month_first = spellings.dates(text, MONTH_FIRST)
         self._note("not date", cells, filled & day_first.is_null() & month_first.is_null())
+        self.dates += cells.rows(day_first.is_not_null() | month_first.is_not_null())
         self._note(f"only {DAY_FIRST}", cells, day_first.is_not_null() & month_first.is_null())
         self._note(f"only {MONTH_FIRST}", cells, day_first.is_null() & month_first.is_not_null())
         self._note("either order", cells, day_first != month_first)

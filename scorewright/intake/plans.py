@@ -15,8 +15,8 @@ from scorewright.intake.spellings import DAY_FIRST, MONTH_FIRST, Mark
 from scorewright.settings.sources import FileFormat
 
 # A column is "numbers but for a few cells" from this share of numbers on, or when many different
-# numbers stand beside a handful of words.
-_MOSTLY_NUMBERS = 0.8
+# numbers stand beside a handful of words. The share holds for dates too.
+_MOSTLY = 0.8
 _MANY_NUMBERS, _FEW_WORDS = 20, 3
 _ORDER_HINT = "Set date_format to %d/%m/%Y or %m/%d/%Y, with the file's own separators."
 
@@ -112,12 +112,12 @@ class Planner:
     def _any(self, seen: Evidence) -> Plan:
         if not seen.filled:
             return Plan("float" if seen.may_be_numbers and not seen.spellings else "text")
-        if "not date" not in seen.first and (plan := self._date(seen)).doubt is None:
-            return plan
+        if seen.dates >= _MOSTLY * seen.filled:
+            return self._date(seen)
         if seen.may_be_numbers and "not true or false" not in seen.first:
             return Plan("flag")
         named = {"padded", "long digits"} & seen.first.keys() and "only ." not in seen.first
-        numeric = seen.numbers >= _MOSTLY_NUMBERS * seen.filled or (
+        numeric = seen.numbers >= _MOSTLY * seen.filled or (
             seen.distinct_numbers > _MANY_NUMBERS and len(seen.words) <= _FEW_WORDS
         )
         if seen.may_be_numbers and numeric and not named:
@@ -168,7 +168,7 @@ class Planner:
         return None
 
     def _date(self, seen: Evidence) -> Plan:
-        cause = "this is not a date. Mend it, or set date_format, such as %d/%m/%y."
+        cause = "this is not a date. Mend it, or set date_format (such as %d/%m/%y) or missing."
         doubt = _doubt(seen, "not date", cause)
         if self._form.date_format:
             return Plan("date", layout=self._form.date_format, doubt=doubt)

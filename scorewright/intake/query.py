@@ -25,13 +25,18 @@ def open_query(query: str, label: str, folder: Path, scratch: Path) -> Part:
         database.connection.sql("set threads = 1")
         try:
             anchored = _anchored(database, query, label, folder)
-            relation = database.connection.sql(anchored)
-            assert relation is not None
-            column_names(relation.columns, label)
-            database.write(anchored, scratch)
+            written = database.write(anchored, scratch).dtypes.names()
+            # DuckDB writes a second `x` as `x_1`. Asking it costs another pass over each CSV file.
+            if {name.lower() for name in written} & set(map(_unnumbered, written)):
+                column_names(database.frame(f"describe {anchored}")["column_name"].to_list(), label)
         except duckdb.Error as error:
             raise _failure(error, label) from None
     return open_parquet(scratch, label)
+
+
+def _unnumbered(name: str) -> str | None:
+    stem, _, number = name.lower().rpartition("_")
+    return stem if number.isdigit() else None
 
 
 def _failure(error: duckdb.Error, label: str) -> InputError:

@@ -181,11 +181,16 @@ class Reader:
 
 
 def _filled_rows(frame: pl.DataFrame, part: Part) -> pl.Series | None:
-    """The rows that hold anything; None if all do."""
+    """The rows that hold anything but a dash; None if all do."""
     own = [values.rename("") for values in frame if values.name not in part.hive_keys]
-    if not all(values.has_nulls() for values in own):
-        return None
-    return pl.select(pl.any_horizontal(v.is_not_null() for v in own)).to_series().arg_true()
+    filled = pl.repeat(False, frame.height, eager=True)
+    for values in own:
+        filled |= (
+            (values != "-").fill_null(False) if values.dtype == pl.String else ~values.is_null()
+        )
+        if filled.all():
+            return None
+    return filled.arg_true()
 
 
 def _place(part: Part, start: int, kept: pl.Series | None, index: int) -> str:

@@ -20,6 +20,7 @@ FLAGS = {
 DAY_FIRST, MONTH_FIRST = "%d-%m-%Y", "%m-%d-%Y"
 UNIT = r"[%$€£¥₹]"
 
+_FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,-%"}
 _TIME = r"(?i)(?:T|\s+|:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|[+-][\d:]{2,5})?$"
 _MONTH_NAME = (
     r"(jan)uary|(feb)ruary|(mar)ch|(apr)il|(jun)e|(jul)y|(aug)ust|(sep)t(?:ember)?"
@@ -33,7 +34,8 @@ _LAYOUTS = {
     "%b-%Y": r"^[a-z]{3}-\d{4}$",
     "%Y-%b": r"^\d{4}-[a-z]{3}$",
     "%d-%b-%Y": r"^\d\d?-[a-z]{3}-\d{4}$",
-    "%d-%b-%y": r"^\d\d?-[a-z]{3}-\d\d$",
+    # The years 40 to 69 could be a birth or a maturity, so they are refused.
+    "%d-%b-%y": r"^\d\d?-[a-z]{3}-[0-37-9]\d$",
     "%b-%d-%Y": r"^[a-z]{3}-\d\d?-\d{4}$",
     "%d%b%Y": r"^\d\d[a-z]{3}\d{4}$",
     "%Y%m%d": r"^(19|20)\d{6}$",
@@ -66,6 +68,7 @@ def _dressed_numbers(text: pl.Series, mark: Mark) -> pl.Series:
     whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|\d*)"
     bare = (
         pl.first()
+        .str.replace_many(_FULL_WIDTH)
         .str.replace(rf"^([-(]?){UNIT} ?| ?{UNIT}(\)?)$", "${1}${2}")
         .str.replace(r"^\((.+)\)$|^(.+)-$|^\u2212(.+)$", "-${1}${2}${3}")
     )
@@ -106,6 +109,9 @@ def dates(text: pl.Series, layout: str | None) -> pl.Series:
 
 
 def _date(text: pl.Expr, layout: str) -> pl.Expr:
+    if layout in ("%b-%Y", "%Y-%b"):
+        # Without a day, the parser insists on a capital in the month's name.
+        text, layout = "1-" + text, f"%d-{layout}"
     date = text.str.to_date(layout, strict=False)
     return pl.when(date.dt.year() >= 1000).then(date)
 

@@ -27,6 +27,7 @@ UNSAFE = {
     "opened": (DAYS, "raw date"),
     "opened as text": ([f"{day:%d/%m/%y}" for day in DAYS], "raw date"),
     "opened as a number": ([int(f"{day:%Y%m%d}") for day in DAYS], "raw date"),
+    "date of opening": ((CHANCE * 900 + 43_000).round(), "raw date"),
     "^reference$": ([f"A{row}" for row in range(ROWS)], "identifier"),
     "serial": (np.arange(ROWS) + 500, "identifier"),
     "serial with gaps": (RANDOM.choice(ROWS * 10, ROWS, replace=False), "identifier"),

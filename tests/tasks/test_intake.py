@@ -1,0 +1,248 @@
+import gzip
+from datetime import date, datetime
+from decimal import Decimal
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from xlsxwriter import Workbook
+
+from scorewright.core.errors import InputError
+from scorewright.intake import delimited, part, spellings
+from scorewright.intake.files import find_files
+from scorewright.settings.project import load_project
+from scorewright.settings.sources import Source
+from scorewright.tasks import intake
+
+CLEAN = "id,on,amount,home\n007,2011-12-31,1234.5,own\n008,2012-01-02,,none\n009,2012-02-03,7,own\n"
+ROWS = [
+    ("007", date(2011, 12, 31), 1234.5, "own"),
+    ("008", date(2012, 1, 2), None, "none"),
+    ("009", date(2012, 2, 3), 7, "own"),
+]
+ROLES = {"id": "key", "on": "date"}
+
+
+@pytest.fixture
+def read(tmp_path, tmp_path_factory, monkeypatch):
+    """Reads as a project does, with the step run directly."""
+    monkeypatch.setattr(
+        intake, "Step", lambda _, work: lambda *args: work(tmp_path_factory.mktemp("out"), *args)
+    )
+
+    def run(saved=None, roles=None, unused=lambda _: False, **source):
+        if saved is not None:
+            (tmp_path / "a.csv").write_bytes(saved if isinstance(saved, bytes) else saved.encode())
+            source["path"] = "a.csv"
+        run.found = intake.read_source("a", Source(**source), tmp_path, roles or {}, unused=unused)
+        return run.found.table.read().drop("__row")
+
+    return run
+
+
+def column(*cells):
+    return "n;x\n" + "".join(f"{row};{cell}\n" for row, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n"),
+        "Loans of 2011\n\n" + CLEAN,
+        CLEAN.replace("\n008", "\n\n,,,\n008") + ",,,\n",
+        CLEAN.replace("\n007", "\n,-,-,\n007"),
+        CLEAN.replace("id,on", " ID ,On"),
+        CLEAN.replace(",,", ",NA,"),
+        CLEAN.replace("1234.5", '"$1,234.50"'),
+        CLEAN.replace(",7,", ",\uff17,"),
+        CLEAN.replace("2011-12-31", "20111231").replace("2012-01-02", "40910"),
+        CLEAN.replace("2011-12-31", "31/12/2011").replace("2012-01-02", "02/01/2012"),
+        CLEAN.replace("2011-12-31", "2011-12-31T23:30:00-05:00"),
+    ],
+)
+@pytest.mark.parametrize("arrow_from", [0, 10**6])
+def test_a_file_as_people_save_it_gives_the_clean_rows(read, monkeypatch, text, arrow_from):
+    monkeypatch.setattr(delimited, "ARROW_FROM_BYTES", arrow_from)
+    assert read(text, ROLES).rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["Dec-2011", "Jan-2012"], {}, [date(2011, 12, 1), date(2012, 1, 1)]),
+        (["December 2011", "2012-Jan"], {}, [date(2011, 12, 1), date(2012, 1, 1)]),
+        (["31DEC2011", "Dec 31, 2011", "31-Dec-11"], {}, [date(2011, 12, 31)] * 3),
+        (["Dec-11"], {"date_format": "%b-%y"}, [date(2011, 12, 1)]),
+        (["01/02/2024"], {"date_format": "%m/%d/%Y"}, [date(2024, 1, 2)]),
+        (["11.22%", "7%"], {}, [11.22, 7]),
+        (["11.22%", "0.5"], {"percent": "fraction"}, [0.1122, 0.5]),
+        (["1.234", "2"], {"decimal": ","}, [1234, 2]),
+        (["1.234", "2.000,5", "(3)"], {}, [1234, 2000.5, -3]),
+        (["9007199254740993", "1"], {}, [9007199254740993, 1]),
+        (["1.00E+05", "2"], {}, [100_000, 2]),
+        (["NA", "ZA"], {"text": ["x"]}, ["NA", "ZA"]),
+        (["1", "none", "2"], {}, [1, None, 2]),
+        (["OWN", "own", "own", "借家"], {}, ["own", "own", "own", "借家"]),
+        (["TRUE", "false"], {}, [True, False]),
+    ],
+)
+def test_spellings(read, cells, options, expected):
+    assert read(column(*cells), **options)["x"].to_list() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "role", "message"),
+    [
+        (column("01/02/2024"), "date", "line 2, column 'x'.*date_format"),
+        (column("13/02/2024", "02/13/2024"), "date", "line 3, column 'x'.*date_format"),
+        (column("2024-01-01", "2023-02-29"), "date", "line 3, column 'x': this is not a date"),
+        (column("2024-01-01", "soon"), "date", "line 3, column 'x': this is not a date"),
+        (column("2024-01-01", "2024-02-01", "2024-02-30", *["2024-03-01"] * 9), None, "line 4"),
+        (column("01/02/2024", "03/04/2024"), None, "line 2, column 'x'.*date_format"),
+        (column("01-Jan-65"), "date", "not a date"),
+        (column("1.234"), None, "line 2, column 'x'.*Set decimal"),
+        (column(*range(9), "secret"), None, "line 11, column 'x'.*setting missing"),
+        (column("5%", "0.1"), None, "line 2, column 'x'.*Set percent"),
+        (column("$5", "€5"), None, "mixes units"),
+        (column("é").encode("cp1252"), None, "Set encoding"),
+        (column(1, 2, 3, "4;5"), None, "line 5: 3 fields"),
+        (column(1, '"2', 3), None, "line 3: a quoted field"),
+        (column(1, 2) + "Total;3\n", None, "holds totals"),
+        ("x,X\n1,2\n", None, "same name"),
+        ("n,x\n", None, "no rows"),
+        ("", None, "is empty"),
+        ("n,xx\n1,2\n", "date", "Did you mean 'xx'"),
+        (",".join(f"c{n}" for n in range(10_001)), None, "limit is 10,000"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_in_doubt_is_named(read, text, role, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read(text, {"x": role} if role else {})
+    assert "secret" not in str(caught.value)
+
+
+def test_a_column_that_nothing_uses_may_stay_in_doubt(read, tmp_path):
+    project = tmp_path / "p.toml"
+    base = '[applications]\npath="a.csv"\n[label]\ncolumn="n"\nbad=[1]\ngood=[0]\n[features]\n'
+
+    def under(features):
+        project.write_text(base + features)
+        return read(column(*range(9), "secret"), unused=intake.unused_by(load_project(project)))
+
+    for features in ('ignore = ["X"]', 'use = ["other"]'):
+        assert under(features)["x"][-1] == "secret"
+    for features in ("", 'use = ["x"]', 'ignore = ["x"]\nsql = { twice = "2 * x" }'):
+        with pytest.raises(InputError, match="not a number"):
+            under(features)
+
+
+@pytest.mark.parametrize(("late", "first"), [("0.5", 1.0), ("007", "1")])
+def test_a_late_row_changes_the_type_of_all(read, monkeypatch, late, first):
+    monkeypatch.setattr(part, "_CELLS_PER_BATCH", 1)
+    values = read(column(*[1] * 2_000, late))["x"]
+    assert (values[0], values[-1]) == (first, type(first)(late))
+    assert read.found.table.read()["__row"].to_list() == list(range(2_001))
+
+
+def test_skipped_rows_are_counted_and_the_output_repeats(read):
+    text = "Title\n" + CLEAN + ",,,\n"
+    read(text)
+    first = read.found
+    read(text)
+    assert read.found.table.fingerprint == first.table.fingerprint
+    assert first.notes == (
+        "a.csv: skipped 1 row(s) above the header.",
+        "a.csv: skipped 1 empty row(s).",
+    )
+
+
+def test_gzip_whole_and_cut_short(read, tmp_path):
+    packed = gzip.compress(CLEAN.encode("utf-16"))
+    (tmp_path / "a.csv.gz").write_bytes(packed)
+    assert read(path="a.csv.gz", encoding="utf-16").rows() == ROWS
+    (tmp_path / "a.csv.gz").write_bytes(packed[:-20])
+    with pytest.raises(InputError, match="cut short"):
+        read(path="a.csv.gz", encoding="utf-16")
+
+
+def test_partitions_whose_types_and_columns_differ(read, tmp_path):
+    frames = {
+        "2024-01": {"x": [1], "code": ["01"]},
+        "2024-02": {"CODE": ["02"], "x": [float("nan")]},
+        "2024-03": {"x": [Decimal("0.3")], "code": [None]},
+    }
+    for month, frame in frames.items():
+        pl.DataFrame(frame).write_parquet(tmp_path / f"t/month={month}/0.parquet", mkdir=True)
+    (tmp_path / "t/_SUCCESS").touch()
+    expected = [
+        (1, "01", date(2024, 1, 1)),
+        (None, "02", date(2024, 2, 1)),
+        (0.3, None, date(2024, 3, 1)),
+    ]
+    assert read(path="t", roles={"month": "date"}).rows() == expected
+    assert read(path="t/*/*.parquet", roles={"month": "date"}).rows() == expected
+    with pytest.raises(InputError, match="No file found"):
+        find_files("t/*.csv", tmp_path)
+
+
+def test_a_workbook(read, tmp_path):
+    rows = [["Loans"], [], ["id", "on", "amount", "home"], *map(list, ROWS)]
+    rows[3][1], rows[4][2] = datetime(2011, 12, 31, 9), "n/a"
+    with Workbook(tmp_path / "a.xlsx", {"default_date_format": "dd/mm/yyyy"}) as book:
+        for sheet in map(book.add_worksheet, ("Old", "New")):
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 0, row)
+    with pytest.raises(InputError, match="Set sheet"):
+        read(path="a.xlsx")
+    assert read(path="a.xlsx", sheet="new", roles=ROLES).rows() == ROWS
+
+
+def test_a_query_takes_paths_from_the_project_and_types_from_every_row(read, tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text("x\n" + "1\n" * 30_000 + "0.4\n")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/a.csv").write_text("x\n9\n")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    for table in ("'a.csv'", "read_csv(['a.csv'])"):
+        assert read(query=f"select min(x) as x, max(x) as x_1 from {table};").row(0) == (0.4, 1)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("select 1 as x, 2 as X", "same name"),
+        ("select 1; select 2", "one SELECT"),
+        ("select y from (select 1 as x)", '"y" not found'),
+        ("select x::int from (select 'secret' as x)", "failed on its data"),
+    ],
+)
+def test_a_failed_query_says_why(read, query, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read(query=query)
+    assert "secret" not in str(caught.value)
+
+
+def test_names_may_hold_anything(read, tmp_path):
+    frame = pl.DataFrame({"^x$": [0.5, None], "*": ["a", "b"], 'a."b"': [date(2020, 1, 1)] * 2})
+    frame.write_parquet(tmp_path / "a.parquet")
+    assert read(path="a.parquet").rows() == frame.rows()
+    assert read(frame.write_csv() + ",,\n").to_dict(as_series=False) == frame.to_dict(
+        as_series=False
+    )
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5))
+def test_grouped_numbers_read_back_under_either_mark(cents):
+    text = [f"{each / 100:,.2f}" for each in cents]
+    swapped = [each.translate(str.maketrans(",.", ".,")) for each in text]
+    expected = [each / 100 for each in cents]
+    assert spellings.numbers(pl.Series(text), ".").to_list() == expected
+    assert spellings.numbers(pl.Series(swapped), ",").to_list() == expected
