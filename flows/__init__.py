@@ -9,9 +9,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from scorewright.flows.analysis import portfolio
     from scorewright.flows.development import develop
+    from scorewright.flows.monitoring import backfill, monitor
+    from scorewright.flows.renewal import recalibrate, refit
+    from scorewright.flows.scoring import score_month
 
-__all__ = ["develop", "portfolio"]
-_MODULES = {"develop": "development", "portfolio": "analysis"}
+__all__ = ["backfill", "develop", "monitor", "portfolio", "recalibrate", "refit", "score_month"]
+_MODULES = {
+    "backfill": "monitoring",
+    "develop": "development",
+    "monitor": "monitoring",
+    "portfolio": "analysis",
+    "recalibrate": "renewal",
+    "refit": "renewal",
+    "score_month": "scoring",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import threading
@@ -9,32 +10,45 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from scorewright.core.errors import InputError
 from scorewright.flows.offline import SWITCHES
 
 START_SECONDS = 300
 STOP_SECONDS = 10
+_PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 _SETTINGS = {
     "PREFECT_SERVER_API_BASE_PATH": "/api",
-    "PREFECT_SERVER_UI_ENABLED": "false",
-    # No flow of ours uses a block, and registering them is a good part of the start.
+    "PREFECT_SERVER_UI_ENABLED": "true",
+    "PREFECT_SERVER_UI_API_URL": "/api",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    # A block registers itself when it is saved, and registering all is a good part of the start.
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
 }
 
 
 class EmbeddedServer:
-    """Starts at once and in the background. Runs are recorded in the Prefect home's database."""
+    """Starts at once and in the background. Runs are recorded in the Prefect home's database.
 
-    def __init__(self, home: Path | None = None) -> None:
-        # Loopback is open to every user of the machine.
-        self.password = f"scorewright:{secrets.token_urlsafe()}"
-        settings = {**SWITCHES, **_SETTINGS, "PREFECT_SERVER_API_AUTH_STRING": self.password}
+    With a `ui_port` it is a full server, with the UI and the scheduler, under the user's own
+    password if there is one.
+    """
+
+    def __init__(self, home: Path | None = None, ui_port: int | None = None) -> None:
+        settings = SWITCHES | _SETTINGS
+        if ui_port is None:
+            # Loopback is open to every user of the machine.
+            self.password = settings[_PASSWORD] = f"scorewright:{secrets.token_urlsafe()}"
+        else:
+            _require_free(ui_port)
+            self.password = os.environ.get(_PASSWORD, "")
+        program = Path(__file__).with_name("server_process.py")
         self._log = TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("server_process.py")],
+            [sys.executable, "-P", program, *([] if ui_port is None else [str(ui_port)])],
             env=os.environ | settings | ({"PREFECT_HOME": str(home)} if home else {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=self._log if ui_port is None else None,
             start_new_session=True,  # Ctrl-C must leave it up, to record how the run ended.
         )
         self._port = 0
@@ -69,3 +83,13 @@ class EmbeddedServer:
     def _hear_port(self) -> None:
         assert self.process.stdout
         self._port = int(self.process.stdout.readline() or 0)
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise InputError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0).lower()}. Choose another "
+            "with --port, or set PREFECT_API_URL to use a Prefect server that is running there."
+        ) from None

@@ -39,8 +39,7 @@ class _Embedded:
         for module in self.meanwhile:
             if server.starting:
                 import_module(module)
-        _keep_loopback_from_proxies()
-        return {"PREFECT_API_URL": server.url(), "PREFECT_API_AUTH_STRING": server.password}
+        return _settings_for(server)
 
     def stop(self) -> None:
         with self._lock:
@@ -98,6 +97,33 @@ def connected() -> Iterator[None]:
             _deliver()
 
 
+@contextmanager
+def lasting_server(port: int) -> Iterator[str]:
+    """Connect to the configured server, or else to a full one on `port`. Gives the UI's address."""
+    stay_offline()
+    from prefect.settings import get_current_settings, temporary_settings
+
+    settings = get_current_settings()
+    if settings.api.url:
+        with connected():
+            yield _without_secrets(settings.ui_url or settings.api.url)
+        return
+    # The UI's files are unpacked at the first start, by default into Prefect's own package.
+    os.environ.setdefault("PREFECT_SERVER_UI_STATIC_DIRECTORY", str(settings.home / "ui"))
+    server = EmbeddedServer(ui_port=port)
+    try:
+        with temporary_settings(_settings_for(server)), connected():
+            yield server.url().removesuffix("/api")
+    finally:
+        server.stop()
+
+
+def _settings_for(server: EmbeddedServer) -> dict[Any, str]:
+    _keep_loopback_from_proxies()
+    password = {"PREFECT_API_AUTH_STRING": server.password} if server.password else {}
+    return {"PREFECT_API_URL": server.url()} | password
+
+
 def _require_answer(url: str) -> None:
     import httpx
     from prefect.client.orchestration import get_client
@@ -112,12 +138,15 @@ def _require_answer(url: str) -> None:
         cause = f"answers with status {error.response.status_code}"
     except (httpx.HTTPError, RuntimeError, ValueError):
         cause = "cannot be reached"
-    parts = urlsplit(url)
-    address = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
     raise InputError(
-        f"The Prefect server at {address} {cause}. Check PREFECT_API_URL, its credentials and the "
-        "Prefect profile, or name no server to use the embedded one."
+        f"The Prefect server at {_without_secrets(url)} {cause}. Check PREFECT_API_URL, its "
+        "credentials and the Prefect profile, or name no server to use the embedded one."
     )
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
 
 
 def _deliver() -> None:

@@ -23,4 +23,4 @@ def run_name(flow: str, *parameters: object) -> str:
     """Such as `monitor loans 2024-03`: the flow, then each path's stem and each short text."""
     words = [p.stem if isinstance(p, Path) else p for p in parameters if isinstance(p, Path | str)]
     # Prefect refuses a name that holds any of these.
-    return " ".join([flow, *words]).translate(str.maketrans("/%&><", "-----"))[:120]
+    return " ".join(filter(None, [flow, *words])).translate(str.maketrans("/%&><", "-----"))[:120]

@@ -1,6 +1,7 @@
 """The embedded server's process. It prints its port when ready, and ends when its input closes.
 
 The system closes that pipe however the parent dies, so not even SIGKILL leaves an orphan.
+Given a port as its argument, it is a full server, with the UI and the scheduler.
 """
 
 import asyncio
@@ -11,8 +12,41 @@ import sys
 import threading
 import time
 from contextlib import closing
+from typing import Any
 
 GRACE_SECONDS = 8
+# Some pages of the UI would load logos and the like from other sites.
+_OWN_CONTENT = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+
+
+def application(full: bool) -> Any:
+    from prefect.server.api import collections
+    from prefect.server.api.server import create_app
+    from prefect.settings import get_current_settings
+
+    # These catalogues would come from GitHub. With no address, Prefect reads its own copies.
+    collections.KNOWN_VIEWS.update(dict.fromkeys(collections.KNOWN_VIEWS, ""))
+    app = create_app(ephemeral=not full)
+    if get_current_settings().server.api.auth_string is None:
+        app.add_middleware(OwnPagesOnly)
+    return app
+
+
+class OwnPagesOnly:
+    """With no password, any site open in the user's browser could otherwise start runs here."""
+
+    def __init__(self, app: Any) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        from starlette.responses import PlainTextResponse
+
+        headers = dict(scope.get("headers", ()))
+        host = headers.get(b"host", b"localhost")
+        local = host.partition(b":")[0] in (b"127.0.0.1", b"localhost")
+        own = headers.get(b"origin") in (None, b"http://" + host)
+        refusal = "Set PREFECT_SERVER_API_AUTH_STRING to reach this server under another name."
+        await (self.app if local and own else PlainTextResponse(refusal, 403))(scope, receive, send)
 
 
 async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
@@ -20,11 +54,18 @@ async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
     gc.disable()  # The imports make millions of lasting objects, and collecting them is futile.
     import prefect.main  # noqa: F401
     import uvicorn
-    from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
-    app = create_app(ephemeral=True)
-    config = uvicorn.Config(app, host="127.0.0.1", port=0, log_level="error", lifespan="on")
+    port = sys.argv[1:]
+    config = uvicorn.Config(
+        application(full=bool(port)),
+        host="127.0.0.1",
+        port=int(port[0]) if port else 0,
+        log_level="error",
+        lifespan="on",
+        headers=[("Content-Security-Policy", _OWN_CONTENT)],
+        timeout_graceful_shutdown=2,
+    )
     config.load()
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)

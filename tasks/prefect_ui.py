@@ -22,9 +22,10 @@ def show_run(subject: str, report: Path, sections: Sequence[Section]) -> None:
     from prefect.artifacts import create_markdown_artifact
 
     shown = {"summary": markdown(sections[0]), "report": f"The report is at {as_text(str(report))}"}
-    shown |= {"contracts": markdown(each) for each in sections if each.title == _CONTRACTS}
+    if contracts := next((each for each in sections if each.title == _CONTRACTS), None):
+        shown["contracts"] = markdown(contracts)
     for part, text in shown.items():
-        create_markdown_artifact(text, key=_slug(f"{subject} {part}"))
+        create_markdown_artifact(text, key=slug(f"{subject} {part}"))
 
 
 def emit_alert(
@@ -51,5 +52,7 @@ def resource_of(project: str) -> str:
     return f"scorewright.project.{quote(project, safe='')}"
 
 
-def _slug(text: str) -> str:
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))
+def slug(text: str) -> str:
+    """In the few characters that Prefect allows a key. Other letters give their code points."""
+    spelt = "".join(letter if letter.isascii() else f"{ord(letter):x}" for letter in text.lower())
+    return "-".join(re.findall("[a-z0-9]+", spelt))[-200:].lstrip("-")

@@ -16,6 +16,7 @@ from weakref import WeakValueDictionary
 import duckdb
 from pydantic import TypeAdapter
 
+from scorewright.storage.faults import in_use, room_reported
 from scorewright.storage.runs import StepTiming
 from scorewright.storage.steps import StepStore, key_of
 from scorewright.storage.workspace import Workspace
@@ -47,7 +48,8 @@ _JOB: ContextVar[Job] = ContextVar("job")
 def job(workspace: Workspace) -> Iterator[Job]:
     token = _JOB.set(Job(workspace))
     try:
-        yield _JOB.get()
+        with room_reported(workspace), in_use(workspace):
+            yield _JOB.get()
     finally:
         _JOB.reset(token)
 

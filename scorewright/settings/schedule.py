@@ -14,12 +14,11 @@ Cron = str | Literal[False]
 
 
 class Schedule(Value):
-    """A cron line for each deployment, read in `time_zone`. False leaves it to be run by hand."""
+    """A cron line for each monthly deployment, read in `time_zone`. False turns one off."""
 
     time_zone: str = "UTC"
     score: Cron = "0 5 1 * *"
     monitor: Cron = "0 6 1 * *"
-    develop: Cron = False
 
     @field_validator("time_zone")
     @classmethod

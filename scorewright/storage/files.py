@@ -10,6 +10,8 @@ from uuid import uuid4
 
 import xxhash
 
+DRAFTS = ".draft-*"
+
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
@@ -21,8 +23,13 @@ def whole(path: Path) -> Iterator[Path]:
         _flush(draft)
         draft.replace(path)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
 
 
 def _flush(draft: Path) -> None:

@@ -1,7 +1,6 @@
 """Finished steps, kept under a key of their inputs' contents, their settings and our code."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -11,15 +10,16 @@ from typing import TypeVar
 from uuid import uuid4
 
 import xxhash
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from scorewright.storage.files import fingerprint, write_text
+from scorewright.storage.files import fingerprint, remove, write_text
 from scorewright.storage.table import BY_CONTENTS, Table
 
 Result = TypeVar("Result")
 
 KEPT_FOR_DAYS = 14
+_UNFINISHED = ".unfinished"
 _PACKAGES = ("", ".expectations", ".flows", ".sql", ".tasks")
 _LIBRARIES = ("duckdb", "great-expectations", "numpy", "polars", "prefect", "scikit-learn", "scipy")
 
@@ -67,7 +67,7 @@ class StepStore:
                     return None
                 os.utime(table.path.parent)
             os.utime(record)
-        except FileNotFoundError:
+        except (FileNotFoundError, ValidationError):
             return None
         return result
 
@@ -75,14 +75,25 @@ class StepStore:
         self, name: str, key: str, shape: TypeAdapter[Result], work: Callable[[Path], Result]
     ) -> Result:
         out = self.folder / f"{name}-{uuid4().hex[:12]}"
-        out.mkdir(parents=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        mark = out.with_suffix(_UNFINISHED)
+        mark.touch()
         try:
+            out.mkdir()
             result = work(out)
             write_text(self._record(name, key), shape.dump_json(result).decode())
         except BaseException:
-            shutil.rmtree(out, ignore_errors=True)
+            remove(out)
             raise
+        finally:
+            mark.unlink()
         return result
+
+    def drop_unfinished(self) -> None:
+        """Only while no run is under way, since its steps look like those of a killed one."""
+        for mark in self.folder.glob(f"*{_UNFINISHED}"):
+            remove(mark.with_suffix(""))
+            mark.unlink()
 
     def prune(self) -> None:
         """Delete what no run has used lately. Run folders hold copies, so they lose nothing."""
@@ -90,7 +101,7 @@ class StepStore:
         for entry in self.folder.glob("*"):
             try:
                 if entry.stat().st_mtime < oldest:
-                    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+                    remove(entry)
             except FileNotFoundError:
                 continue  # Another run pruned it first.
 

@@ -1,0 +1,48 @@
+"""`scorewright serve`."""
+
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+
+from scorewright.cli.result import Result
+from scorewright.cli.session import add_project
+from scorewright.core.errors import InputError
+from scorewright.flows.runtime import lasting_server
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_project(parser)
+    purpose = "of the UI and the API, on 127.0.0.1; 0 takes any free one (default: %(default)s)"
+    parser.add_argument("--port", type=int, default=4200, help=purpose)
+
+
+def run(args: Namespace) -> Result:
+    from scorewright.deployments.alerts import WEBHOOK_VARIABLE, check_webhook, send_alerts
+    from scorewright.settings.project import load_project
+
+    project = load_project(args.project)
+    if not 0 <= args.port < 2**16:
+        raise InputError(f"--port {args.port} is not between 0 and 65535.")
+    if webhook := os.environ.pop(WEBHOOK_VARIABLE, ""):  # The runs have no need of it.
+        check_webhook(webhook)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), lasting_server(args.port) as address:
+        from scorewright.deployments.serving import FLOWS, schedules_of, serve
+
+        schedules = schedules_of(project)
+        when = {name: f"{each.cron} ({each.timezone})" for name, each in schedules.items()}
+        lines = [
+            f"Serving {project.name}. Ctrl-C stops it.",
+            *(f"  {flow.name:<10}{when.get(flow.name, 'when you start it')}" for flow in FLOWS),
+            f"UI: {address}",
+        ]
+
+        def ready() -> None:
+            print("\n".join(lines), file=sys.stderr, flush=True)
+
+        if webhook:
+            send_alerts(project.name, webhook)
+        serve(project, ready)
+    return Result({"project": project.name}, "Stopped.")

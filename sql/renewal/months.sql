@@ -1,0 +1,22 @@
+-- Grain: one row per month that holds a label, latest first. `is_new` marks those after the parent's
+-- samples, or, where nothing has matured since, those after its development sample.
+with months as (
+    select month, count(*) filter (label = 1) as bads
+    from labelled
+    where label is not null and month is not null
+    group by month
+),
+
+seen as (
+    select
+        max(month) filter (split is not null) as judged_to,
+        max(month) filter (split = 'development') as fitted_to
+    from parent
+)
+
+select
+    month,
+    bads,
+    month > if(max(month) over () > judged_to, judged_to, fitted_to) is not false as is_new
+from months, seen
+order by month desc

@@ -1,0 +1,167 @@
+"""Recalibrating or refitting a parent card on recent outcomes."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.binning.prebins import hold_bins
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.core.evaluation.ranking import compare
+from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.fitting.fit import Fit, fit_prebinned
+from scorewright.core.months import add_months
+from scorewright.core.options import CardOptions, Method
+from scorewright.core.recalibration import Recalibration
+from scorewright.core.scaling import Scaling
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section
+from scorewright.report.sections.parent import Standing, Versus, parent_section, parent_warnings
+from scorewright.settings.sample import Kind, Split
+from scorewright.sql.database import Database
+from scorewright.sql.text import query
+from scorewright.storage.table import Table
+from scorewright.tasks.split import split_sample
+from scorewright.tasks.step import step
+
+USUAL_MONTHS = 12
+FEWEST_BADS = 30
+TOO_OLD = "before the recent months"
+MUCH_OVERLAP = 0.1
+
+
+class Recency(Value):
+    """The latest `months` that have matured. With none given, up to 12 that are new to the parent,
+    reaching further back within those 12 until they hold `wanted_bads`.
+    """
+
+    months: int | None
+    wanted_bads: int
+
+
+class AgainstParent(Value):
+    samples: dict[SampleName, Versus]
+    warnings: tuple[str, ...]
+    section: Section
+
+
+@step("Take the recent sample")
+def recent_sample(
+    out: Path, labelled: Table, parent: Table, recency: Recency, kind: Kind, split: Split
+) -> Table:
+    """The recent months, split so that neither card is judged on a customer it was fitted on."""
+    with Database(labelled=labelled, parent=parent) as db:
+        start = _start(db.frame(query("renewal/months")), recency)
+        recent = db.write(
+            query("renewal/recent"), out / "recent.parquet", start=start, too_old=TOO_OLD
+        )
+        db.attach("divided", split_sample.work(out, recent, kind, split))
+        return db.write(query("renewal/unseen"), out / "unseen.parquet")
+
+
+def _start(latest_first: pl.DataFrame, recency: Recency) -> date | None:
+    if latest_first.is_empty():
+        if recency.months:
+            raise InputError("--months needs dated outcomes, and no labelled case has a date.")
+        return None
+    earliest = add_months(latest_first["month"][0], 1 - (recency.months or USUAL_MONTHS))
+    if recency.months:
+        return earliest
+    still_short = pl.col("bads").cum_sum() - pl.col("bads") < recency.wanted_bads
+    start: date = latest_first.filter(pl.col("is_new") | still_short)["month"][-1]
+    return max(start, earliest)
+
+
+@step("Fit the score-to-odds line")
+def fit_line(
+    out: Path, card: Card, sample: Table, features: Table, bad_rate: float | None, level_only: bool
+) -> Recalibration:
+    cases, inputs = _development(sample, features, card)
+    pds = card.score_assigned(card.assign(inputs))["pd"]
+    if bad_rate is not None:
+        return Recalibration.to_bad_rate(pds, bad_rate, cases["weight"])
+    _require_bads(cases)
+    return Recalibration.to_outcomes(pds, cases["label"], cases["weight"], level_only=level_only)
+
+
+@step("Fit the points again")
+def fit_again(
+    out: Path, card: Card, sample: Table, features: Table, method: Method, scale: Scaling, seed: int
+) -> Fit:
+    """New WOE and points for every characteristic and bin of `card`."""
+    cases, inputs = _development(sample, features, card)
+    _require_bads(cases)
+    held = hold_bins(card, inputs)
+    for column in held.columns:
+        if column.cells.min() == column.cells.max():
+            raise InputError(
+                f"Every recent case falls in one bin of '{column.name}', so it cannot be refitted. "
+                "Mend its feed, or develop a new card."
+            )
+    options = CardOptions(method=method, **scale.model_dump())
+    fit = fit_prebinned(
+        held, cases["label"], cases["weight"], options, groups=cases["customer"], seed=seed
+    )
+    refitted = {each.name: each for each in fit.card.characteristics}
+    characteristics = tuple(
+        each.model_copy(update={"bins": refitted[each.name].bins}) for each in card.characteristics
+    )
+    return fit.model_copy(update={"card": Card(scaling=scale, characteristics=characteristics)})
+
+
+def _development(sample: Table, features: Table, card: Card) -> tuple[pl.DataFrame, pl.DataFrame]:
+    cases = sample.read(["customer", "weight", "label", "split"])
+    rows = cases["split"].eq_missing("development")
+    return cases.filter(rows), features.read(card.names).filter(rows)
+
+
+def _require_bads(cases: pl.DataFrame) -> None:
+    if (bads := cases["label"].sum()) < FEWEST_BADS:
+        raise InputError(
+            f"The recent months give {bads} bads to fit on, and {FEWEST_BADS} are the fewest that "
+            "will do. Reach further back with --months, or wait for more to mature."
+        )
+
+
+@step("Compare with the parent")
+def compare_with_parent(
+    out: Path, name: str, parent: Card, card: Card, sample: Table, features: Table
+) -> AgainstParent:
+    """Both cards on the rows that neither was fitted on."""
+    assigned = card.assign(features.read(card.names))
+    cases = sample.read(["weight", "label", "split", "fitted_before"]).with_columns(
+        old=parent.score_assigned(assigned)["score"], new=card.score_assigned(assigned)["score"]
+    )
+    held_out = {each: cases.filter(split=each) for each in HOLDOUTS}
+    samples = {
+        each: _versus(rows, parent.scaling, card.scaling)
+        for each, rows in held_out.items()
+        if rows.height
+    }
+    named = {SAMPLE_NAMES[each]: found for each, found in samples.items()}
+    warnings = parent_warnings(named)
+    fitted = cases.filter(split="development")
+    if (overlap := fitted["fitted_before"].sum() / fitted.height) > MUCH_OVERLAP:
+        warnings.append(
+            f"The parent was itself fitted on {overlap:.0%} of the rows used for this fit, so the "
+            "fit shows only part of what has changed since."
+        )
+    everyone = cases.filter(pl.col("split").is_not_null())
+    scores = Tally.of_rows(everyone["old"], everyone["label"], everyone["weight"])
+    section = parent_section(name, parent, card, named, scores)
+    return AgainstParent(samples=samples, warnings=tuple(warnings), section=section)
+
+
+def _versus(rows: pl.DataFrame, old: Scaling, new: Scaling) -> Versus:
+    labels, weights = rows["label"], rows["weight"]
+    before, after = (Tally.of_rows(rows[each], labels, weights) for each in ("old", "new"))
+    same = rows["old"].equals(rows["new"])
+    gap = None if same else compare(rows["new"], rows["old"], labels, weights)
+    return Versus(
+        bad_rate=after.bad_rate,
+        parent=Standing.of(before, old),
+        new=Standing.of(after, new),
+        gini_gain_interval=gap.gini_interval if gap else None,
+    )
