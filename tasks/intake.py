@@ -45,21 +45,25 @@ def read_source(
     only: Sequence[str] | None = None,
     codes: Mapping[str, Codes] | None = None,
     unused: Callable[[str], bool] = lambda _: False,
+    wanted: Callable[[str], bool] = lambda _: True,
+    categories: Mapping[str, Codes] | None = None,
 ) -> Intake:
     """The typed table, reused while the files' contents are the same. A query always runs.
 
     `folder` is the project's. `only` names the columns to keep beside those in `readings`.
-    A column in doubt is refused, unless it is `unused`: then it stays text.
+    A column in doubt is refused, unless it is `unused`: then it stays text. Files whose label is
+    not `wanted` are passed over, unless none would be left. `categories` are a card's, by column.
     """
     if source.path is None:
         contents = {"query": uuid4().hex}
     else:
         files = find_files(source.path, folder)
-        contents = {label: fingerprint(path) for label, path in files.items()}
+        chosen = list(filter(wanted, files)) or files
+        contents = {label: fingerprint(files[label]) for label in chosen}
     # Settings that do not bear on reading must not make the files be read again.
     bare = Source(**{setting: getattr(source, setting) for setting in Source.model_fields})
     found = Step(f"Read {name}", type_source)(
-        name, bare, folder.absolute(), contents, readings, only, codes or {}
+        name, bare, folder.absolute(), contents, readings, only, codes or {}, categories or {}
     )
     doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
     for column, (message, private) in doubts.items():
@@ -105,6 +109,7 @@ def type_source(
     readings: Mapping[str, Reading],
     only: Sequence[str] | None,
     codes: Mapping[str, Codes],
+    categories: Mapping[str, Codes],
 ) -> Intake:
     """Read a source into Parquet, with types that come from all of its rows."""
     label, scratch, path = source.path or f"the {name} query", out / "query", out / "typed.parquet"
@@ -115,7 +120,8 @@ def type_source(
         contents = {label: fingerprint(scratch)}
     roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
     needs = {column: Need(reading, codes.get(column, ())) for column, reading in roles.items()}
-    reader = Reader(parts, source, needs, only)
+    held = {column: Need("category", listed) for column, listed in categories.items()}
+    reader = Reader(parts, source, held | needs, only)
     reader.read(lambda batches: write_parquet(_numbered(batches), path))
     doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
     (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")

@@ -193,6 +193,20 @@ def test_partitions_whose_types_and_columns_differ(read, tmp_path):
         find_files("t/*.csv", tmp_path)
 
 
+def test_a_month_is_read_from_its_own_files_with_the_cards_categories(read, tmp_path):
+    (tmp_path / "january.csv").write_text("broken")
+    (tmp_path / "february.csv").write_text("home\n1\nNA\n")
+    found = intake.read_source(
+        "a",
+        Source(path="*.csv"),
+        tmp_path,
+        {},
+        wanted=lambda label: label.startswith("feb"),
+        categories={"home": ("1", "NA")},
+    )
+    assert found.table.read()["home"].to_list() == ["1", "NA"]
+
+
 def test_a_workbook(read, tmp_path):
     rows = [["Loans"], [], ["id", "on", "amount", "home"], *map(list, ROWS)]
     rows[3][1], rows[4][2] = datetime(2011, 12, 31, 9), "n/a"
