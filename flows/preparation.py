@@ -1,5 +1,6 @@
 """From the raw tables to a split sample with its features: all that comes before a fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,11 +12,13 @@ from scorewright.report.blocks import paragraph
 from scorewright.settings.project import Project, Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.book import Book
+from scorewright.tasks.candidates import choose_candidates
 from scorewright.tasks.contracts import check_features, check_sample
 from scorewright.tasks.crosses import learn_crosses
 from scorewright.tasks.features import build_features, define_features
 from scorewright.tasks.inputs import Inputs, check_all, read_inputs
 from scorewright.tasks.labels import Definition, label_cases
+from scorewright.tasks.rejects_table import LISTED
 from scorewright.tasks.split import SampleReport, describe_sample, split_sample
 from scorewright.tasks.undersampling import undersample
 
@@ -47,11 +50,19 @@ class Prepared:
         return self.settings.split.seed
 
 
-def prepare(project: Project, as_of: date | None) -> Prepared:
-    settings = project.settings
+def prepare(
+    project: Project,
+    as_of: date | None,
+    definitions: FeatureSet | None = None,
+    label: Definition | None = None,
+    divide: Callable[[Table], Table] | None = None,
+) -> Prepared:
+    """A derived run gives its parent's `definitions` and `label`, and its own way to `divide`."""
+    settings, recorded = project.settings, definitions is not None
     inputs = read_inputs(project, settings.history)
-    applications, roles = inputs["applications"], settings.application_readings()
-    definitions = define_features(
+    applications = inputs["applications"]
+    roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
+    definitions = definitions or define_features(
         settings.features, settings.histories(), applications, roles, project.folder
     )
     checks = check_all(inputs, settings, as_of)
@@ -59,18 +70,21 @@ def prepare(project: Project, as_of: date | None) -> Prepared:
     book = open_book(inputs, settings, as_of)
     analysis = analyse(inputs, book, settings)
     cases = take_cases(book, settings)
-    label = define_bad(book, cases.table, analysis, settings)
+    label = label or define_bad(book, cases.table, analysis, settings)
     labelled = label_cases(cases.table, book.account_months, label, book.data_end)
-    sample = split_sample(labelled, settings.kind, settings.split)
+    sample = divide(labelled) if divide else split_sample(labelled, settings.kind, settings.split)
 
     built = build_features(definitions, cases.table, applications, inputs.histories)
-    features = built.table
+    features, withheld = built.table, {}
+    if not recorded:
+        chosen = choose_candidates(sample, features, definitions.names, _vouched_for(settings))
+        definitions, withheld = definitions.only(chosen.kept), chosen.withheld
     tried: tuple[Tried, ...] = ()
-    if settings.features.crosses.wanted:
+    if settings.features.crosses.wanted and not recorded:
         crossed = learn_crosses(settings.features.crosses, definitions, sample, features)
         definitions, features, tried = crossed.definitions, crossed.table, crossed.tried
     checks += check_features(features, cases.table.rows)
-    if settings.sampling.method != "none":
+    if settings.sampling.method != "none" and not divide:
         sample = undersample(sample, features, applications, settings.sampling, settings.split.seed)
     checks += check_sample(sample, cases.table.rows)
     opening = (paragraph(label.in_words(settings.takes_snapshots)), *cases.blocks)
@@ -85,8 +99,13 @@ def prepare(project: Project, as_of: date | None) -> Prepared:
         counted=describe_sample(sample, list(settings.exclusions), opening),
         features=features,
         definitions=definitions,
-        withheld={},
+        withheld=withheld,
         feature_notes=built.notes,
         crosses=tried,
         checks=checks,
     )
+
+
+def _vouched_for(settings: Settings) -> list[str]:
+    forced = [name for name, each in settings.card.characteristics.items() if each.force == "in"]
+    return [*(settings.features.use or ()), *forced]

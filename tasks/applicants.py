@@ -12,7 +12,8 @@ from scorewright.settings.tables import Applications, Codes
 from scorewright.sql.blame import blamed_on
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, column_or, query
-from scorewright.storage.table import ROW
+from scorewright.storage.table import ROW, Table
+from scorewright.tasks.rejects_table import LISTED
 
 AFTER_AS_OF = "after the as-of month"
 
@@ -43,6 +44,7 @@ class _Column:
 
 def keep_applicants(
     db: Database,
+    applications: Table,
     roles: Applications,
     label: Label,
     exclusions: Mapping[str, str],
@@ -63,6 +65,7 @@ def keep_applicants(
         booked=column_or(roles.booked),
         weight=column_or(roles.weight, "1"),
         decision=column_or(roles.decision),
+        listed=column_or(LISTED if LISTED in applications.dtypes else None, "false"),
         outcome=column_or(label.column),
         event_date=column_or(label.event_date),
         exclusions=[Sql(condition) for condition in exclusions.values()],

@@ -48,7 +48,7 @@ def book_from_performance(
         **{role: column_or(getattr(monthly, role)) for role in _AMOUNTS},
     )
     with Database(applications=applications, performance=performance) as db:
-        warnings = keep_applicants(db, roles, Label(), exclusions, as_of)
+        warnings = keep_applicants(db, applications, roles, Label(), exclusions, as_of)
         span = db.row(query("sample/performance_span", month=monthly.month))
         data_end = _data_end(span["first_month"], span["last_month"], monthly.observed_until, as_of)
         values = {"data_end": data_end, "extract_start": span["first_month"]}
@@ -98,7 +98,7 @@ def book_from_outcomes(
             "became known. Add [label] event_date and observed_until."
         )
     with Database(applications=applications) as db:
-        warnings = keep_applicants(db, roles, label, exclusions, as_of)
+        warnings = keep_applicants(db, applications, roles, label, exclusions, as_of)
         event_key = None if events is None else _keep_events(db, applications, roles, *events)
         by_id = events is not None and events[1].id is not None
         book = query("sample/book_from_outcomes", event_key=event_key, by_id=by_id)

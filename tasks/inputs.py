@@ -11,7 +11,8 @@ from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.tables import Codes, RoleSource
 from scorewright.storage.table import Table
 from scorewright.tasks.contracts import check_inputs
-from scorewright.tasks.intake import Intake, read_source
+from scorewright.tasks.intake import Intake, read_source, unused_by
+from scorewright.tasks.rejects_table import with_rejects
 
 
 class Inputs(Value):
@@ -41,11 +42,17 @@ def read_inputs(project: Project, histories: Sequence[History]) -> Inputs:
     """The applications, the source of their outcomes, and the given histories."""
     settings = project.settings
     readings, codes = settings.application_readings(), _listed_codes(settings)
-    sources = {
-        "applications": read_source(
-            "applications", settings.applications, project.folder, readings, codes=codes
-        )
-    }
+    applications = read_source(
+        "applications",
+        settings.applications,
+        project.folder,
+        readings,
+        codes=codes,
+        unused=unused_by(project),
+    )
+    if rejects := settings.rejects.source:
+        applications = with_rejects(project, rejects, applications, codes)
+    sources = {"applications": applications}
     own = settings.own_history()
     others: list[tuple[str, RoleSource | None, History | None]] = [
         ("performance", settings.performance, own),

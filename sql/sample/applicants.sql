@@ -7,7 +7,8 @@ select
     date_trunc('month', {{ date }}::date)::date as month,
     date_trunc('month', {{ booked }}::date)::date as stated_booking,
     {{ weight }}::double as weight,
-    list_contains($rejected::varchar[], {{ decision }}::varchar) is true as rejected,
+    list_contains($rejected::varchar[], {{ decision }}::varchar) is true
+        or {{ listed }} as rejected,
     case
         when list_contains($bad::varchar[], {{ outcome }}::varchar) then 'bad'
         when list_contains($good::varchar[], {{ outcome }}::varchar) then 'good'

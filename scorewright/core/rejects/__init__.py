@@ -1,0 +1,1 @@
+"""Reject inference, and the evidence on whether it helped."""

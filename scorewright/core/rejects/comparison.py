@@ -1,0 +1,203 @@
+"""Every method beside no inference, on one holdout."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from scorewright.core.bins import Codes
+from scorewright.core.card import Card
+from scorewright.core.evaluation.ranking import auc, compare
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.fitting.results import Fit
+from scorewright.core.fitting.shortlist import NoCardError
+from scorewright.core.rejects.applicants import Applicants, Overlap, overlap
+from scorewright.core.rejects.bayesian import Bayesian, bayesian_evaluation, prior_pds
+from scorewright.core.rejects.cards import Builder
+from scorewright.core.rejects.evidence import NewlyApproved, kickout, newly_approved, odds_ratio
+from scorewright.core.rejects.methods import Handling, Inference
+from scorewright.core.rejects.options import METHODS, USUAL_UPLIFT, InferenceOptions, Method
+from scorewright.core.rejects.shares import evenly, mean
+from scorewright.core.rejects.sweep import SweepPoint, sweep_uplift
+from scorewright.core.value import Value
+from scorewright.core.weights import Floats
+
+# The candidate that uses test lending and proxy labels, and infers nothing more.
+GIVEN = "given_labels"
+# Two measures of five methods make ten tests. This holds their joint false alarms to 5%.
+BEYOND_NOISE = 2.81
+LEAST_GINI_CHANGE = 0.002
+_ROWS_FOR_POINTS = 50_000
+
+Finding = Literal["gain", "no gain", "loss"]
+
+
+class Change(Value):
+    """From no inference, on the same rows."""
+
+    value: float
+    standard_error: float
+
+    @property
+    def beyond_noise(self) -> bool:
+        return abs(self.value) > BEYOND_NOISE * self.standard_error > 0
+
+
+class Figures(Value):
+    """One candidate's evidence. A figure is None where it does not exist."""
+
+    # Observed, on the holdout's accepts.
+    accepts_gini: float | None = None
+    gini_change: Change | None = None
+    kickout: float | None = None
+    kickout_change: Change | None = None
+    finding: Finding | None = None
+    # Assumed or forecast.
+    odds_ratio: float | None = None
+    inferred_bad_rate: float | None = None
+    rejects_mean_pd: float | None = None
+    newly_approved: NewlyApproved | None = None
+    bayesian: Bayesian | None = None
+    # In points, on the development applicants.
+    accepts_score_change: float | None = None
+    rejects_score_change: float | None = None
+    points_moved: dict[str, float] = {}
+    handling: Handling = Handling()
+    failure: str | None = None
+
+
+class Comparison(Value):
+    methods: dict[str, Figures]  # "none" first
+    overlap: Overlap
+    sweep: tuple[SweepPoint, ...]
+    sweep_terms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The evidence, each candidate's card as built, and the labels of the chosen one."""
+
+    comparison: Comparison
+    fits: dict[str, Fit]
+    inference: Inference
+
+
+def compare_methods(
+    builder: Builder,
+    holdout: Applicants | None,
+    *,
+    priors: Floats | None = None,
+    plain: Fit | None = None,
+) -> Compared:
+    """Build every method's card on the builder's applicants, and judge them all on `holdout`.
+
+    `plain` is the card without any given labels, if the builder's known card already uses some.
+    """
+    development, chosen = builder.applicants, builder.options.method
+    given = plain is not None or not np.isnan(development.proxies).all()
+    candidates: dict[str, Method] = {GIVEN: "none"} if given else {}
+    baseline, kept = plain or builder.known, builder.infer("none")
+    fits, figures = {"none": baseline}, {"none": Figures()}
+    for name, method in (candidates | {method: method for method in METHODS}).items():
+        inference = builder.infer(method)
+        kept = inference if method == chosen else kept
+        try:
+            fits[name] = builder.build(inference)
+        except NoCardError as error:
+            if method == chosen:
+                raise
+            figures[name] = Figures(failure=str(error))
+            continue
+        figures[name] = _moved(baseline.card, fits[name].card, development).model_copy(
+            update={
+                "odds_ratio": odds_ratio(inference),
+                "inferred_bad_rate": mean(inference.labels, inference.weights * inference.inferred),
+                "handling": inference.handling,
+            }
+        )
+    if holdout is not None and all(holdout.weights[holdout.labels == y].any() for y in (0, 1)):
+        if priors is None:
+            priors = prior_pds(development, holdout, builder.options.uplift or USUAL_UPLIFT)
+        for name, judged in _judged(fits, holdout, priors, builder.options, builder.seed).items():
+            found = {key: getattr(judged, key) for key in judged.model_fields_set}
+            figures[name] = figures[name].model_copy(update=found)
+    comparison = Comparison(
+        methods=figures,
+        overlap=overlap(development, builder.rejection_chances),
+        sweep=sweep_uplift(builder),
+        sweep_terms=("intercept", *builder.frozen.names),
+    )
+    return Compared(comparison, fits, kept)
+
+
+def _judged(
+    fits: Mapping[str, Fit],
+    holdout: Applicants,
+    priors: Floats,
+    options: InferenceOptions,
+    seed: int,
+) -> dict[str, Figures]:
+    labels, weights = holdout.labels, holdout.weights
+    scored = {name: fit.card.score(holdout.features) for name, fit in fits.items()}
+    pds = {name: frame["pd"].to_numpy() for name, frame in scored.items()}
+    scores = {name: frame["score"].to_numpy() for name, frame in scored.items()}
+    approval, match = options.kickout_approval, options.kickout_match
+    kickouts = {
+        name: kickout(scores["none"], own, labels, weights, approval=approval, match=match)
+        for name, own in scores.items()
+    }
+    drawn = bayesian_evaluation(pds, labels, priors, weights, seed=seed)
+    judged = {}
+    for name, own in scores.items():
+        gini = kicked = None
+        if name != "none" and (paired := compare(own, scores["none"], labels, weights)):
+            gini = Change(value=2 * paired.difference, standard_error=2 * paired.se)
+        if name != "none" and (gap := kickouts[name] - kickouts["none"]).value is not None:
+            kicked = Change(value=gap.value, standard_error=gap.standard_error)
+        judged[name] = Figures(
+            accepts_gini=2 * (auc(Tally.of_rows(own, labels, weights)) or 0.0) - 1,
+            gini_change=gini,
+            kickout=kickouts[name].value,
+            kickout_change=kicked,
+            finding=gini and finding(gini, kicked),
+            rejects_mean_pd=mean(pds[name], holdout.reject_weights),
+            newly_approved=newly_approved(pds[name], labels, weights),
+            bayesian=drawn[name],
+        )
+    return judged
+
+
+def finding(gini: Change, kicked: Change | None) -> Finding:
+    """From observed outcomes alone. A better kickout counts only if the Gini has not fallen."""
+    if gini.beyond_noise and abs(gini.value) >= LEAST_GINI_CHANGE:
+        return "gain" if gini.value > 0 else "loss"
+    better = kicked is not None and kicked.beyond_noise and kicked.value > 0
+    return "gain" if better and gini.value >= 0 else "no gain"
+
+
+def _moved(before: Card, after: Card, applicants: Applicants) -> Figures:
+    """A characteristic's movement is its mean absolute change, less any shift of all its bins."""
+    rows = np.flatnonzero(applicants.weights)
+    rows = rows[evenly(len(rows), _ROWS_FOR_POINTS)]
+    features, weights = applicants.features[rows], applicants.weights[rows]
+    old, new = (_points(card, card.assign(features)) for card in (before, after))
+    changes = {
+        name: new.get(name, 0) - old.get(name, 0) + np.zeros(len(rows)) for name in old | new
+    }
+    total = np.sum(list(changes.values()), axis=0)
+    return Figures(
+        accepts_score_change=mean(total, applicants.accept_weights[rows]),
+        rejects_score_change=mean(total, applicants.reject_weights[rows]),
+        points_moved={
+            name: np.average(np.abs(each - np.average(each, weights=weights)), weights=weights)
+            for name, each in changes.items()
+        },
+    )
+
+
+def _points(card: Card, assigned: Mapping[str, Codes]) -> dict[str, Floats]:
+    return {
+        each.name: np.array([float(bin_.points) for bin_ in each.bins]).take(assigned[each.name])
+        for each in card.characteristics
+    }

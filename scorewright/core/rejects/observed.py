@@ -1,0 +1,77 @@
+"""Keeping inferred labels out of the counts and standard errors that go with a card."""
+
+import math
+
+import numpy as np
+
+from scorewright.core.card import Card
+from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.fitting.results import Candidate, Fit, Regression, Term
+from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.rejects.frozen import FrozenBins
+
+_EXPLANATION = (
+    "The card was then binned and fitted again with the rejects allowed for, so its WOE, "
+    "coefficients and points rest in part on an assumption. The selection, the counts, the "
+    "standard errors and the deviance come from observed outcomes alone."
+)
+
+
+def with_observed_figures(built: Fit, known: Fit, applicants: Applicants) -> Fit:
+    """The all good/bad card's bins and points, with the evidence that the accepts alone give."""
+    frozen = FrozenBins.of(built, applicants.features)
+    observed = frozen.regression(applicants.labels, applicants.weights)
+    second = built.second_stage
+    return known.model_copy(
+        update={
+            "card": _recounted(built.card, known.card, frozen, applicants),
+            "method": built.method,
+            "method_reason": f"{known.method_reason} {_EXPLANATION}",
+            "candidates": _candidates(built, known),
+            "regression": _widened(built.regression, observed),
+            "second_stage": second and _widened(second, observed),
+        }
+    )
+
+
+def _recounted(card: Card, known: Card, frozen: FrozenBins, applicants: Applicants) -> Card:
+    weights = applicants.accept_weights
+    bad_weights = weights * np.nan_to_num(applicants.labels)
+    words = {each.name: each.description for each in known.characteristics}
+    characteristics = []
+    for each, cells in zip(card.characteristics, frozen.cells, strict=True):
+        counts = [
+            sum_by(cells, values, len(each.bins)).tolist()
+            for values in (np.sign(weights), weights - bad_weights, bad_weights)
+        ]
+        bins = tuple(
+            bin_.model_copy(update={"rows": int(rows), "goods": goods, "bads": bads})
+            for bin_, rows, goods, bads in zip(each.bins, *counts, strict=True)
+        )
+        update = {"bins": bins, "description": words[each.name]}
+        characteristics.append(each.model_copy(update=update))
+    return card.model_copy(update={"characteristics": tuple(characteristics)})
+
+
+def _candidates(built: Fit, known: Fit) -> tuple[Candidate, ...]:
+    dropped = {
+        each.name: {"fate": each.fate, "reason": f"With the rejects allowed for: {each.reason}"}
+        for each in built.candidates
+        if each.fate != "selected"
+    }
+    return tuple(each.model_copy(update=dropped.get(each.name)) for each in known.candidates)
+
+
+def _widened(fitted: Regression, observed: Regression) -> Regression:
+    """No error is smaller than that of the same regressor when fitted on the accepts alone."""
+    first, *others = observed.terms
+    floors = {term.name: term.standard_error for term in others}
+    least = [first.standard_error, *(floors[term.name] for term in fitted.terms[1:])]
+    return observed.model_copy(update={"terms": tuple(map(_with_error, fitted.terms, least))})
+
+
+def _with_error(term: Term, least: float) -> Term:
+    error = max(term.standard_error, least)
+    z = term.coefficient / error
+    update = {"standard_error": error, "z": z, "p": math.erfc(abs(z) / math.sqrt(2))}
+    return term.model_copy(update=update)

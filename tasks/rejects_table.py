@@ -1,0 +1,81 @@
+"""A table of rejects joins the applications, so that every later step treats them alike."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.features import matching
+from scorewright.settings.project import Project
+from scorewright.settings.sources import Source
+from scorewright.settings.tables import Applications, Codes, Reading
+from scorewright.storage.table import ROW, Table
+from scorewright.tasks.intake import Intake, read_source, unused_by
+from scorewright.tasks.step import step
+
+# The column of the applications that is true for the rows that came from the rejects' table.
+LISTED = "__rejected"
+
+
+def with_rejects(
+    project: Project, source: Source, applications: Intake, codes: Mapping[str, Codes]
+) -> Intake:
+    settings, dtypes = project.settings, applications.table.dtypes
+    roles = settings.applications
+    needed = (roles.id, roles.customer, roles.date)
+    readings = {column: way for column, way in roles.readings().items() if column in needed}
+    # A column in doubt is read again below, as the applications have it.
+    rejects = read_source("rejects", source, project.folder, readings, unused=lambda _: True)
+    # A reject has no outcome and no booking, whatever its table holds under those names.
+    ignored = {roles.booked, *settings.label.readings()} - {roles.decision}
+    shared = {
+        own: dtype
+        for name, dtype in rejects.table.dtypes.items()
+        if (own := matching(name, dtypes.names())) and own not in {ROW, *needed, *ignored}
+    }
+    unused = unused_by(project)
+    differing = {
+        name: _reading(dtypes[name])
+        for name, dtype in shared.items()
+        if dtypes[name] != pl.Null and _reading(dtype) != _reading(dtypes[name])
+        if not unused(name)
+    }
+    listed = {name: values for name, values in codes.items() if name in shared}
+    if differing or listed:
+        readings |= differing
+        rejects = read_source(
+            "rejects", source, project.folder, readings, codes=listed, unused=lambda _: True
+        )
+    return Intake(
+        table=append_rejects(
+            applications.table, rejects.table, roles, sorted(filter(None, ignored))
+        ),
+        label=f"{applications.label} and {rejects.label}",
+        fingerprints=applications.fingerprints | rejects.fingerprints,
+        notes=(*applications.notes, *(f"{rejects.label}: {note}" for note in rejects.notes)),
+    )
+
+
+@step("Add the rejects")
+def append_rejects(
+    out: Path, applications: Table, rejects: Table, roles: Applications, ignored: list[str]
+) -> Table:
+    """The applications, then the rejects. A column that either lacks is missing for its rows."""
+    known = applications.dtypes
+    if LISTED in known or LISTED in rejects.dtypes:
+        raise InputError(f"A column is called '{LISTED}', which is a name of ours. Rename it.")
+    own = {name: matching(name, known.names()) or name for name in rejects.dtypes}
+    kept = [name for name in own if own[name] not in ignored]
+    added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
+    added = added.with_columns(pl.col(ROW) + applications.rows, pl.lit(True).alias(LISTED))
+    if roles.weight and roles.weight not in own.values():
+        added = added.with_columns(pl.lit(1.0).alias(roles.weight))
+    both = [applications.scan().with_columns(pl.lit(False).alias(LISTED)), added]
+    return Table.write(pl.concat(both, how="diagonal_relaxed"), out / "applications.parquet")
+
+
+def _reading(dtype: pl.DataType) -> Reading:
+    if dtype.is_numeric():
+        return "number"
+    return "flag" if dtype == pl.Boolean else "date" if dtype.is_temporal() else "code"
