@@ -29,7 +29,7 @@ def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
     with _text(path, label, form.encoding) as file:
         lines = list(islice(file, skipped, skipped + HEADER_SEARCH_ROWS))
         separator = form.separator or max(SEPARATORS, key=lambda mark: _regularity(lines, mark))
-        rows = [(reader.line_num, row) for reader in [_split(lines, separator)] for row in reader]
+        rows = list(_split(lines, separator))
     if not rows:
         raise InputError(f"{label} is empty" + (" from header_line on." if skipped else "."))
     index = 0 if form.header_line else find_header([row for _, row in rows], label)
@@ -47,13 +47,15 @@ def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
     )
 
 
-def _split(lines: list[str], separator: str) -> "csv.Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _split(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the line on which it ends."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, row) for row in reader)
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     """How many lines split into the commonest number of fields, and that number."""
-    widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
+    widths = Counter(len(row) for _, row in _split(lines, separator) if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 

@@ -90,10 +90,11 @@ class Evidence:
         """Signs that a number is really a name: leading zeros, or more digits than fit."""
         text = cells.text
         self.distinct_numbers = max(self.distinct_numbers, values.head(500).drop_nulls().n_unique())
-        if "padded" not in self.first and ((values != 0) & text.str.starts_with("0")).any():
+        may_be_name = self.need.reading in ("any", "code") and "only ." not in self.first
+        if may_be_name and ((values != 0) & text.str.starts_with("0")).any():
             self._note("padded", cells, text.str.contains(r"^0\d+$"))
         if self.need.reading == "key" and "not whole" not in self.first:
-            self._note("not whole", cells, ~text.str.contains(r"^(0|-?[1-9]\d*)(\.0+)?$"))
+            self._note("not whole", cells, ~text.str.contains(r"^(?:0|-?[1-9][0-9]*)(?:\.0+)?$"))
         if (huge := values.abs() >= EXACT_UP_TO).any():
             self._note("huge", cells, huge)
             beyond = huge & text.cast(pl.Int64, strict=False).is_null()

@@ -106,7 +106,9 @@ class Planner:
             bool in listed and "not flag" not in seen.first
         ):
             return Plan("flag")
-        named = "not number" in seen.first or (not listed and "padded" in seen.first)
+        named = "not number" in seen.first or (
+            not listed and "padded" in seen.first and "only ." not in seen.first
+        )
         return Plan("text") if named else self._number(seen)
 
     def _any(self, seen: Evidence) -> Plan:

@@ -56,8 +56,7 @@ def numbers(text: pl.Series, mark: Mark) -> pl.Series:
     """Reads `1,234.5`, `1 234.5`, `12%`, `$12`, `(12)` and `12-`, or their decimal-comma forms."""
     simple = text if mark == "." else text.str.replace_many([".", ","], ["x", "."])
     values = simple.cast(pl.Float64, strict=False)
-    if values.count() < text.count():
-        rest = (values.is_null() & text.is_not_null()).arg_true()
+    if len(rest := (values.is_null() & ~text.str.contains("[a-zA-Z]")).arg_true()):
         values.scatter(rest, _dressed_numbers(text.gather(rest), mark))
     return values.fill_nan(None)
 
