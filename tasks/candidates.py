@@ -32,7 +32,7 @@ def choose_candidates(
     """Judge each of `names` on the development period. The user has vouched for `exempt`."""
     rows, vouched = _rows(sample), set(map(folded, exempt))
     judged = [name for name in names if folded(name) not in vouched]
-    withheld = {}
+    withheld: dict[str, str] = {}
     width = max(_CELLS_AT_ONCE // max(features.rows, 1), 1)
     for start in range(0, len(judged), width):
         columns = features.read(judged[start : start + width]).get_columns()
