@@ -8,14 +8,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scorewright.flows.analysis import portfolio
+    from scorewright.flows.cutoffs import cutoff
     from scorewright.flows.development import develop
     from scorewright.flows.monitoring import backfill, monitor
     from scorewright.flows.renewal import recalibrate, refit
     from scorewright.flows.scoring import score_month
 
-__all__ = ["backfill", "develop", "monitor", "portfolio", "recalibrate", "refit", "score_month"]
+__all__ = [
+    "backfill",
+    "cutoff",
+    "develop",
+    "monitor",
+    "portfolio",
+    "recalibrate",
+    "refit",
+    "score_month",
+]
 _MODULES = {
     "backfill": "monitoring",
+    "cutoff": "cutoffs",
     "develop": "development",
     "monitor": "monitoring",
     "portfolio": "analysis",

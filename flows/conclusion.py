@@ -1,69 +1,103 @@
-"""From a card to its finished run: judge it, and write the folder."""
+"""From a card to its finished run: judge it, set its policy, and write the folder."""
 
 from scorewright.core.card import Card
+from scorewright.core.checks import Checks
+from scorewright.flows.baseline import freeze_baseline
+from scorewright.flows.decision import Judged, decide
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
+from scorewright.report.blocks import Section
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.report.sections.features import features_section
-from scorewright.report.sections.gates import summary_section
+from scorewright.report.sections.inputs import inputs_section, withheld_warnings
 from scorewright.tasks.contracts import check_scores
-from scorewright.tasks.evaluation import evaluate_card
+from scorewright.tasks.decision_cases import further_columns, keep_cases, with_columns
+from scorewright.tasks.evaluation import Evaluation, evaluate_card
 from scorewright.tasks.first_look import take_first_look
 from scorewright.tasks.fitting import special_numbers
-from scorewright.tasks.publish import Contents, public_tables, publish
-from scorewright.tasks.summaries import Development
+from scorewright.tasks.publish import public_tables, publish
+from scorewright.tasks.summaries import Development, Dossier
 
 
-def conclude(flow: str, run: Prepared, card: Card, findings: Findings) -> Development:
+def conclude(
+    flow: str, run: Prepared, card: Card, findings: Findings, parent: str | None = None
+) -> Development:
+    """`parent` names the run that the card was derived from."""
     settings, sample, features = run.settings, run.sample, run.features
-    judged = evaluate_card(card, sample, features, settings.gates, settings.kind)
+    evaluation = evaluate_card(card, sample, features, settings.gates, settings.kind)
     points = [[bin_.points for bin_ in each.bins] for each in card.characteristics]
     span = sum(map(min, points)), sum(map(max, points))
-    checks = run.checks + check_scores(judged.scores, sample, *span)
+    checks = run.checks + check_scores(evaluation.scores, sample, *span)
     specials = special_numbers(run.definitions)
     first_look = take_first_look(sample, features, specials, settings.first_look, run.seed)
-    tables = public_tables(
-        sample, features, run.definitions.names, judged.scores, settings.takes_snapshots
-    )
+    findings += freeze_baseline(run, card)
 
-    warnings = (
-        *findings.warnings,
-        *judged.warnings,
-        *run.book.warnings,
-        *run.analysis.warnings,
-        *run.counted.warnings,
+    applications, protected = run.inputs["applications"], settings.features.protected
+    columns = further_columns(settings, run.definitions, applications)
+    tables = public_tables(
+        sample, features, run.definitions.names, evaluation.scores, settings.takes_snapshots
     )
-    gates, points_table, *evidence = judged.sections
-    contents = Contents(
-        title=f"{settings.kind.capitalize()} scorecard",
-        sections=(
-            summary_section(card, judged.metrics, judged.gates, warnings),
-            gates,
-            points_table,
-            run.counted.section,
-            *evidence,
-            *findings.sections,
+    old_score, reject_pds = settings.applications.old_score, findings.tables.get("reject_pds")
+    cases = keep_cases(sample, applications, old_score, protected, columns, reject_pds)
+
+    judged = Judged(
+        card=card,
+        candidates=with_columns(run.definitions, columns),
+        protected=protected,
+        baseline=findings.documents["baseline"],
+        dossier=_dossier(run, card, findings, evaluation, first_look, checks),
+        tables=tables | {"cases": cases} | run.analysis.tables | findings.tables,
+        documents=findings.documents,
+        summary=_summary(run, card, findings, evaluation, parent),
+    )
+    return publish(flow, run.project, run.as_of, run.inputs.fingerprints, *decide(judged, settings))
+
+
+def _dossier(
+    run: Prepared,
+    card: Card,
+    findings: Findings,
+    evaluation: Evaluation,
+    first_look: Section,
+    checks: Checks,
+) -> Dossier:
+    gates, points_table, *evidence = evaluation.sections
+    return Dossier(
+        warnings=(
+            *findings.warnings,
+            *evaluation.warnings,
+            *withheld_warnings(run.withheld),
+            *run.book.warnings,
+            *run.analysis.warnings,
+            *run.counted.warnings,
+        ),
+        card=(points_table,),
+        evidence=(gates, run.counted.section, *evidence, *findings.sections),
+        appendices=(
             *run.analysis.sections,
             features_section(run.definitions, card.names, run.feature_notes, run.crosses),
+            inputs_section(run.withheld, run.inputs.notes),
             first_look,
             contracts_section(checks),
         ),
-        tables=tables | run.analysis.tables | findings.tables,
-        documents={"card": card, "features": run.definitions.only(card.names)} | findings.documents,
     )
-    summary = Development(
-        kind=settings.kind,
+
+
+def _summary(
+    run: Prepared, card: Card, findings: Findings, evaluation: Evaluation, parent: str | None
+) -> Development:
+    return Development(
+        kind=run.settings.kind,
         window_months=run.label.window_months,
         label=run.label,
         data_end=run.book.data_end,
         exclusions=run.counted.exclusions,
         withheld=run.withheld,
         characteristics=tuple(card.names),
-        metrics=judged.metrics,
-        gini_with_indeterminates=judged.gini_with_indeterminates,
-        gates=judged.gates,
-        gates_passed=judged.gates_passed,
-        warnings=warnings,
+        metrics=evaluation.metrics,
+        gini_with_indeterminates=evaluation.gini_with_indeterminates,
+        gates=evaluation.gates,
+        gates_passed=evaluation.gates_passed,
+        parent=parent,
         **findings.summary,
     )
-    return publish(flow, run.project, run.as_of, run.inputs.fingerprints, contents, summary)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
+from pydantic import Field
 
 from scorewright.core.months import format_month
 from scorewright.core.value import Value
@@ -28,8 +29,10 @@ class Contents(Value):
     title: str
     sections: tuple[Section, ...]
     tables: dict[str, Table]
-    documents: dict[str, Any] = {}
+    documents: dict[str, Any] = Field(default_factory=dict)
     parent: str | None = None
+    # For the manifest, where the run did not follow the project file as it stands.
+    settings: dict[str, Any] | None = None
 
 
 @step("Write the tables")
@@ -54,6 +57,16 @@ def public_tables(
     return {name: Table.write(frame, out / f"{name}.parquet") for name, frame in frames.items()}
 
 
+@step("Read the run's features")
+def under_own_names(out: Path, features: Table, names: Sequence[str]) -> Table:
+    """Undo the renaming in `public_tables`, whose candidates follow the keys."""
+    public = features.dtypes.names()[-len(names) :]
+    if public == list(names):
+        return features
+    own = features.scan().select(pl.selectors.by_name(public))
+    return Table.write(own.rename(dict(zip(public, names, strict=True))), out / "features.parquet")
+
+
 def publish(
     flow: str,
     project: Project,
@@ -64,6 +77,7 @@ def publish(
 ) -> Summary:
     """Make the run's folder, whole or not at all. Gives the summary with its `run_dir`."""
     job = current_job()
+    settings = contents.settings or project.settings.model_dump(mode="json")
     with new_run(job.workspace.runs) as run:
         for name, table in contents.tables.items():
             run.copy(f"{name}.parquet", table)
@@ -80,11 +94,11 @@ def publish(
             created=run.created,
             parent=contents.parent,
             as_of=as_of,
-            settings=project.settings.model_dump(mode="json"),
+            settings=settings,
             inputs=dict(inputs),
             versions=versions(),
             code=code_fingerprint(),
-            seed=project.settings.split.seed,
+            seed=settings["split"]["seed"],
             steps=tuple(job.timings),
         )
         run.json("manifest.json", manifest)

@@ -1,10 +1,15 @@
 """What each flow found, in short."""
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.months import Month
+from scorewright.core.strategy.cutoffs import Achieved
+from scorewright.core.strategy.fairness import Fairness
+from scorewright.core.strategy.policy import Grade
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section
 from scorewright.settings.gates import GateResult
 from scorewright.settings.sample import Kind
 from scorewright.storage.runs import RunSummary
@@ -28,6 +33,19 @@ class Development(RunSummary):
     gini_with_indeterminates: dict[SampleName, float | None]
     gates: tuple[GateResult, ...]
     gates_passed: bool
+    grades: tuple[Grade, ...] = ()
+    cutoffs: tuple[Achieved, ...] = ()
+    fairness: dict[str, Fairness | None] = Field(default_factory=dict)
+    parent: str | None = None
+
+
+class Dossier(Value):
+    """The part of a card's report that no grade or cut-off changes, kept as `report.json`."""
+
+    warnings: tuple[str, ...]
+    card: tuple[Section, ...]
+    evidence: tuple[Section, ...]
+    appendices: tuple[Section, ...]
 
 
 class PortfolioSummary(RunSummary):

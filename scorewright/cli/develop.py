@@ -8,6 +8,7 @@ from scorewright.cli.result import Result
 from scorewright.cli.session import add_as_of, add_project, flows_for
 
 if TYPE_CHECKING:
+    from scorewright.core.strategy.cutoffs import Achieved
     from scorewright.tasks.summaries import Development
 
 
@@ -50,7 +51,20 @@ def in_words(found: "Development") -> str:
         f"{'':<12}{'Rows':>12}{'Bads':>10}{'Gini':>8}{'KS':>8}",
         *samples,
         f"\nGates {verdict}.",
+        *(map(_cutoff_in_words, found.cutoffs) if found.cutoffs else ["No cut-off is set."]),
         *(f"Warning: {warning}" for warning in found.warnings),
         f"Report: {found.run_dir / 'report.html'}",
     ]
     return "\n".join(lines)
+
+
+def _cutoff_in_words(cutoff: "Achieved") -> str:
+    from scorewright.report.blocks import show
+
+    refer = "" if cutoff.refer_from is None else f", refer from {cutoff.refer_from}"
+    inferred = f", {cutoff.bad_rate:.2%} with inferred" if cutoff.inferred_bad_rate else ""
+    return (
+        f"For {cutoff.segment}, approve from {cutoff.approve_from}{refer}: "
+        f"{show(cutoff.approval_rate, '.1%')} approved, "
+        f"bad rate {show(cutoff.observed_bad_rate, '.2%')} observed{inferred}."
+    )

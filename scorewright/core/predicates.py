@@ -5,11 +5,13 @@ applicant matches only where the whole is true. The constants say how a column i
 """
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Annotated, Literal, Self
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import Field, StrictBool, model_validator
 
 from scorewright.core.columns import Kind, as_categories, as_numbers, column_of
@@ -28,7 +30,7 @@ _OPERATORS = {
     ">": (operator.gt, "is over"),
     ">=": (operator.ge, "is at least"),
 }
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Comparison(Value):
@@ -83,10 +85,16 @@ def matches(predicate: Predicate, frame: pl.DataFrame) -> pl.Series:
     return _truth(predicate, frame).fill_null(False)
 
 
+def first_match(predicates: Sequence[Predicate], frame: pl.DataFrame) -> NDArray[np.intp]:
+    """For each row, the position of the first predicate that is true; their number if none is."""
+    found = [matches(predicate, frame).to_numpy() for predicate in predicates]
+    return np.select(found, range(len(found)), len(found)) if found else np.zeros(len(frame), int)
+
+
 def columns_read(*predicates: Predicate) -> dict[str, Kind | None]:
     """Each column and how to read it. None if all that is asked is whether it is missing."""
     kinds: dict[str, Kind | None] = {}
-    for leaf in (leaf for predicate in predicates for leaf in _leaves(predicate)):
+    for leaf in (leaf for predicate in predicates for leaf in leaves(predicate)):
         kind, known = _kind(leaf), kinds.get(leaf.column)
         if kind and known and kind != known:
             raise InputError(f"Column '{leaf.column}' is compared with both numbers and text.")
@@ -136,18 +144,18 @@ def _read(column: pl.Series, like: Constant) -> pl.Series:
     text = as_categories(column.alias("value"))
     if isinstance(like, str):
         return text
-    truths = text.str.to_lowercase().replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+    truths = text.str.to_lowercase().replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
     if others := truths.null_count() - text.null_count():
         raise InputError(f"Column '{column.name}' must be true or false; {others:,} rows are not.")
     return truths
 
 
-def _leaves(predicate: Predicate) -> Iterator[Leaf]:
+def leaves(predicate: Predicate) -> Iterator[Leaf]:
     if isinstance(predicate, Not):
-        yield from _leaves(predicate.part)
+        yield from leaves(predicate.part)
     elif isinstance(predicate, Junction):
         for part in predicate.parts:
-            yield from _leaves(part)
+            yield from leaves(part)
     else:
         yield predicate
 

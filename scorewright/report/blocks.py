@@ -70,6 +70,17 @@ class Chart(Value):
     rows: list[dict[str, Any]]
 
 
+class Explorer(Value):
+    """A cut-off that the reader moves. The first chart's rows hold the figures at each stop."""
+
+    kind: Literal["explorer"] = "explorer"
+    charts: tuple[Chart, ...]
+    start: int
+    gain: float
+    loss: float
+    caption: str
+
+
 class SideBySide(Value):
     kind: Literal["columns"] = "columns"
     blocks: tuple["Block", ...]
@@ -85,18 +96,33 @@ class Collapsible(Value):
 
 
 Block = Annotated[
-    Paragraph | Heading | Note | KeyFigures | TextTable | Chart | SideBySide | Collapsible,
+    Paragraph
+    | Heading
+    | Note
+    | KeyFigures
+    | TextTable
+    | Chart
+    | Explorer
+    | SideBySide
+    | Collapsible,
     Field(discriminator="kind"),
 ]
 
 
 class Section(Value):
+    """The contents group neighbouring sections of the same `part`."""
+
     title: str
+    part: str = ""
     blocks: tuple[Block, ...]
 
 
 def section(title: str, *blocks: Block) -> Section:
     return Section(title=title, blocks=blocks)
+
+
+def part(name: str, *sections: Section) -> tuple[Section, ...]:
+    return tuple(each.model_copy(update={"part": name}) for each in sections)
 
 
 def paragraph(text: str) -> Paragraph:

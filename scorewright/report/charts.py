@@ -5,6 +5,7 @@ are renamed to fixed fields, so no user's text is ever read as a field name or a
 one spec serves every chart of the same shape. Formats are those that Python and d3 share.
 """
 
+import math
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -35,11 +36,15 @@ def lines(
     diagonal: bool = False,
     x_marks: Mapping[str, Any] | None = None,
     y_marks: Mapping[str, float] | None = None,
+    spots: Mapping[str, tuple[float, float]] | None = None,
     stress: str | None = None,
     colours: tuple[str, ...] = PALETTE,
     height: int = HEIGHT,
 ) -> Chart:
-    """A line for each series. Marks are labelled rules. `stress` greys every other series."""
+    """A line for each series. Marks are labelled rules, spots labelled points.
+
+    `stress` greys every other series.
+    """
     from scorewright.report import specs
 
     spec = specs.lines(
@@ -51,12 +56,18 @@ def lines(
         diagonal=diagonal,
         stressed=stress is not None,
         marked=bool(x_marks or y_marks),
+        spotted=bool(spots),
         colours=colours,
         height=height,
     )
     rows = _rows(frame, x=x, y=y, series=series)
     if stress is not None:
         rows = [row | {"stressed": row["series"] == stress} for row in rows]
+    rows += [
+        {"mark": label, "spot_x": at[0], "spot_y": at[1]}
+        for label, at in (spots or {}).items()
+        if all(map(math.isfinite, at))
+    ]
     return Chart(title=title, caption=caption, spec=spec, rows=rows + _marks(x_marks, y_marks))
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import altair as alt
 import polars as pl
 
-from scorewright.report.theme import FAINT, INK, MUTED, NAVY, OUTCOME_COLOURS, PALETTE
+from scorewright.report.theme import FAINT, INK, MUTED, NAVY, OUTCOME_COLOURS, PALETTE, RED
 
 Spec = dict[str, Any]
 
@@ -48,6 +48,7 @@ def lines(
     diagonal: bool,
     stressed: bool,
     marked: bool,
+    spotted: bool,
     colours: tuple[str, ...],
     height: int,
 ) -> Spec:
@@ -65,6 +66,10 @@ def lines(
         # It spans the data, so that it never stretches the axes.
         ends = base().transform_aggregate(low="min(x)", high="max(x)")
         layers.append(_dashed(ends).encode(x="low:Q", y="low:Q", x2="high", y2="high"))
+    if spotted:
+        spot = base().transform_filter("isValid(datum.spot_x)").encode(x="spot_x:Q", y="spot_y:Q")
+        label = spot.mark_text(align="right", baseline="bottom", dx=-6, dy=-4, color=RED)
+        layers += [spot.mark_circle(color=RED, size=70, opacity=1), label.encode(text="mark:N")]
     return finish(alt.layer(*layers, *(_marks(x) if marked else []), height=height))
 
 

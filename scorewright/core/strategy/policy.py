@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from scorewright.core.columns import Kind
-from scorewright.core.predicates import Predicate, columns_read, matches
+from scorewright.core.predicates import Predicate, columns_read, first_match
 from scorewright.core.value import Value
 
 DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
+OUTPUTS = ("grade", "decision", "limit", "price")
 
 
 class Grade(Value):
@@ -115,9 +116,3 @@ class Policy(Value):
             by_grade = pl.Series(term, [getattr(grade, term) for grade in self.grades], pl.Float64)
             added.append(by_grade.gather(grades).set(declined, None))
         return scored.with_columns(added)
-
-
-def first_match(predicates: list[Predicate], frame: pl.DataFrame) -> NDArray[np.intp]:
-    """For each row, the position of the first predicate that is true; their number if none is."""
-    found = [matches(predicate, frame).to_numpy() for predicate in predicates]
-    return np.select(found, range(len(found)), len(found)) if found else np.zeros(len(frame), int)

@@ -1,0 +1,89 @@
+"""From a judged card to the contents of its run: grades, cut-offs, reasons and fairness.
+
+Nothing here reads the raw tables, so `cutoff` can do it all again from a run's folder.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scorewright.core.card import Card
+from scorewright.core.features import FeatureSet
+from scorewright.flows.findings import Findings
+from scorewright.report.blocks import part
+from scorewright.report.sections.gates import summary_section
+from scorewright.settings.project import Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.baseline import Frozen, booking_floor
+from scorewright.tasks.booked_baseline import baseline_from
+from scorewright.tasks.decision_cases import Kept, refuse_barred
+from scorewright.tasks.fairness import assess_fairness
+from scorewright.tasks.publish import Contents, under_own_names
+from scorewright.tasks.reasons import learn_reasons
+from scorewright.tasks.strategy import Decided, set_policy
+from scorewright.tasks.summaries import Development, Dossier
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A run before its policy is set."""
+
+    card: Card
+    candidates: FeatureSet
+    protected: tuple[str, ...]
+    baseline: Frozen
+    dossier: Dossier
+    tables: dict[str, Table]
+    documents: dict[str, Any]
+    summary: Development
+
+
+def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
+    refuse_barred(settings, judged.protected)
+    tables, dossier, summary = judged.tables, judged.dossier, judged.summary
+    names, scaling = judged.candidates.names, judged.card.scaling
+    features = under_own_names(tables["features"], names)
+    kept = Kept(cases=tables["cases"], features=features, scores=tables["scores"], candidates=names)
+
+    decided = set_policy(
+        kept, scaling, settings.grades, settings.cutoff, summary.kind, tables.get("reject_pds")
+    )
+    card = judged.card.model_copy(update={"policy": decided.policy})
+    approval = max((cutoff.approve_from for cutoff in card.policy.cutoffs), default=None)
+    learned = learn_reasons(card, kept.cases, features, settings.reasons, approval)
+    card = card.model_copy(update={"reasons": learned.reasons})
+    fairness = _fairness(kept, card, judged.protected, settings, decided)
+    baseline = baseline_from(judged.baseline, card, kept, booking_floor(card, settings))
+
+    warnings = (*dossier.warnings, *fairness.warnings, *decided.warnings, *learned.warnings)
+    sections = (
+        summary_section(card, summary.metrics, summary.gates, warnings, [decided.figure]),
+        *part("For the committee", *decided.sections, *fairness.sections),
+        *part("The card", *dossier.card, learned.section),
+        *part("For the validator", *dossier.evidence),
+        *part("Appendices", *dossier.appendices),
+    )
+    documents = {
+        "card": card,
+        "features": judged.candidates.only(card.inputs),
+        "candidates": judged.candidates,
+        "baseline": baseline,
+        "report": dossier,
+    }
+    contents = Contents(
+        title=f"{summary.kind.capitalize()} scorecard",
+        sections=sections,
+        tables=tables | decided.tables,
+        documents=judged.documents | documents,
+        parent=summary.parent,
+    )
+    found = {"grades": card.policy.grades, "cutoffs": decided.cutoffs, "warnings": warnings}
+    return contents, summary.model_copy(update=found | fairness.summary)
+
+
+def _fairness(
+    kept: Kept, card: Card, protected: tuple[str, ...], settings: Settings, decided: Decided
+) -> Findings:
+    if not protected:
+        return Findings()
+    found = assess_fairness(kept, card, protected, settings.cutoff, decided.supposed)
+    return Findings(found.warnings, (found.section,), summary={"fairness": found.columns})

@@ -1,0 +1,97 @@
+"""Setting each segment's cut-offs by its rules, and what they achieve."""
+
+import math
+from typing import NamedTuple
+
+from scorewright.core.errors import InputError
+from scorewright.core.predicates import Predicate
+from scorewright.core.scaling import Scaling
+from scorewright.core.strategy.amounts import Stakes
+from scorewright.core.strategy.applicants import Applicants
+from scorewright.core.strategy.policy import Threshold
+from scorewright.core.strategy.rules import Rule, UnmetError, choose
+from scorewright.core.value import Value
+
+# What the report supposes where no cut-off is set and no old decision is known.
+SUPPOSED_APPROVAL_RATE = 0.8
+
+
+class Wish(NamedTuple):
+    """How one segment's cut-offs are to be chosen."""
+
+    segment: str
+    when: Predicate | None
+    approve: Rule
+    refer: Rule | None
+
+
+class Achieved(Value):
+    """A cut-off on the applicants it was judged on. Bad rates are of those approved outright."""
+
+    segment: str
+    rule: str
+    approve_from: int
+    refer_from: int | None
+    rows: int
+    approval_rate: float | None
+    referral_rate: float | None
+    observed_bad_rate: float | None
+    inferred_bad_rate: float | None
+    bad_rate: float | None
+    observed_profit: float | None
+    inferred_profit: float | None
+    expected_loss: float | None
+
+
+def set_threshold(wish: Wish, applicants: Applicants, stakes: Stakes | None) -> Threshold:
+    def lowest(rule: Rule) -> int:
+        return choose(rule, applicants.strategy, stakes, applicants.old_rates)
+
+    try:
+        approve, refer = lowest(wish.approve), lowest(wish.refer) if wish.refer else None
+    except UnmetError as error:
+        raise InputError(f"[cutoff] for {wish.segment}: {error}") from None
+    if refer is not None and refer > approve:
+        raise InputError(
+            f"[cutoff] for {wish.segment}: refer comes to {refer}, above approve at {approve}. "
+            "Referrals lie below the approvals, so refer needs the looser rule."
+        )
+    return Threshold(segment=wish.segment, when=wish.when, approve_from=approve, refer_from=refer)
+
+
+def achieved(
+    threshold: Threshold, rule: Rule, applicants: Applicants, stakes: Stakes | None
+) -> Achieved:
+    passes = applicants.scores >= threshold.approve_from
+    approved = applicants.amounts.total(passes)
+    referred = applicants.amounts.total(~passes & (applicants.scores >= threshold.declines_below))
+    figures = {
+        "approval_rate": applicants.share(approved),
+        "referral_rate": applicants.share(referred),
+        "observed_bad_rate": approved.observed_bad_rate,
+        "inferred_bad_rate": approved.inferred_bad_rate,
+        "bad_rate": approved.bad_rate,
+        "observed_profit": approved.observed_profit(stakes) if stakes else math.nan,
+        "inferred_profit": approved.inferred_profit(stakes) if stakes else math.nan,
+        "expected_loss": approved.expected_loss(stakes) if stakes else math.nan,
+    }
+    return Achieved(
+        segment=threshold.segment,
+        rule=rule.words,
+        approve_from=threshold.approve_from,
+        refer_from=threshold.refer_from,
+        rows=len(applicants),
+        **{name: None if math.isnan(value) else float(value) for name, value in figures.items()},
+    )
+
+
+def supposed_cutoff(applicants: Applicants) -> int:
+    """For a card with no cut-off: one to open the report at. It is never stored."""
+    old = applicants.old_rates
+    rate = old.approval_rate if old and old.approval_rate else SUPPOSED_APPROVAL_RATE
+    return choose(Rule(by="approval_rate", target=min(rate, 1.0)), applicants.strategy)
+
+
+def break_even_score(stakes: Stakes, scaling: Scaling) -> float:
+    """Where the odds are loss to gain, so that one more approval neither earns nor costs."""
+    return float(scaling.score(stakes.gain / (stakes.gain + stakes.loss)))

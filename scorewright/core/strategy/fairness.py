@@ -1,0 +1,178 @@
+"""How a card treats the groups of a protected column."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.bins import Codes
+from scorewright.core.card import Card
+from scorewright.core.columns import as_categories, natural_kind
+from scorewright.core.evaluation.calibration import Group, jeffreys
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.groups import MISSING, MOST_GROUPS, OTHER, named_groups
+from scorewright.core.strategy.amounts import Mask
+from scorewright.core.value import Value
+from scorewright.core.weights import Floats
+
+FOUR_FIFTHS = 0.8
+PROXY_STRENGTH = 0.3
+FEWEST_IN_GROUP = 30
+MOST_CATEGORIES = 20
+
+
+class Treated(NamedTuple):
+    """What happened to each applicant. An unknown label is NaN."""
+
+    weights: Floats
+    labels: Floats
+    pds: Floats
+    approved: Mask
+    old_approved: Mask | None
+    bins: Mapping[str, Codes]
+
+
+class GroupResult(Value):
+    """The impact ratio is the group's approval rate over that of the most approved group."""
+
+    group: str
+    rows: int
+    approval_rate: float
+    impact_ratio: float | None
+    impact_interval: tuple[float, float] | None
+    old_impact_ratio: float | None
+    mean_pd: float | None = None
+    bad_rate: float | None = None
+    calibration_p: float | None = None
+
+    @property
+    def is_adverse(self) -> bool:
+        return self.impact_ratio is not None and self.impact_ratio < FOUR_FIFTHS
+
+
+class Proxy(Value):
+    """`points_gap` is the most approved group's mean points less the least approved group's."""
+
+    characteristic: str
+    strength: float
+    points_gap: float
+
+
+class Fairness(Value):
+    """Empty where fewer than two groups are large enough to show."""
+
+    groups: tuple[GroupResult, ...] = ()
+    proxies: tuple[Proxy, ...] = ()
+
+
+def protected_groups(column: pl.Series) -> pl.Series:
+    """An enum of bands or categories. A minority keeps its own group however small its share."""
+    column = column.alias("group")
+    kind = natural_kind(column.dtype)
+    if kind is None or (kind == "number" and column.drop_nulls().n_unique() > MOST_GROUPS):
+        return named_groups(column)
+    text = as_categories(column)
+    counts = text.drop_nulls().value_counts().filter(pl.col("count") >= FEWEST_IN_GROUP)
+    usual = counts.sort("count", "group", descending=[True, False]).head(MOST_CATEGORIES)
+    names = sorted(usual["group"])
+    text = text.set(text.is_not_null() & ~text.is_in(names), OTHER).fill_null(MISSING)
+    return text.cast(pl.Enum([*dict.fromkeys([*names, OTHER, MISSING])]))
+
+
+def assess(groups: pl.Series, treated: Treated, card: Card) -> Fairness:
+    """`groups` is an enum from `protected_groups`."""
+    names, codes = _large_groups(groups)
+    if len(names) < 2:
+        return Fairness()
+    count, weights = len(names), treated.weights
+    rows, totals = np.bincount(codes), sum_by(codes, weights, count)
+    sizes = totals**2 / sum_by(codes, weights**2, count)
+    rates = sum_by(codes, weights * treated.approved, count) / totals
+    old = np.zeros(count)
+    if treated.old_approved is not None:
+        old = sum_by(codes, weights * treated.old_approved, count) / totals
+    best, worst = int(rates.round(12).argmax()), int(rates.round(12).argmin())
+    results = (
+        GroupResult(
+            group=names[n],
+            rows=rows[n],
+            approval_rate=rates[n],
+            impact_ratio=rates[n] / rates[best] if rates[best] else None,
+            impact_interval=_ratio_interval(rates[[n, best]], sizes[[n, best]])
+            if n != best
+            else None,
+            old_impact_ratio=old[n] / old.max() if old.any() else None,
+            **calibration,
+        )
+        for n, calibration in enumerate(_calibration(codes, count, treated))
+    )
+    proxies = []
+    for each in card.characteristics:
+        bins = len(each.bins)
+        cells = sum_by(codes * bins + treated.bins[each.name], weights, count * bins)
+        cells = cells.reshape(count, bins)
+        points = cells @ np.array([bin_.points for bin_ in each.bins]) / totals
+        strength = cramers_v(cells, totals.sum() ** 2 / (totals**2 / sizes).sum())
+        gap = points[best] - points[worst]
+        proxies.append(Proxy(characteristic=each.name, strength=strength, points_gap=gap))
+    proxies.sort(key=lambda proxy: (-round(proxy.strength, 9), proxy.characteristic))
+    return Fairness(groups=tuple(results), proxies=tuple(proxies))
+
+
+def cramers_v(cells: Floats, size: float) -> float:
+    """Association from 0 to 1, less what chance alone gives a sample of that effective size."""
+    shares = cells[cells.any(axis=1)][:, cells.any(axis=0)] / cells.sum()
+    height, width = shares.shape
+    if min(height, width) < 2 or size <= 1:
+        return 0.0
+    expected = np.outer(shares.sum(axis=1), shares.sum(axis=0))
+    excess = ((shares - expected) ** 2 / expected).sum() - (height - 1) * (width - 1) / (size - 1)
+    return math.sqrt(max(excess, 0.0) / (min(height, width) - 1))
+
+
+def _large_groups(groups: pl.Series) -> tuple[list[str], NDArray[np.intp]]:
+    """Small groups are pooled. Left out, they could be worked out from the totals."""
+    assert isinstance(groups.dtype, pl.Enum)
+    names, codes = groups.dtype.categories.to_list(), groups.to_physical().to_numpy()
+    rows = np.bincount(codes, minlength=len(names))
+    large = np.flatnonzero(rows >= FEWEST_IN_GROUP)
+    shown, pooled = [names[n] for n in large], rows.sum() - rows[large].sum()
+    pool = len(large)
+    if pooled >= FEWEST_IN_GROUP or not shown:
+        shown.append("(small groups)")
+    elif pooled:
+        pool = int(rows[large].argmin())
+        shown[pool] += " (with small groups)"
+    places = np.full(len(names), pool, dtype=np.intp)
+    places[large] = np.arange(len(large))
+    return shown, places[codes]
+
+
+def _calibration(codes: NDArray[np.intp], count: int, treated: Treated) -> list[dict[str, float]]:
+    """On observed outcomes. Where one group has too few to show, the next is hidden with it."""
+    known = ~np.isnan(treated.labels)
+    codes, weights = codes[known], treated.weights[known]
+    parts = weights, weights**2, weights * treated.labels[known], weights * treated.pds[known]
+    sums = np.column_stack([sum_by(codes, part, count) for part in parts])
+    rows = np.bincount(codes, minlength=count)
+    hidden = rows < FEWEST_SHOWN
+    if 0 < rows[hidden].sum() < FEWEST_SHOWN:
+        hidden[np.where(hidden, np.inf, rows).argmin()] = True
+
+    def figures(group: Group) -> dict[str, float]:
+        p = 2 * min(below := jeffreys(group), 1 - below)
+        return {"mean_pd": group.mean_pd, "bad_rate": group.bad_rate, "calibration_p": p}
+
+    return [{} if hide else figures(Group(*row)) for hide, row in zip(hidden, sums, strict=True)]
+
+
+def _ratio_interval(rates: Floats, sizes: Floats) -> tuple[float, float] | None:
+    """95%, for the first rate over the second, by the normal law of its logarithm."""
+    if not rates.all():
+        return None
+    spread = math.exp(1.96 * math.sqrt(max(((1 - rates) / (rates * sizes)).sum(), 0.0)))
+    return rates[0] / rates[1] / spread, rates[0] / rates[1] * spread

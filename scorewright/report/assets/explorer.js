@@ -1,0 +1,63 @@
+// The cut-off that a reader drags. `stops` hold the figures at each cut-off on offer, rising.
+function explore(box, stops) {
+  const [slider, gain, loss] = box.querySelectorAll("input");
+  const start = stops[box.dataset.start];
+  const views = [];
+  const digits = (count) => ({ minimumFractionDigits: count, maximumFractionDigits: count });
+  const written = (value, options) => value?.toLocaleString("en-US", options) ?? "\u2013";
+  const signed = { signDisplay: "exceptZero" };
+  const profit = (stop) => gain.value * stop.goods - loss.value * stop.bads;
+  const observedProfit = (stop) => gain.value * stop.seen_goods - loss.value * stop.seen_bads;
+  const money = (value, more) =>
+    written(value, { notation: "compact", maximumSignificantDigits: 4, ...more });
+
+  function show(name, value, remark) {
+    const [figure, beneath] = box.querySelectorAll(`[data-figure=${name}] dd`);
+    figure.textContent = value;
+    beneath.textContent = remark;
+  }
+
+  function update() {
+    const stop = stops[slider.value];
+    const change = (text) => (stop === start ? "\u00a0" : `${text} from ${start.x}`);
+    show("cutoff", stop.x, "the lowest score approved");
+    slider.setAttribute("aria-valuetext", stop.x);
+    for (const [name, count] of Object.entries({ approval: 1, observed: 2, combined: 2 })) {
+      const rate = written(stop[name], { style: "percent", ...digits(count) });
+      const points = written(100 * (stop[name] - start[name]), { ...signed, ...digits(count) });
+      show(name, rate, stop[name] === null || start[name] === null ? "" : change(`${points} points`));
+    }
+    const inferred = profit(stop) - observedProfit(stop);
+    const remarks = [
+      stop !== start && change(money(profit(stop) - profit(start), signed)),
+      inferred && `${money(inferred)} of it inferred`,
+    ];
+    show("profit", money(profit(stop)), remarks.filter(Boolean).join("\n"));
+    for (const view of views) {
+      view.signal("cutoff", stop.x).signal("gain", +gain.value).signal("loss", +loss.value);
+      view.runAsync();
+    }
+  }
+
+  function drag(event, place, view) {
+    if (event.buttons !== 1) return;
+    const frame = place.querySelector(".root > g").getScreenCTM();
+    const score = view.scale("x").invert((event.clientX - frame.e) / frame.a);
+    const gaps = stops.map((stop) => Math.abs(stop.x - score));
+    slider.value = gaps.indexOf(Math.min(...gaps));
+    update();
+  }
+
+  box.querySelector("[data-figure=combined]").hidden = stops[0].combined === null;
+  box.addEventListener("input", update);
+  update();
+  return {
+    add(place, view) {
+      views.push(view);
+      for (const type of ["pointerdown", "pointermove"]) {
+        place.addEventListener(type, (event) => drag(event, place, view));
+      }
+      update();
+    },
+  };
+}

@@ -1,0 +1,85 @@
+"""The cut-off that a reader drags, with a chart each of approvals, bad rate and profit."""
+
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.strategy.amounts import Stakes, Strategy
+from scorewright.report.blocks import Chart, Explorer
+from scorewright.report.theme import AMBER, INK, NAVY
+
+MOST_STOPS = 400
+ILLUSTRATIVE = Stakes(gain=1, loss=10)
+
+
+def explorer(strategy: Strategy, cutoff: int, stakes: Stakes | None) -> Explorer:
+    """It opens at the cut-off, or at the nearest one that approves anybody."""
+    start = min(strategy.place_of(cutoff), len(strategy.cutoffs) - 1)
+    places = sorted({start, *strategy.steps(MOST_STOPS, FEWEST_SHOWN)})
+    approved, scores = strategy.approved.at(places), strategy.cutoffs[places]
+    # A stated cut-off may lie between two scores that occur, and approves the same applicants.
+    scores[places.index(start)] = min(cutoff, strategy.cutoffs[start])
+    inferred = strategy.approved.has_inferred
+    stops = pl.DataFrame(
+        {
+            "x": scores.astype(int),
+            "approval": strategy.approval_rate[places],
+            "observed": approved.observed_bad_rate,
+            "combined": approved.bad_rate if inferred else None,
+            "goods": approved.good_exposure + approved.inferred_good_exposure,
+            "bads": approved.bad_exposure + approved.inferred_bad_exposure,
+            "seen_goods": approved.good_exposure,
+            "seen_bads": approved.bad_exposure,
+        }
+    )
+    rows = stops.fill_nan(None).with_columns(pl.col(pl.Float64).round_sig_figs(8)).to_dicts()
+    panels = {
+        "Approval rate": ("datum.approval", "null", ".0%"),
+        "Bad rate of the approved": ("datum.observed", "datum.combined", "~%"),
+        "Profit": (
+            "gain * datum.seen_goods - loss * datum.seen_bads",
+            "gain * datum.goods - loss * datum.bads" if inferred else "null",
+            "~s",
+        ),
+    }
+    remarks = [
+        "Solid lines count observed outcomes alone, and dashed ones add the inferred." * inferred,
+        "The gain and loss are only illustrative: set yours under [cutoff]." * (stakes is None),
+        "Moving the cut-off here does not change the card.",
+    ]
+    gain, loss = stakes or ILLUSTRATIVE
+    return Explorer(
+        charts=tuple(
+            Chart(title=title, caption="", spec=_spec(*panel), rows=rows)
+            for title, panel in panels.items()
+        ),
+        start=places.index(start),
+        gain=gain,
+        loss=loss,
+        caption=" ".join(filter(None, remarks)),
+    )
+
+
+@cache
+def _spec(solid: str, dashed: str, y_format: str) -> dict[str, Any]:
+    """Two lines by their expressions. The page's script sets the parameters."""
+    import altair as alt
+
+    from scorewright.report import specs
+
+    x = alt.X("x:Q", title="Cut-off", scale=alt.Scale(zero=False, nice=False)).axis(format="d")
+    y = alt.Y("y:Q", title=None).axis(format=y_format)
+    layers = []
+    for figure, colour, dash in ((dashed, AMBER, [4, 3]), (solid, NAVY, [1, 0])):
+        if figure != "null":
+            line = specs.base().transform_calculate(y=figure).encode(x=x, y=y)
+            here = line.transform_filter("datum.x == cutoff")
+            layers += [
+                line.mark_line(color=colour, strokeDash=dash),
+                here.mark_circle(color=colour, size=60, opacity=1),
+            ]
+    rule = specs.base().transform_filter("datum.x == cutoff").mark_rule(color=INK).encode(x=x)
+    parameters = [alt.param(name=name, value=0) for name in ("cutoff", "gain", "loss")]
+    return specs.finish(alt.layer(rule, *layers, height=190).add_params(*parameters))

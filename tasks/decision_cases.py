@@ -1,0 +1,108 @@
+"""What a run keeps of each case, so that its cut-offs can be set again without the raw tables."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import Column, FeatureSet, matching, require_column
+from scorewright.core.strategy.fairness import protected_groups
+from scorewright.core.value import Value
+from scorewright.settings.project import Settings
+from scorewright.storage.table import ROW, Table
+from scorewright.tasks.applicants import AFTER_AS_OF
+from scorewright.tasks.step import step
+
+# Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
+GROUP, COLUMN = "group:", "column:"
+_FROM_SAMPLE = ["weight", "label", "split", "period_split", "scorable", "exclusion", "rejected"]
+
+
+class Kept(Value):
+    """A run's tables. Row i of `cases` and of `features` is the same; `scores` has the scorable."""
+
+    cases: Table
+    features: Table
+    scores: Table
+    candidates: tuple[str, ...]
+
+    def columns(self, names: Iterable[str]) -> pl.DataFrame:
+        """Those that `[cutoff]` names, for the scorable cases."""
+        kept = [name.removeprefix(COLUMN) for name in self.cases.dtypes if name.startswith(COLUMN)]
+        found = []
+        for name in names:
+            if name in self.candidates:
+                column = self.features.read([name])
+            elif name in kept:
+                column = self.cases.read([COLUMN + name])
+            else:
+                raise InputError(
+                    f"[cutoff] reads '{name}', which the run does not hold."
+                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
+                    "the columns of the applications that [cutoff] read when it was developed."
+                )
+            found.append(
+                column.filter(self.cases.read(["scorable"]).to_series()).to_series().alias(name)
+            )
+        return pl.DataFrame(found)
+
+
+def refuse_barred(settings: Settings, protected: Iterable[str] = ()) -> None:
+    """A decision may turn on the old score, but on no other role and on nothing protected."""
+    roles = settings.application_readings().keys() - {settings.applications.old_score}
+    for name in settings.cutoff.columns:
+        if matching(name, [*settings.features.protected, *protected]):
+            raise InputError(f"[cutoff] reads '{name}', which is protected: never in the card.")
+        if matching(name, roles):
+            raise InputError(f"[cutoff] reads '{name}', which has a role, so no decision may.")
+
+
+def further_columns(settings: Settings, candidates: FeatureSet, applications: Table) -> list[str]:
+    """The columns of the applications that `[cutoff]` reads and that are no candidates."""
+    known = applications.dtypes.keys() - {ROW, *candidates.names}
+    return [name for name in settings.cutoff.columns if name in known]
+
+
+def with_columns(definitions: FeatureSet, columns: Sequence[str]) -> FeatureSet:
+    """Able to build these columns of the applications too. The candidates stay the same."""
+    added = (
+        Column(name=name, description=f"The application's {name}")
+        for name in columns
+        if name not in definitions.descriptions
+    )
+    return definitions.model_copy(update={"definitions": (*added, *definitions.definitions)})
+
+
+@step("Keep what cut-offs need")
+def keep_cases(
+    out: Path,
+    sample: Table,
+    applications: Table,
+    old_score: str | None,
+    protected: Sequence[str],
+    columns: Sequence[str],
+    reject_pds: Table | None,
+) -> Table:
+    """Of a protected column, only each case's group is kept."""
+    cases = sample.read(["case_no", "source_row", *_FROM_SAMPLE])
+    cases = cases.filter(pl.col("exclusion").ne_missing(AFTER_AS_OF))
+    known = applications.dtypes.names()
+
+    def column(name: str, alias: str) -> pl.Series:
+        found = require_column(name, known, "The applications table")
+        return applications.read([found]).to_series().alias(alias)[cases["source_row"]]
+
+    added = [column(name, COLUMN + name) for name in columns]
+    added += [
+        protected_groups(column(name, "group")).alias(GROUP + name)
+        for name in dict.fromkeys(protected)
+        if matching(name, known)
+    ]
+    if old_score:
+        added.append(column(old_score, "old_score").cast(pl.Float64))
+    cases = cases.with_columns(added)
+    if reject_pds:
+        assumed = reject_pds.read(["case_no", "assumed_pd"])
+        cases = cases.join(assumed, on="case_no", how="left", maintain_order="left")
+    return Table.write(cases.drop("case_no", "source_row"), out / "cases.parquet")

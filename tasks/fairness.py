@@ -1,0 +1,62 @@
+"""See how a card and its cut-offs treat the groups of each protected column."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scorewright.core.card import Card
+from scorewright.core.evaluation.samples import SAMPLE_NAMES
+from scorewright.core.strategy.fairness import Fairness, Treated, assess
+from scorewright.core.strategy.policy import APPROVE
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section
+from scorewright.report.sections.fairness import fairness_section, fairness_warnings
+from scorewright.settings.strategy import Cutoff
+from scorewright.tasks.decision_cases import GROUP, Kept
+from scorewright.tasks.judged_applicants import Population
+from scorewright.tasks.step import step
+
+
+class Assessed(Value):
+    """None is a column that the applications lack."""
+
+    columns: dict[str, Fairness | None]
+    warnings: tuple[str, ...]
+    section: Section
+
+
+@step("Assess fairness")
+def assess_fairness(
+    out: Path,
+    kept: Kept,
+    card: Card,
+    protected: Sequence[str],
+    cutoff: Cutoff,
+    supposed: int | None,
+) -> Assessed:
+    """On all three samples: the fit never saw the groups, and small ones need every row."""
+    population = Population.read(kept, cutoff)
+    rows = population.in_samples(*SAMPLE_NAMES)
+    cases = population.cases
+    if supposed is None:
+        approved = (
+            card.policy.apply(cases.select("score"), population.columns)["decision"] == APPROVE
+        )
+    else:
+        approved = cases["score"] >= supposed
+    cases = cases.filter(rows)
+    places = kept.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
+    assigned = card.assign(kept.features.read(card.names))
+    treated = Treated(
+        weights=cases["weight"].to_numpy(),
+        labels=cases["label"].to_numpy(),
+        pds=cases["pd"].to_numpy(),
+        approved=approved.to_numpy()[rows],
+        old_approved=population.old_approved(rows),
+        bins={name: codes.take(places) for name, codes in assigned.items()},
+    )
+    found = {
+        name: assess(cases[GROUP + name], treated, card) if GROUP + name in cases else None
+        for name in protected
+    }
+    section = fairness_section(found, supposed)
+    return Assessed(columns=found, warnings=tuple(fairness_warnings(found)), section=section)
