@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from scorewright.core.errors import InputError as InputError
     from scorewright.estimators import ScorecardClassifier as ScorecardClassifier
     from scorewright.estimators import WoeEncoder as WoeEncoder
+    from scorewright.evaluation import evaluate as evaluate
     from scorewright.scorecard import Scorecard as Scorecard
 
 # Each name is imported on first use, so that importing the package costs nothing.
@@ -15,6 +16,7 @@ _HOMES = {
     "Scorecard": "scorewright.scorecard",
     "ScorecardClassifier": "scorewright.estimators",
     "WoeEncoder": "scorewright.estimators",
+    "evaluate": "scorewright.evaluation",
 }
 __all__ = list(_HOMES)
 

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 from pydantic import ValidationError
@@ -10,8 +10,12 @@ from pydantic import ValidationError
 from scorewright.core.bins import Codes
 from scorewright.core.card import Card
 from scorewright.core.errors import InputError
+from scorewright.core.outputs import outputs
 from scorewright.frames import as_polars
 from scorewright.storage.files import write_text
+
+if TYPE_CHECKING:
+    from scorewright.export.files import Exported
 
 
 class Scorecard(Card):
@@ -39,6 +43,18 @@ class Scorecard(Card):
         """Each row's bin, by characteristic, from a Polars or pandas frame."""
         return super().assign(as_polars(frame, self.names))
 
-    def score(self, frame: Any) -> pl.DataFrame:
-        """`score` and `pd` for each row of a Polars or pandas frame, in order."""
-        return self.score_assigned(self.assign(frame))
+    def score(self, frame: Any, *, reasons: bool = False, points: bool = False) -> pl.DataFrame:
+        """`score`, `pd` and the policy's columns for each row of a Polars or pandas frame.
+
+        `reasons` adds `reason_1` to `reason_4`, and `points` a `points_<name>` a characteristic.
+        """
+        table = as_polars(frame, self.inputs)
+        return outputs(self, table, self.assign(table), reasons=reasons, points=points)
+
+    def export(
+        self, path: str | PathLike[str], format: str | None = None, **options: str
+    ) -> "Exported":
+        """Write SQL, PMML, Excel or CSV, and probe cases. Options: `dialect`, `table`, `prefix`."""
+        from scorewright.export.files import export_card
+
+        return export_card(self, Path(path), format, **options)

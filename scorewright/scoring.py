@@ -1,7 +1,9 @@
 """Scoring a file of any size with a card, batch by batch."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +12,9 @@ from scorewright.core.card import Card, Characteristic
 from scorewright.core.conditions import OneOf, Range
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
+from scorewright.core.outputs import outputs
+from scorewright.core.predicates import Constant
+from scorewright.core.strategy.constants import segment_constants
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
@@ -34,7 +39,9 @@ class Scored(Value):
     notes: tuple[str, ...]
 
 
-def score_file(card: Card, file: Path, out: Path, form: FileFormat) -> Scored:
+def score_file(
+    card: Card, file: Path, out: Path, form: FileFormat, reasons: bool = False, points: bool = False
+) -> Scored:
     """Write the rows of a file, glob or folder to `out`, with the card's columns added."""
     write, files = writer_for(out), find_files(str(file), Path.cwd())
     check_target(out, files.values())
@@ -43,7 +50,8 @@ def score_file(card: Card, file: Path, out: Path, form: FileFormat) -> Scored:
     bare = all(len(part.schema) == len(needs) for part in parts)
     reader = Reader(parts, form, needs, only=(), keep_empty_rows=bare)
     keeps_types = write is write_delimited or all(part.declared for part in parts)
-    scorer = _Scorer(card, {} if keeps_types else _number_types(reader.raw_frames()))
+    added = partial(outputs, card, reasons=reasons, points=points)
+    scorer = _Scorer(card, added, {} if keeps_types else _number_types(reader.raw_frames()))
     with whole(out) as draft:
         reader.read(lambda batches: write(scorer.frames(batches), draft))
     return Scored(
@@ -64,7 +72,22 @@ def check_target(out: Path, inputs: Iterable[Path]) -> None:
 
 def card_needs(card: Card) -> dict[str, Need]:
     """How each column that the card reads must be read."""
-    return {each.name: _need(each) for each in card.characteristics}
+    needs = {each.name: _need(each) for each in card.characteristics}
+    for name, constants in segment_constants(card.policy).items():
+        need = needs.get(name) or _segment_need(constants)
+        named = (value for value in constants if isinstance(value, str))
+        needs[name] = replace(need, listed=tuple(dict.fromkeys((*need.listed, *named))))
+    return needs
+
+
+def _segment_need(constants: list[Constant]) -> Need:
+    if not constants or isinstance(constants[0], str):
+        return Need("category")
+    if isinstance(constants[0], bool):
+        return Need("flag")
+    return Need(
+        "number", may_be_fraction=all(abs(float(c)) <= _LARGEST_FRACTION for c in constants)
+    )
 
 
 def _need(characteristic: Characteristic) -> Need:
@@ -77,8 +100,10 @@ def _need(characteristic: Characteristic) -> Need:
 
 
 class _Scorer:
-    def __init__(self, card: Card, types: dict[str, pl.DataType]) -> None:
-        self._card, self._types = card, types
+    def __init__(
+        self, card: Card, added: Callable[..., pl.DataFrame], types: dict[str, pl.DataType]
+    ) -> None:
+        self._card, self._added, self._types = card, added, types
         self.rows = 0
         self.otherwise: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
@@ -87,7 +112,7 @@ class _Scorer:
         self.rows, self.otherwise = 0, Counter()
         for batch in batches:
             assigned = self._card.assign(batch.typed)
-            added = self._card.score_assigned(assigned)
+            added = self._added(batch.typed, assigned).cast({pl.Enum: pl.String})
             self.rows += added.height
             self.otherwise.update(self._card.otherwise_counts(assigned))
             self.renamed = _free_names(batch.raw.columns, added.columns)
@@ -100,10 +125,10 @@ class _Scorer:
 
 def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
     """Excel and SQL ignore case, so `Score` makes way for `score` too."""
-    outputs, renamed = set(map(folded, added)), {}
-    taken = outputs | set(map(folded, own))
+    new, renamed = set(map(folded, added)), {}
+    taken = new | set(map(folded, own))
     for name in own:
-        if folded(name) in outputs:
+        if folded(name) in new:
             free = name
             while folded(free) in taken:
                 free = f"input_{free}"

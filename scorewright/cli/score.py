@@ -5,23 +5,57 @@ from pathlib import Path
 
 from scorewright.cli.reading import add_reading_options, file_format
 from scorewright.cli.result import Result
+from scorewright.core.errors import InputError
 from scorewright.scorecard import Scorecard
 from scorewright.scoring import Scored, check_target, score_file
+from scorewright.settings.sources import FileFormat
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("card", type=Path, metavar="CARD", help="a card.json")
-    parser.add_argument("file", type=Path, metavar="FILE", help="a table, glob or folder to score")
+    add = parser.add_argument
+    add("card", type=Path, metavar="CARD", help="a card.json; with --month, the project file")
+    add("file", type=Path, nargs="?", metavar="FILE", help="a table, glob or folder to score")
     purpose = "where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx"
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=purpose)
+    add("--out", type=Path, metavar="FILE", help=purpose)
+    add("--reasons", action="store_true", help="add up to four adverse-action reasons")
+    add("--points", action="store_true", help="add each characteristic's points")
+    add = parser.add_argument_group("a project's month, in place of FILE").add_argument
+    add("--month", type=_month, metavar="YYYY-MM", help="build its features and score them")
+    add(
+        "--run",
+        dest="run_dir",
+        type=Path,
+        metavar="RUN_DIR",
+        help="use this card, not the live one",
+    )
     add_reading_options(parser)
 
 
 def run(args: Namespace) -> Result:
+    if args.month:
+        return _score_month(args)
+    if args.file is None or args.out is None or args.run_dir:
+        raise InputError("Give either CARD FILE --out FILE, or PROJECT --month YYYY-MM.")
     card = Scorecard.load(args.card)
     check_target(args.out, [args.card])
-    scored = score_file(card, args.file, args.out, file_format(args))
+    scored = score_file(card, args.file, args.out, file_format(args), args.reasons, args.points)
     return Result(scored.model_dump(mode="json"), in_words(scored))
+
+
+def _month(text: str) -> str:
+    from scorewright.cli.session import month
+
+    return month(text)
+
+
+def _score_month(args: Namespace) -> Result:
+    if args.file or args.reasons or args.points or file_format(args) != FileFormat():
+        raise InputError(
+            "FILE, --reasons, --points and the reading options do not go with --month."
+        )
+    from scorewright.cli.score_month import score_month
+
+    return score_month(args.card, args.month, args.run_dir, args.out)
 
 
 def in_words(scored: Scored) -> str:

@@ -4,7 +4,7 @@ The two reference groups are those of the commentary to US Regulation B, 12 CFR 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 import polars as pl
@@ -13,12 +13,13 @@ from pydantic import Field, StringConstraints
 
 from scorewright.core.bins import Codes
 from scorewright.core.conditions import Missing
-from scorewright.core.threads import map_in_threads
+from scorewright.core.errors import InputError
+from scorewright.core.threads import map_in_threads, row_blocks
 from scorewright.core.value import Value
 from scorewright.core.weights import Floats
 
 if TYPE_CHECKING:
-    from scorewright.core.card import Characteristic
+    from scorewright.core.card import Card, Characteristic
 
 MOST_REASONS = 4
 REASON_COLUMNS = tuple(f"reason_{place + 1}" for place in range(MOST_REASONS))
@@ -26,7 +27,6 @@ REASON_COLUMNS = tuple(f"reason_{place + 1}" for place in range(MOST_REASONS))
 # Averages are kept in binary fractions of a point, so that shortfalls and their ties are exact
 # in any order of summing and in any other program.
 _STEPS_PER_POINT = 1024
-_BLOCK = 1 << 16  # rows that stay in the processor's cache
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Shortfalls = dict[str, NDArray[np.int64]]
@@ -53,12 +53,6 @@ class Reasons(Wording):
     method: Literal["near_cutoff", "all_applicants"]
     reference: dict[str, float]
 
-    @classmethod
-    def of_development(cls, characteristics: Sequence["Characteristic"]) -> Self:
-        """Against everyone that the bins were counted on."""
-        weights = {c.name: np.array([b.weight for b in c.bins]) for c in characteristics}
-        return cls(method="all_applicants", reference=average_points(characteristics, weights))
-
     def rank(
         self, characteristics: Sequence["Characteristic"], assigned: Mapping[str, Codes]
     ) -> pl.DataFrame:
@@ -81,6 +75,16 @@ class Reasons(Wording):
             for reason in dict.fromkeys(words):
                 by_reason.setdefault(reason, {})[c.name] = steps * [w == reason for w in words]
         return by_reason
+
+
+def reasons_of(card: "Card") -> Reasons:
+    """The card's own, or else reasons against everyone that its bins were counted on."""
+    if card.reasons:
+        return card.reasons
+    weights = {c.name: np.array([bin_.weight for bin_ in c.bins]) for c in card.characteristics}
+    if not all(each.any() for each in weights.values()):
+        raise InputError("The card has neither reasons nor counts in its bins to work them from.")
+    return Reasons(method="all_applicants", reference=average_points(card.characteristics, weights))
 
 
 def average_points(
@@ -106,9 +110,8 @@ def _largest(reasons: Sequence[Shortfalls], assigned: Mapping[str, Codes]) -> ND
     rows = len(next(iter(assigned.values())))
     places = np.empty((MOST_REASONS, rows), dtype=np.uint32)
 
-    def fill(start: int) -> None:
-        block = slice(start, min(start + _BLOCK, rows))
-        best = np.zeros((MOST_REASONS, block.stop - start), dtype=dtype)
+    def fill(block: slice) -> None:
+        best = np.zeros_like(places[:, block], dtype=dtype)
         for reason in tables:
             key, *others = (table.take(assigned[name][block]) for name, table in reason.items())
             key = sum(others, key)
@@ -118,5 +121,5 @@ def _largest(reasons: Sequence[Shortfalls], assigned: Mapping[str, Codes]) -> ND
                 key = beaten
         places[:, block] = len(reasons) - (best & ((1 << bits) - 1)) * (best >> bits > 0)
 
-    map_in_threads(fill, range(0, rows, _BLOCK), rows)
+    map_in_threads(fill, row_blocks(rows), rows)
     return places

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from scorewright.core.evaluation.concentration import concentration
-from scorewright.core.evaluation.samples import FEWEST_SHOWN, band_names, round_cuts
+from scorewright.core.evaluation.ruler import Ruler
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability, stability
 from scorewright.core.evaluation.tally import Tally
 from scorewright.report import charts
@@ -26,24 +27,32 @@ from scorewright.report.sections.comparison import Samples, measures, p_value, s
 
 
 def bands_section(samples: Samples) -> Section:
-    cuts = round_cuts(next(iter(samples.values())))
-    banded = {name: tally.banded(cuts) for name, tally in samples.items()}
-    frames = {name: _band_frame(tally, band_names(cuts)) for name, tally in banded.items()}
-    every = stacked(frames, pl.DataFrame.clone)
-    shares = dict.fromkeys(("Share", "Share of bads", "Bad rate"), ".1%")
-    listed = every.select("Sample", "Band", "Goods", "Bads", *shares, "Cumulative odds")
-    formats = shares | {"Goods": ",.0f", "Bads": ",.0f", "Cumulative odds": ",.1f"}
+    ruler = Ruler.of_points(next(iter(samples.values())))
     return section(
         "Score bands",
         paragraph(
             "Bands of equal width, riskiest first. Accounts should form a bell, with the bads "
             "massed at its risky end, and the bad rate should fall from each band to the next."
         ),
-        side_by_side(_distribution_chart(every), _percentage_chart(every)),
-        side_by_side(*(_odds_chart(name, frame) for name, frame in frames.items())),
-        collapsible("The bands in figures", table(listed, formats, grouped=True)),
-        *_movement(samples, banded),
+        *band_blocks(samples, ruler),
+        *_movement(samples, {name: tally.banded(ruler.cuts) for name, tally in samples.items()}),
     )
+
+
+def band_blocks(samples: Samples, ruler: Ruler) -> Iterator[Block]:
+    frames = {name: _band_frame(t.banded(ruler.cuts), ruler.names) for name, t in samples.items()}
+    every = stacked(frames, pl.DataFrame.clone)
+    shares = dict.fromkeys(("Share", "Share of bads", "Bad rate"), ".1%")
+    listed = every.select("Sample", "Band", "Goods", "Bads", *shares, "Cumulative odds")
+    formats = shares | {
+        "Goods": ",.0f",
+        "Bads": ",.0f",
+        "Bad rate": ".2%",
+        "Cumulative odds": ",.1f",
+    }
+    yield side_by_side(_distribution_chart(every), _percentage_chart(every))
+    yield side_by_side(*(_odds_chart(name, frame) for name, frame in frames.items()))
+    yield collapsible("The bands in figures", table(listed, formats, grouped=True))
 
 
 def shift_warnings(samples: Samples) -> Iterator[str]:

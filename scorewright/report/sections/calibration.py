@@ -1,6 +1,6 @@
 """Whether the PDs that the scores stand for match the bad rates seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from scorewright.core.evaluation.calibration import (
     jeffreys,
     reliability,
 )
-from scorewright.core.evaluation.samples import FEWEST_SHOWN, band_names, round_cuts
+from scorewright.core.evaluation.ruler import Ruler
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.weights import Floats
 from scorewright.report import charts
@@ -51,12 +52,16 @@ class _Overall(NamedTuple):
     brier: float | None
 
 
-def calibration_section(samples: Samples, pd_of: PdOfScore) -> Section:
-    """The first sample is the one that the card was fitted on."""
+def calibration_section(
+    samples: Samples, pd_of: PdOfScore, ruler: Ruler | None = None, fitted_on_first: bool = True
+) -> Section:
+    ruler = ruler or Ruler.of_points(next(iter(samples.values())))
     overall = {
         name: _Overall(
             _whole(tally, pd_of),
-            hosmer_lemeshow(tally, pd_of(tally.scores), fitted_here=position == 0),
+            hosmer_lemeshow(
+                tally, pd_of(tally.scores), fitted_here=fitted_on_first and not position
+            ),
             brier(tally, pd_of(tally.scores)),
         )
         for position, (name, tally) in enumerate(samples.items())
@@ -87,15 +92,15 @@ def calibration_section(samples: Samples, pd_of: PdOfScore) -> Section:
         ),
         note(" ".join(calibration_warnings(samples, pd_of)) or _CLOSE_ENOUGH),
         side_by_side(tests, _reliability_chart(samples, pd_of)),
-        collapsible("The tests for each score band", _band_tests(samples, pd_of)),
+        collapsible("The tests for each score band", _band_tests(samples, pd_of, ruler)),
     )
 
 
 def calibration_warnings(samples: Samples, pd_of: PdOfScore) -> Iterator[str]:
     for name, tally in samples.items():
         whole = _whole(tally, pd_of)
-        error, p = whole.bad_rate / whole.mean_pd - 1, jeffreys(whole)
-        if abs(error) > MATERIAL_ERROR and min(p, 1 - p) < SIGNIFICANT / 2:
+        error, p = whole.bad_rate - whole.mean_pd, jeffreys(whole)
+        if abs(error) > MATERIAL_ERROR * whole.mean_pd and min(p, 1 - p) < SIGNIFICANT / 2:
             yield (
                 f"The card {'under' if error > 0 else 'over'}states risk in the {name.lower()} "
                 f"sample: its mean PD is {whole.mean_pd:.2%}, and {whole.bad_rate:.2%} went bad."
@@ -127,13 +132,21 @@ def _reliability_chart(samples: Samples, pd_of: PdOfScore) -> Chart:
     )
 
 
-def _band_tests(samples: Samples, pd_of: PdOfScore) -> TextTable:
-    cuts = round_cuts(next(iter(samples.values())))
-    names = band_names(cuts)
+def _band_tests(samples: Samples, pd_of: PdOfScore, ruler: Ruler) -> TextTable:
+    tested = (
+        (sample, ruler.names[band], group)
+        for sample, tally in samples.items()
+        for band, group in groups(tally, pd_of(tally.scores), ruler.cuts).items()
+    )
+    return group_tests("Band", tested)
+
+
+def group_tests(noun: str, tested: Iterable[tuple[str, str, Group]]) -> TextTable:
+    """The tests of each band or grade, given as its sample, its name and its accounts."""
     frame = pl.DataFrame(
         {
             "Sample": sample,
-            "Band": names[band],
+            noun: name,
             "Effective rows": group.size,
             "Mean PD": group.mean_pd,
             "Bad rate": group.bad_rate,
@@ -141,8 +154,7 @@ def _band_tests(samples: Samples, pd_of: PdOfScore) -> TextTable:
             "Binomial p": p_value(binomial(group)),
             "Reading": "PD too low" if jeffreys(group) < SIGNIFICANT else "",
         }
-        for sample, tally in samples.items()
-        for band, group in groups(tally, pd_of(tally.scores), cuts).items()
+        for sample, name, group in tested
         if group.size >= FEWEST_SHOWN
     )
     formats = {"Effective rows": ",.0f", "Mean PD": ".2%", "Bad rate": ".2%"}

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.conditions import number_text
 from scorewright.core.evaluation.ranking import Ranking, auc, ranking
+from scorewright.core.evaluation.ruler import Ruler
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.evaluation.threshold import (
@@ -35,7 +35,9 @@ from scorewright.report.theme import OUTCOME_COLOURS
 CURVE_POINTS = 60
 
 
-def ranking_section(samples: Samples, with_indeterminates: Mapping[str, float | None]) -> Section:
+def ranking_section(
+    samples: Samples, with_indeterminates: Mapping[str, float | None], ruler: Ruler | None = None
+) -> Section:
     found = {name: ranking(tally) for name, tally in samples.items()}
     blocks: list[Block] = [
         paragraph(
@@ -47,11 +49,14 @@ def ranking_section(samples: Samples, with_indeterminates: Mapping[str, float | 
     ]
     ranked = {name: tally for name, tally in samples.items() if tally.has_both_classes}
     if ranked:
+        ruler = ruler or Ruler.of_points(next(iter(ranked.values())))
         blocks += [
             _reading(*list(ranked.items())[-1]),
             side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
-            side_by_side(*(_ks_chart(name, tally, found[name]) for name, tally in ranked.items())),
-            *_declining(ranked),
+            side_by_side(
+                *(_ks_chart(name, tally, found[name], ruler) for name, tally in ranked.items())
+            ),
+            *_declining(ranked, ruler),
         ]
     return section("Ranking", *blocks)
 
@@ -133,36 +138,38 @@ def _precision_chart(samples: Samples) -> Chart:
     )
 
 
-def _ks_chart(name: str, tally: Tally, found: Ranking) -> Chart:
-    at = np.union1d(_drawn(tally), np.flatnonzero(tally.scores == found.ks_score))
+def _ks_chart(name: str, tally: Tally, found: Ranking, ruler: Ruler) -> Chart:
+    peak = np.flatnonzero(tally.scores == found.ks_score)
+    at = np.arange(len(tally.scores)) if ruler.named else np.union1d(_drawn(tally), peak)
+    scores, reached = ruler.shown(tally.scores[at]), "This risky or more"
     frame = stacked(
         {"Bads": tally.bad_curve, "Goods": tally.good_curve},
-        lambda curve: pl.DataFrame({"Score": tally.scores[at], "At or below": curve[at + 1]}),
+        lambda curve: pl.DataFrame({ruler.title: scores, reached: curve[at + 1]}),
     )
     return charts.lines(
         frame,
-        "Score",
-        "At or below",
+        ruler.title,
+        reached,
         "Sample",
         title=f"KS: {name.lower()}",
         y_format=".1%",
-        x_marks={f"KS {percent(found.ks)}": found.ks_score},
+        x_marks={f"KS {percent(found.ks)}": ruler.shown(tally.scores[peak]).item()},
         colours=OUTCOME_COLOURS,
         height=210,
     )
 
 
-def _declining(samples: Samples) -> Iterator[Block]:
+def _declining(samples: Samples, ruler: Ruler) -> Iterator[Block]:
     name, baseline = next(iter(samples.items()))
     above = baseline.scores[baseline.scores > (ranking(baseline).ks_score or 0.0)]
     if not len(above):
         return
     cutoff = float(above[0])
-    yield heading("Declining the lowest scores")
+    yield heading("Declining the riskiest")
     yield paragraph(
-        f"The confusion matrix declines scores below {number_text(cutoff)}, where KS peaks in "
-        f"{name.lower()}. That is no advice on a cut-off, since it ignores costs and volume. "
-        "Accuracy is no test either: approving everyone scores well on it."
+        f"The confusion matrix declines {ruler.below(cutoff)}, where KS peaks in "
+        f"the {name.lower()} sample. That is no advice on a cut-off, since it ignores costs and "
+        "volume. Accuracy is no test either: approving everyone scores well on it."
     )
     yield measures(
         {sample: Confusion.at(tally, cutoff) for sample, tally in samples.items()},

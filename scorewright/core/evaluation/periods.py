@@ -1,0 +1,155 @@
+"""Anybody's score in a baseline period and perhaps a later one, counted on the baseline's bins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.bins import assign
+from scorewright.core.columns import Kind, as_categories, as_numbers, natural_kind
+from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.errors import InputError
+from scorewright.core.evaluation.bivariate import BinCounts, count_cells
+from scorewright.core.evaluation.ruler import MOST_GRADES, Ruler, range_names
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.stability import Stability, stability
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.weights import Floats, effective_size
+
+# By bin, its accounts and its bads.
+Counts = Mapping[str, tuple[float, float]]
+
+_MOST_CATEGORIES = 30
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One period. A low score is risky, and NaN is no score or no label."""
+
+    scores: Floats
+    labels: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Binned:
+    """By period: the bins' weights with or without a label, their effective size, and outcomes."""
+
+    bins: list[str]
+    totals: list[Floats]
+    sizes: list[float]
+    outcomes: list[BinCounts]
+
+    @property
+    def shift(self) -> Stability | None:
+        if len(self.totals) < 2:
+            return None
+        return stability(self.totals[0], self.totals[1], (self.sizes[0], self.sizes[1]))
+
+
+@dataclass(frozen=True)
+class ScorePeriods:
+    """`spread` is what the PSI compares."""
+
+    tallies: list[Tally]
+    ruler: Ruler
+    spread: Binned
+
+
+def score_of_rows(periods: Sequence[Rows], title: str, negated: bool) -> ScorePeriods:
+    """Labels play no part in the PSI, and rows without a score are a band of their own."""
+    tallies = [Tally.of_rows(rows.scores, rows.labels, rows.weights) for rows in periods]
+    baseline = _everyone(periods[0].scores, periods[0].weights)
+    cuts = _grades_or_deciles(baseline)
+    bands = [
+        np.where(np.isnan(rows.scores), len(cuts) + 1, np.searchsorted(cuts, rows.scores, "right"))
+        for rows in periods
+    ]
+    spread = _binned([*range_names(cuts, negated), "no score"], bands, periods)
+    return ScorePeriods(tallies, Ruler.of_any(baseline, title, negated), spread)
+
+
+def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) -> ScorePeriods:
+    """From tables of `score`, `total` and `bad`, in any order."""
+    summed = [
+        table.sort(pl.all()).group_by("score", maintain_order=True).sum() for table in periods
+    ]
+    tallies = [Tally.of_bands(t["total"], t["bad"], t["score"]) for t in summed]
+    cuts = _grades_or_deciles(tallies[0])
+    names, banded = range_names(cuts, negated), [tally.banded(cuts) for tally in tallies]
+    spread = _counted(names, [(tally.totals, tally.bads) for tally in banded])
+    return ScorePeriods(tallies, Ruler.of_any(tallies[0], title, negated), spread)
+
+
+def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
+    """Bands in their given order, riskiest first. One period may lack some of the other's."""
+    names = list(max(periods, key=len))
+    for counts in periods:
+        if [name for name in names if name in counts] != list(counts):
+            raise InputError("The two periods must list the same bands in the same order.")
+    spread = _aligned(names, periods)
+    tallies = [Tally.of_bands(counts.totals, counts.bads) for counts in spread.outcomes]
+    return ScorePeriods(tallies, Ruler.of_names(names), spread)
+
+
+def factor_of_counts(periods: Sequence[Counts]) -> Binned:
+    return _aligned(list(dict.fromkeys(name for counts in periods for name in counts)), periods)
+
+
+def factor_of_rows(columns: Sequence[pl.Series], periods: Sequence[Rows]) -> Binned:
+    kind: Kind = natural_kind(columns[0].dtype) or "category"
+    bins = _ranges(columns[0], periods[0].weights) if kind == "number" else _groups(columns[0])
+    codes = [assign(kind, bins, column).astype(np.int64) for column in columns]
+    return _binned([condition.label for condition in bins], codes, periods)
+
+
+def _everyone(values: Floats, weights: Floats) -> Tally:
+    return Tally.of_rows(values, np.zeros(len(values)), weights)
+
+
+def _grades_or_deciles(tally: Tally) -> Floats:
+    return tally.scores[1:] if len(tally.scores) <= MOST_GRADES else tally.equal_cuts(10)
+
+
+def _ranges(column: pl.Series, weights: Floats) -> list[Condition]:
+    cuts = _grades_or_deciles(_everyone(as_numbers(column), weights))
+    edges = [None, *cuts[np.isfinite(cuts)].tolist(), None]
+    return [*(Range(low=low, high=high) for low, high in pairwise(edges)), Missing()]
+
+
+def _groups(column: pl.Series) -> list[Condition]:
+    """Rare values are pooled, so that no bin's name gives away one applicant's value."""
+    counts = as_categories(column).alias("value").drop_nulls().value_counts()
+    usual = counts.filter(pl.col("count") >= FEWEST_SHOWN)
+    usual = usual.sort("count", "value", descending=[True, False]).head(_MOST_CATEGORIES)
+    return [*(OneOf(values=(value,)) for value in usual["value"].sort()), Otherwise(), Missing()]
+
+
+def _binned(names: list[str], codes: Sequence[np.ndarray], periods: Sequence[Rows]) -> Binned:
+    cells = [
+        count_cells(own, len(names), np.nan_to_num(rows.labels, nan=2).astype(int), 3, rows.weights)
+        for own, rows in zip(codes, periods, strict=True)
+    ]
+    used = np.flatnonzero(np.sum(cells, axis=(0, 1, 2)))
+    return Binned(
+        bins=[names[position] for position in used],
+        totals=[own[1].sum(axis=0)[used] for own in cells],
+        sizes=[effective_size(rows.weights) for rows in periods],
+        outcomes=[BinCounts.of_cells(own[:, :2, used]) for own in cells],
+    )
+
+
+def _aligned(names: list[str], periods: Sequence[Counts]) -> Binned:
+    pairs = [np.array([counts.get(name, (0.0, 0.0)) for name in names]) for counts in periods]
+    return _counted(names, [(pair[:, 0], pair[:, 1]) for pair in pairs])
+
+
+def _counted(names: list[str], periods: Sequence[tuple[Floats, Floats]]) -> Binned:
+    return Binned(
+        bins=names,
+        totals=[totals for totals, _ in periods],
+        sizes=[float(totals.sum()) for totals, _ in periods],
+        outcomes=[BinCounts(totals, totals - bads, bads, totals) for totals, bads in periods],
+    )

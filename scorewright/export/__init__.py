@@ -1,0 +1,1 @@
+"""A card in the formats that other systems run or read."""

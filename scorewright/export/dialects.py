@@ -1,0 +1,156 @@
+"""What each SQL dialect needs in order to read a value exactly as the scorer does."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from sqlglot import exp, parse_one
+
+from scorewright.core.errors import InputError
+
+_EXACT_WHOLE = 2**53
+_EQUALS_NAN = "x = CAST('NaN' AS DOUBLE PRECISION)"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`name` is SQLGlot's. The tests are SQL in that dialect, about the value `x`."""
+
+    name: str
+    # Whether the column's type has fractions, so that its 1.0 is the category "1".
+    fractional_test: str
+    nan_test: str = _EQUALS_NAN
+
+    def is_fractional(self, value: exp.Expr) -> exp.Expr:
+        return self._filled(self.fractional_test, value)
+
+    def is_missing(self, double: exp.Expr) -> exp.Expr:
+        null = double.is_(exp.null())
+        return exp.or_(null, self._filled(self.nan_test, double)) if self.nan_test else null
+
+    def double(self, column: exp.Expr) -> exp.Expr:
+        """Without the cast, a cut would be narrowed to compare with a 4-byte float."""
+        return exp.cast(column, "double")
+
+    def category_double(self, column: exp.Expr) -> exp.Expr:
+        """By way of text, which a column of any type can be cast to."""
+        return exp.cast(self.category_text(column), "double")
+
+    def category_text(self, column: exp.Expr) -> exp.Expr:
+        return exp.cast(column, "text")
+
+    def not_a_number(self, column: exp.Expr) -> exp.Expr | None:
+        """A test for text among numbers, unless casting it stops the query."""
+        return None
+
+    def spellings(self, category: str, held: set[str]) -> list[str]:
+        return [category]
+
+    def number(self, value: float) -> exp.Expr:
+        """A plain 0.3 is a decimal, which not every engine turns into the nearest double."""
+        if value.is_integer() and abs(value) < _EXACT_WHOLE:
+            return exp.convert(int(value))
+        return exp.cast(exp.convert(repr(value)), "double")
+
+    def text(self, value: str) -> exp.Expr:
+        return exp.convert(self._checked(value))
+
+    def identifier(self, name: str) -> exp.Identifier:
+        return exp.Identifier(this=self._checked(name), quoted=True)
+
+    def folded(self, name: str) -> str:
+        """Names with the same folded form are one column to the engine."""
+        return name.lower()
+
+    def _checked(self, text: str) -> str:
+        if "\0" in text:
+            raise InputError(f"SQL cannot hold {text!r}, which has a NUL character.")
+        return text
+
+    def _filled(self, template: str, value: exp.Expr) -> exp.Expr:
+        tree = parse_one(template, dialect=self.name)
+        return tree.transform(lambda node: value.copy() if isinstance(node, exp.Column) else node)
+
+
+class _BigQuery(Dialect):
+    def identifier(self, name: str) -> exp.Identifier:
+        if set(name) & set("\\`.\n"):
+            raise InputError(f"BigQuery does not allow the name {name!r}.")
+        return super().identifier(name)
+
+
+class _Postgres(Dialect):
+    def folded(self, name: str) -> str:
+        return name.encode()[:63].decode(errors="ignore")
+
+
+class _Snowflake(Dialect):
+    def identifier(self, name: str) -> exp.Identifier:
+        return super().identifier(self.folded(name))
+
+    def folded(self, name: str) -> str:
+        """Snowflake stores a name that needs no quotes in capitals."""
+        return name.upper() if name.isascii() and name.isidentifier() else name
+
+
+class _Spark(Dialect):
+    def _checked(self, text: str) -> str:
+        if "${" in text:
+            raise InputError(f"Spark would read part of {text!r} as a variable.")
+        return super()._checked(text)
+
+
+class _Sqlite(Dialect):
+    """SQLite has no booleans or NaN, any column may hold text, and it casts any text to 0."""
+
+    def double(self, column: exp.Expr) -> exp.Expr:
+        return self._filled("CAST(NULLIF(x, '') AS REAL)", column)
+
+    def category_double(self, column: exp.Expr) -> exp.Expr:
+        return column
+
+    def not_a_number(self, column: exp.Expr) -> exp.Expr:
+        return self._filled("TYPEOF(x) = 'text' AND CAST(x AS REAL) <> x", column)
+
+    def spellings(self, category: str, held: set[str]) -> list[str]:
+        digit = {"true": "1", "false": "0"}.get(category)
+        return [category, digit] if digit and held <= {"true", "false"} else [category]
+
+    def number(self, value: float) -> exp.Expr:
+        """SQLite can read a decimal one bit off, but divides whole numbers exactly."""
+        if value.is_integer() and abs(value) < _EXACT_WHOLE:
+            return super().number(value)
+        top, bottom = Fraction(repr(value)).as_integer_ratio()
+        if max(abs(top), bottom) < _EXACT_WHOLE:
+            return parse_one(f"({top}.0 / {bottom})", dialect=self.name)
+        return parse_one(f"({_in_powers_of_two(value)})", dialect=self.name)
+
+
+def _in_powers_of_two(value: float) -> str:
+    """A whole number, multiplied or divided by powers of two that each fit an integer."""
+    top, bottom = value.as_integer_ratio()
+    spare = max(abs(top).bit_length() - 53, 0)
+    sign, power = ("*", spare) if spare else ("/", bottom.bit_length() - 1)
+    factors = (2 ** min(left, 62) for left in range(power, 0, -62))
+    return f" {sign} ".join([f"CAST({top >> spare} AS REAL)", *map(str, factors)])
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect("duckdb", "REGEXP_MATCHES(TYPEOF(x), '^(DOUBLE|FLOAT|DECIMAL)')", "ISNAN(x)"),
+        _Postgres(
+            "postgres", "CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real', 'numeric')"
+        ),
+        _Sqlite("sqlite", "TYPEOF(x) = 'real'", ""),
+        _Spark("spark", "TYPEOF(x) RLIKE '^(double|float|decimal)'", "ISNAN(x)"),
+        _Snowflake("snowflake", "TYPEOF(TO_VARIANT(x)) IN ('DOUBLE', 'DECIMAL')"),
+        _BigQuery("bigquery", "TYPEOF(x) IN ('FLOAT64', 'NUMERIC', 'BIGNUMERIC')", "IS_NAN(x)"),
+    )
+}
+
+
+def dialect_named(name: str) -> Dialect:
+    found = DIALECTS.get(name.lower().replace("postgresql", "postgres"))
+    if found is None:
+        raise InputError(f"There is no dialect '{name}'. Choose from {', '.join(DIALECTS)}.")
+    return found

@@ -1,0 +1,87 @@
+"""Writing an export and its probe cases."""
+
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.core.value import Value
+from scorewright.export.probes import probe_cases
+from scorewright.export.spreadsheets import csv_bytes, defused, workbook_bytes
+from scorewright.export.tables import card_tables, points_table
+from scorewright.storage.files import whole
+
+# Each format, and the options that it takes.
+FORMATS = {"sql": {"dialect", "table", "prefix"}, "pmml": {"prefix"}, "xlsx": set(), "csv": set()}
+
+
+class Exported(Value):
+    out: Path
+    format: str
+    probes: tuple[Path, ...]
+    probe_rows: int
+    warnings: tuple[str, ...]
+
+
+def export_card(card: Card, out: Path, format: str | None = None, **options: str) -> Exported:
+    """Write `out`, and probes beside it as CSV and Parquet. The format defaults to its ending."""
+    form = _format(out, format)
+    if idle := options.keys() - FORMATS[form]:
+        raise InputError(f"The option {min(idle)} has no use in a {form} export.")
+    probes, parquet = probe_cases(card), BytesIO()
+    probes.write_parquet(parquet)
+    content, warnings = _content(card, form, probes, options)
+    if not defused(probes).equals(probes):
+        warnings.append(
+            "Text that starts like a formula has an apostrophe before it in CSV files, so check "
+            "an installation with the Parquet probes."
+        )
+    beside = {
+        out.with_name(f"{out.name}.probes.csv"): csv_bytes(probes),
+        out.with_name(f"{out.name}.probes.parquet"): parquet.getvalue(),
+    }
+    _write_together({out: content} | beside)
+    return Exported(
+        out=out, format=form, probes=tuple(beside), probe_rows=len(probes), warnings=tuple(warnings)
+    )
+
+
+def _format(out: Path, asked: str | None) -> str:
+    ending = out.suffix.lower().removeprefix(".")
+    form = asked or ending
+    if form not in FORMATS or not out.name:
+        raise InputError(f"Cannot tell how to write {out}. Give a format: {', '.join(FORMATS)}.")
+    if ending != form and ending in (*FORMATS, "json"):
+        raise InputError(f"{out} is no name for a {form} export. End it in .{form}.")
+    return form
+
+
+def _content(
+    card: Card, form: str, probes: pl.DataFrame, options: dict[str, str]
+) -> tuple[bytes, list[str]]:
+    if form == "sql":
+        from scorewright.export.sql import card_sql
+
+        return card_sql(card, **options).encode(), []
+    if form == "pmml":
+        from scorewright.export.pmml import card_pmml, left_out
+
+        absent = ", ".join(left_out(card))
+        notice = f"The cut-offs differ by segment, so the PMML has no {absent}. SQL has."
+        return card_pmml(card, **options).encode(), [notice] if absent else []
+    if form == "xlsx":
+        return workbook_bytes(card_tables(card) | {"Probes": probes}), []
+    return csv_bytes(points_table(card)), []
+
+
+def _write_together(contents: dict[Path, bytes]) -> None:
+    """No file takes its name until all are written."""
+    for path in contents:
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            drafts.enter_context(whole(path)).write_bytes(content)

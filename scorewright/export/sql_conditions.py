@@ -1,0 +1,120 @@
+"""A card's bins and predicates as SQL expressions."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlglot import exp
+
+from scorewright.core.card import Characteristic
+from scorewright.core.columns import category_text
+from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
+from scorewright.core.predicates import (
+    TRUTHS,
+    Among,
+    Comparison,
+    Constant,
+    IsNull,
+    Junction,
+    Not,
+    Predicate,
+)
+from scorewright.export.dialects import Dialect
+
+Branch = tuple[exp.Expr, exp.Expr]
+_ORDERINGS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
+
+
+def case(branches: Iterable[Branch], otherwise: exp.Expr) -> exp.Expr:
+    ifs = [exp.If(this=test.copy(), true=result.copy()) for test, result in branches]
+    return exp.Case(ifs=ifs, default=otherwise.copy()) if ifs else otherwise
+
+
+class Conditions:
+    """Reads the columns of the table known as `alias`."""
+
+    def __init__(self, dialect: Dialect, alias: str) -> None:
+        self._dialect, self._alias = dialect, alias
+
+    def column(self, name: str) -> exp.Expr:
+        # Unqualified, a name that SQLite does not know would be taken for text.
+        return exp.column(self._dialect.identifier(name), self._alias)
+
+    def points(self, characteristic: Characteristic) -> exp.Expr:
+        dialect, column = self._dialect, self.column(characteristic.name)
+        points = {bin_.condition: exp.convert(bin_.points) for bin_ in characteristic.bins}
+        sets = [(c.values, worth) for c, worth in points.items() if isinstance(c, OneOf)]
+        if characteristic.kind == "category":
+            groups = [([str(value) for value in values], worth) for values, worth in sets]
+            return self._by_category(column, groups, points[Missing()], points[Otherwise()])
+        double = dialect.double(column)
+        branches = [(dialect.is_missing(double), points[Missing()])]
+        if unreadable := dialect.not_a_number(column):
+            branches.append((unreadable, exp.null()))
+        branches += [(self._among(double, values), worth) for values, worth in sets]
+        ranges = [(c.high, worth) for c, worth in points.items() if isinstance(c, Range)]
+        branches += [(double < dialect.number(cut), p) for cut, p in ranges if cut is not None]
+        return case(branches, ranges[-1][1])
+
+    def truth(self, predicate: Predicate) -> exp.Expr:
+        """True, false, or null for unknown."""
+        match predicate:
+            case Junction(kind=kind, parts=parts):
+                return (exp.and_ if kind == "and" else exp.or_)(*map(self.truth, parts))
+            case Not(part=part):
+                return exp.not_(self.truth(part))
+            case IsNull(column=name):
+                return self._by_category(self.column(name), [], exp.true(), exp.false())
+            case Among(column=name, values=values):
+                return self._is_one_of(name, values)
+            case Comparison(column=name, operator=sign, value=value) if sign in _ORDERINGS:
+                double = self._dialect.double(self.column(name))
+                bound = self._dialect.number(float(value))
+                return self._if_known(double, _ORDERINGS[sign](this=double, expression=bound))
+        equal = self._is_one_of(predicate.column, [predicate.value])
+        return equal if predicate.operator == "=" else exp.not_(equal)
+
+    def _is_one_of(self, name: str, values: Sequence[Constant]) -> exp.Expr:
+        column = self.column(name)
+        if isinstance(values[0], float):
+            double = self._dialect.double(column)
+            return self._if_known(double, self._among(double, values))
+        if isinstance(values[0], str):
+            listed = [([str(value) for value in values], exp.true())]
+            return self._by_category(column, listed, exp.null(), exp.false())
+        truths = [([word], exp.convert(truth in values)) for word, truth in TRUTHS.items()]
+        return self._by_category(column, truths, exp.null(), exp.null(), any_case=True)
+
+    def _if_known(self, double: exp.Expr, test: exp.Expr) -> exp.Expr:
+        return case([(self._dialect.is_missing(double), exp.null())], test)
+
+    def _among(self, double: exp.Expr, numbers: Iterable[Constant]) -> exp.Expr:
+        return double.isin(*(self._dialect.number(float(number)) for number in numbers))
+
+    def _by_category(
+        self,
+        column: exp.Expr,
+        groups: Sequence[tuple[Sequence[str], exp.Expr]],
+        missing: exp.Expr,
+        otherwise: exp.Expr,
+        any_case: bool = False,
+    ) -> exp.Expr:
+        """The column's type is not known here, so fractional numbers get a branch of their own."""
+        dialect = self._dialect
+        double, text = dialect.category_double(column), dialect.category_text(column)
+        text = exp.Lower(this=text) if any_case else text
+        held = {value for values, _ in groups for value in values}
+        as_number = [(dialect.is_missing(double), missing)]
+        as_text: list[Branch] = []
+        for values, result in groups:
+            if numbers := [value for value in values if _spells_a_number(value)]:
+                as_number.append((self._among(double, numbers), result))
+            spelled = (dialect.text(s) for value in values for s in dialect.spellings(value, held))
+            as_text.append((text.isin(*spelled), result))
+        fractional = dialect.is_fractional(column), case(as_number, otherwise)
+        return case([(column.is_(exp.null()), missing), fractional, *as_text], otherwise)
+
+
+def _spells_a_number(category: str) -> bool:
+    try:
+        return category_text(float(category)) == category
+    except ValueError:
+        return False

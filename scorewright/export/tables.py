@@ -1,0 +1,82 @@
+"""A card as tables, for people and for programs that read neither SQL nor PMML."""
+
+import json
+
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.conditions import Condition, OneOf, Range
+from scorewright.core.predicates import in_words
+from scorewright.core.reasons import reasons_of
+
+_GROUPS = {
+    "near_cutoff": "applicants at or slightly above the cut-off",
+    "all_applicants": "all applicants",
+}
+_MOST_SCORES = 2_000
+
+
+def points_table(card: Card) -> pl.DataFrame:
+    """One row for each bin: its points, its condition as data, and its reason."""
+    reasons = reasons_of(card)
+    rows = [
+        (*_as_data(condition), words, reasons.reference[c.name])
+        for c in card.characteristics
+        for condition, words in zip(c.conditions, reasons.of_bins(c), strict=True)
+    ]
+    schema = {"condition": str, "low": float, "high": float, "values": str, "reason": str}
+    added = pl.DataFrame(rows, schema=schema | {"average_points": float}, orient="row")
+    points = card.points_table()
+    return pl.DataFrame([*points[:, :3], *added, *points[:, 3:]])
+
+
+def card_tables(card: Card) -> dict[str, pl.DataFrame]:
+    """By title. A table that would be empty is left out."""
+    points = [[bin_.points for bin_ in c.bins] for c in card.characteristics]
+    lowest, highest = sum(map(min, points)), sum(map(max, points))
+    scores = range(highest, lowest - 1, -1 - (highest - lowest) // _MOST_SCORES)
+    tables = {
+        "Card": _about(card, lowest, highest),
+        "Points": points_table(card),
+        "Characteristics": pl.DataFrame(
+            {
+                "characteristic": c.name,
+                "kind": c.kind,
+                "iv": c.iv,
+                "fewest_points": min(own),
+                "most_points": max(own),
+                "description": c.description,
+            }
+            for c, own in zip(card.characteristics, points, strict=True)
+        ),
+        "Score to PD": pl.DataFrame({"score": scores, "pd": card.scaling.pd(scores)}),
+        "Grades": pl.DataFrame(grade.model_dump() for grade in card.policy.grades),
+        "Cut-offs": pl.DataFrame(
+            c.model_dump() | {"when": in_words(c.when) if c.when else "otherwise"}
+            for c in card.policy.cutoffs
+        ),
+    }
+    return {title: table for title, table in tables.items() if len(table)}
+
+
+def _about(card: Card, lowest: int, highest: int) -> pl.DataFrame:
+    scale = card.scaling
+    facts = {
+        "Score": f"The sum of one bin's points from each characteristic: {lowest} to {highest}.",
+        "Scale": f"{scale.points:g} points at good:bad odds of {scale.odds:g} to 1. "
+        f"Every {scale.pdo:g} points more double the odds.",
+        "PD": f"1 / (1 + exp((score - {scale.offset!r}) / {scale.factor!r}))",
+        "Bins": "Missing values and special codes come first. A range holds low but not high.",
+        "Reasons": "The four largest shortfalls from the average points of "
+        f"{_GROUPS[reasons_of(card).method]}.",
+        "Counts": "Those of the development sample. Goods, bads and shares are weighted.",
+    }
+    return pl.DataFrame({"subject": list(facts), "rule": list(facts.values())})
+
+
+def _as_data(condition: Condition) -> tuple[str, float | None, float | None, str | None]:
+    if isinstance(condition, Range):
+        return condition.kind, condition.low, condition.high, None
+    if isinstance(condition, OneOf):
+        return condition.kind, None, None, json.dumps(condition.values, ensure_ascii=False)
+    return condition.kind, None, None, None

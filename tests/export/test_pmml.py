@@ -1,0 +1,67 @@
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+
+from scorewright.core.errors import InputError
+from scorewright.core.reasons import Reasons
+from scorewright.export.pmml import card_pmml, left_out
+from scorewright.export.probes import probe_cases
+from support import cards, engines
+
+
+def check(card, frame):
+    expected = card.score(frame, reasons=True).drop(left_out(card))
+    engines.assert_same(engines.in_pypmml(card, frame), expected)
+
+
+def test_names_and_categories_stay_text():
+    card = cards.awkward_card()
+    document = ElementTree.fromstring(card_pmml(card))
+    tests = document.findall(".//{*}SimplePredicate")
+    assert {test.get("field") for test in tests} == set(card.names)
+    assert set(cards.AWKWARD) <= {test.get("value") for test in tests}
+
+
+@pytest.mark.parametrize(
+    ("characteristic", "message"),
+    [
+        (cards.categories("x", {"bell\a": 1}), "control character"),
+        (cards.numbers("score", [], [1]), "--prefix"),
+    ],
+)
+def test_what_pmml_cannot_hold_is_refused(characteristic, message):
+    with pytest.raises(InputError, match=message):
+        card_pmml(cards.card_of(characteristic))
+
+
+@pytest.mark.services
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(cards.random_cards())
+def test_random_cards_give_the_scorers_points_and_reasons(card):
+    check(card, cards.hard_values(card))
+
+
+@pytest.mark.services
+def test_awkward_text():
+    check(cards.awkward_card(), cards.hard_values(cards.awkward_card()))
+
+
+@pytest.mark.services
+@pytest.mark.parametrize("when", [None, "channel = 'web'"])
+def test_the_policy_and_the_lenders_wording_on_the_probes(when):
+    reasons = Reasons(
+        method="near_cutoff",
+        reference={"age": 515, "home": 12},
+        wording={"age": "Time & <place>", "home": "Time & <place>"},
+        missing={"home": "No address given"},
+    )
+    card = cards.plain_card(policy=cards.policy(when), reasons=reasons)
+    check(card, probe_cases(card).select(list(card.inputs)))
+
+
+@pytest.mark.services
+def test_ties_between_reasons_go_by_name():
+    card = cards.card_of(*(cards.numbers(name, [1], [0, 30]) for name in "fbdaec"))
+    check(card, pl.DataFrame(dict.fromkeys(card.names, (0.0, 2.0))))

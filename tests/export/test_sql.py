@@ -1,0 +1,170 @@
+from decimal import Decimal
+from functools import partial
+
+import polars as pl
+import pytest
+import sqlglot
+from hypothesis import given, settings
+from sqlglot import exp
+
+from scorewright.core.errors import InputError
+from scorewright.export.dialects import DIALECTS
+from scorewright.export.probes import probe_cases
+from scorewright.export.sql import card_sql
+from support import cards, engines
+from support.postgres import postgres  # noqa: F401
+
+NAN = float("nan")
+
+
+@pytest.fixture(
+    scope="module",
+    params=["duckdb", "sqlite", pytest.param("postgres", marks=pytest.mark.services)],
+)
+def run(request):
+    if request.param == "postgres":
+        return partial(engines.in_postgres, request.getfixturevalue("postgres"))
+    return getattr(engines, f"in_{request.param}")
+
+
+def check(run, card, frame):
+    engines.assert_same(run(card, frame), card.score(frame))
+
+
+def test_worked_scores_and_the_input_columns(run):
+    frame = pl.DataFrame({"id": [7, 8, 9], "age": [29, 30, None], "home": ["own", "rent", "rent"]})
+    found = run(cards.plain_card(), frame)
+    assert (found["id"], found["score"]) == ([7, 8, 9], [530, 532, 511])
+    assert set(found) == {"id", "age", "home", "score", "pd"}
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(card=cards.random_cards())
+def test_random_cards_score_as_the_scorer_does(run, card):
+    check(run, card, pl.concat([cards.hard_values(card), pl.DataFrame(probe_inputs(card))]))
+
+
+def probe_inputs(card):
+    probes = probe_cases(card)
+    return {name: probes.get_column(name) for name in card.inputs}
+
+
+def test_awkward_names_and_categories_stay_text(run):
+    check(run, cards.awkward_card(), cards.hard_values(cards.awkward_card()))
+
+
+def test_a_four_byte_float_is_widened_and_the_cut_is_not_narrowed(run):
+    card = cards.card_of(cards.numbers("x", [0.1, 0.7], [1, 2, 3], specials=[(0.3, 9)]))
+    frame = pl.DataFrame({"x": pl.Series([0.1, 0.3, 0.7], dtype=pl.Float32)})
+    assert run(card, frame)["score"] == card.score(frame)["score"].to_list() == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 2, -3, 7, None],
+        [1.0, 2.5, -3.0, 0.1, 7.0, NAN, None],
+        ["1", "1.0", "01", "2.50", "", None],
+    ],
+)
+def test_numbers_held_as_categories(run, values):
+    held = {text: 10 + n for n, text in enumerate(cards.NUMERIC_LOOKING)}
+    check(run, cards.card_of(cards.categories("x", held, 1, 2)), pl.DataFrame({"x": values}))
+
+
+def test_booleans_held_as_categories(run):
+    card = cards.card_of(cards.categories("x", {"true": 5, "false": 9}, 1, 2))
+    assert run(card, pl.DataFrame({"x": [True, False, None]}))["score"] == [5, 9, 2]
+
+
+def test_decimals(run):
+    card = cards.card_of(
+        cards.numbers("x", [0.3, 1.1], [1, 2, 3]), cards.categories("y", {"1": 10, "0.3": 20})
+    )
+    values = pl.Series([Decimal("0.29"), Decimal("0.30"), Decimal("1.00"), Decimal("1.10")])
+    if run is engines.in_sqlite:  # It has no such type, and its users store the text.
+        frame = pl.DataFrame({"x": values.cast(str), "y": values.cast(float)})
+    else:
+        frame = pl.DataFrame({"x": values, "y": values})
+    assert run(card, frame)["score"] == [1, 22, 12, 3]
+
+
+def test_an_input_called_score_or_grade_never_stands_in_for_the_cards(run):
+    card = cards.card_of(cards.numbers("score", [100], [500, 540]), policy=cards.policy())
+    frame = pl.DataFrame({"score": [999, 1], "grade": ["x", "y"], "pd": [0.5, 0.5]})
+    check(run, card, frame)
+    found = run(card, frame, prefix="new_")
+    assert (found["score"], found["new_score"]) == ([999, 1], [540, 500])
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        None,
+        "channel in ('web', 'O''Neil') and amount >= 0.3",
+        "not (channel = 'web' or amount < 0.3)",
+        "amount is null or staff = true",
+        "channel <> 'web' and amount not in (1, 0.3) and age > 29",
+    ],
+)
+def test_grades_decisions_and_terms(run, when):
+    card = cards.plain_card(policy=cards.policy(when))
+    values = {
+        "age": [-1, 29, 30, None],
+        "home": ["own", "rent", "boat"],
+        "channel": ["web", "O'Neil", "shop", None],
+        "amount": [0.29, 0.3, 2.0, NAN, None],
+        "staff": [True, False, None],
+    }
+    frame = pl.DataFrame({"one": [1]})
+    for name, column in values.items():
+        frame = frame.join(pl.DataFrame({name: column}), how="cross")
+    assert card.score(frame)["decision"].n_unique() == 3
+    check(run, card, frame)
+    check(run, card, pl.DataFrame(probe_inputs(card)))
+
+
+def test_a_missing_column_stops_the_query(run):
+    with pytest.raises(Exception, match="home"):
+        run(cards.plain_card(), pl.DataFrame({"age": [30]}))
+
+
+def test_sqlite_gives_text_among_numbers_no_score():
+    frame = pl.DataFrame({"age": ["29", "30.0", "", "n/a"], "home": "own"})
+    found = engines.in_sqlite(cards.plain_card(policy=cards.policy()), frame)
+    assert found["score"] == [530, 545, 524, None]
+    assert (found["grade"][-1], found["decision"][-1]) == (None, None)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_parses_as_one_select_with_its_text_intact(dialect):
+    card = cards.awkward_card().model_copy(update={"policy": cards.policy("not (kind = 'web')")})
+    if dialect == "bigquery":
+        with pytest.raises(InputError, match="does not allow the name"):
+            card_sql(card, dialect)
+        renamed = card.characteristics[0].model_copy(update={"name": "it's"})
+        card = card.model_copy(update={"characteristics": (renamed, *card.characteristics[1:])})
+    (query,) = sqlglot.parse(card_sql(card, dialect, "risk.Order"), dialect=dialect)
+    assert isinstance(query, exp.Select)
+    assert set(cards.AWKWARD) <= {literal.name for literal in query.find_all(exp.Literal)}
+    assert set(card.names) <= {column.name for column in query.find_all(exp.Column)}
+    (table,) = query.find_all(exp.Table)
+    assert (table.db, table.name) == (
+        ("RISK", "ORDER") if dialect == "snowflake" else ("risk", "Order")
+    )
+
+
+@pytest.mark.parametrize(
+    ("card", "options", "message"),
+    [
+        (cards.plain_card(), {"dialect": "oracle"}, "no dialect 'oracle'"),
+        (cards.plain_card(), {"table": "a..b"}, "is not a table"),
+        (cards.card_of(cards.categories("x", {"a\0": 1})), {}, "NUL"),
+        (cards.card_of(cards.categories("x", {"${env:A}": 1})), {"dialect": "spark"}, "variable"),
+        (cards.card_of(*(cards.numbers(n, [], [1]) for n in "xX")), {}, "the same column"),
+        (cards.plain_card(policy=cards.policy("score > 1")), {}, "--prefix"),
+    ],
+)
+def test_what_sql_cannot_hold_is_refused(card, options, message):
+    with pytest.raises(InputError, match=message):
+        card_sql(card, **options)
