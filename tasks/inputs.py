@@ -1,6 +1,6 @@
 """Every table that a project names, read and held to its contract."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from datetime import date
 
 from scorewright.core.checks import Checks
@@ -38,8 +38,16 @@ class Inputs(Value):
         return [f"{name}: {note}" for name, each in self.sources.items() for note in each.notes]
 
 
-def read_inputs(project: Project, histories: Sequence[History]) -> Inputs:
-    """The applications, the source of their outcomes, and the given histories."""
+def read_inputs(
+    project: Project,
+    histories: Sequence[History],
+    files: Mapping[str, Container[str]] | None = None,
+    categories: Mapping[str, Codes] | None = None,
+) -> Inputs:
+    """The applications, the source of their outcomes, and the given histories.
+
+    `files` limits the named sources to those files. `categories` are a card's, by column.
+    """
     settings = project.settings
     readings, codes = settings.application_readings(), _listed_codes(settings)
     applications = read_source(
@@ -49,6 +57,8 @@ def read_inputs(project: Project, histories: Sequence[History]) -> Inputs:
         readings,
         codes=codes,
         unused=unused_by(project),
+        wanted=among(files, "applications"),
+        categories=categories,
     )
     if rejects := settings.rejects.source:
         applications = with_rejects(project, rejects, applications, codes)
@@ -65,8 +75,14 @@ def read_inputs(project: Project, histories: Sequence[History]) -> Inputs:
             # The user's own expectations may name any column.
             watched = any(each.table == name for each in settings.expectations)
             only = None if watched else history.details if history else ()
-            sources[name] = read_source(name, source, project.folder, readings, only)
+            sources[name] = read_source(
+                name, source, project.folder, readings, only, wanted=among(files, name)
+            )
     return Inputs(sources=sources)
+
+
+def among(files: Mapping[str, Container[str]] | None, name: str) -> Callable[[str], bool]:
+    return lambda label: not files or name not in files or label in files[name]
 
 
 def check_all(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:

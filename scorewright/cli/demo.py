@@ -4,11 +4,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from scorewright.cli.develop import develop
+from scorewright.cli import backfill, develop
 from scorewright.cli.result import Result
+from scorewright.cli.session import flows_for
+from scorewright.core.months import add_months, format_month
 from scorewright.synthetic.demo import DEMO_APPLICATIONS, write_demo
+from scorewright.synthetic.plan import Plan
 
 _PROJECTS = {"application": "project", "behaviour": "behaviour", "collection": "collection"}
+LIVE_MONTHS = 9
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +24,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
+    """Develop a card as of some months ago, promote it, and monitor the months since."""
     project = write_demo(args.folder, args.applications, args.seed).with_stem(_PROJECTS[args.kind])
     print(f"Wrote {args.applications:,} synthetic applications and {project}", file=sys.stderr)
-    return develop(project)
+    as_of, first, last = (
+        format_month(add_months(Plan.last_month, -back))
+        for back in (LIVE_MONTHS, LIVE_MONTHS - 1, 0)
+    )
+    with flows_for(project) as flows:
+        from scorewright.tasks.promotion import promote
+
+        built = flows.develop(project.resolve(), as_of)
+        entry = promote(project, built.run_dir, first, force="The demo monitors any card.")
+        watched = flows.backfill(project.resolve(), first, last)
+    lines = [develop.in_words(built), f"\n{entry.in_words()}", backfill.in_words(watched)]
+    lines += [f"Latest month: {each.run_dir / 'report.html'}" for each in watched.months[-1:]]
+    return Result(built.model_dump(mode="json") | watched.model_dump(mode="json"), "\n".join(lines))

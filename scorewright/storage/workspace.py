@@ -20,3 +20,15 @@ class Workspace(Value):
     def breaches(self) -> Path:
         """Holds the rows that broke a contract."""
         return self.root / "breaches"
+
+    @property
+    def promotions(self) -> Path:
+        return self.root / "promotions"
+
+    @property
+    def monitoring(self) -> Path:
+        return self.root / "monitoring"
+
+    @property
+    def scores(self) -> Path:
+        return self.root / "scores"

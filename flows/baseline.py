@@ -1,0 +1,21 @@
+"""The stage that leaves a run with the baseline for its card's monitoring."""
+
+from scorewright.core.card import Card
+from scorewright.flows.findings import Findings
+from scorewright.flows.preparation import Prepared
+from scorewright.flows.stages import take_cases
+from scorewright.tasks.baseline import early_measures, freeze_rows
+from scorewright.tasks.cohorts import Details, follow_outcomes, score_cases
+
+
+def freeze_baseline(run: Prepared, card: Card) -> Findings:
+    settings, book = run.settings, run.book
+    cases, early = take_cases(book, settings).table, early_measures(run.label, settings)
+    outcomes = None
+    if early and book.data_end:
+        outcomes = follow_outcomes(cases, book.account_months, early, book.data_end)
+    applications, details = run.inputs["applications"], Details.of(settings)
+    rows = score_cases(card, cases, run.features, applications, details, outcomes)
+    by = settings.monitoring.by
+    frozen = freeze_rows(card, rows, run.sample, run.label, early, by, book.data_end)
+    return Findings(documents={"baseline": frozen})

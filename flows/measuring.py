@@ -1,0 +1,100 @@
+"""The figures of several months under one card, each as if that month had been run alone."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import polars as pl
+
+from scorewright.core.checks import Checks
+from scorewright.core.errors import InputError
+from scorewright.core.monitoring.month import Terms
+from scorewright.core.monitoring.months import month_range
+from scorewright.core.months import format_month
+from scorewright.flows.cohorts import Scored, score_cohorts
+from scorewright.tasks.audits import Audited, audit_entry, audit_production
+from scorewright.tasks.inputs import check_all
+from scorewright.tasks.month_figures import measure_month
+from scorewright.tasks.month_inputs import PRODUCTION, REKEYED, MonthInputs, read_months
+from scorewright.tasks.month_results import Measured, MonthStore, key_of_month
+from scorewright.tasks.step import concurrently
+from scorewright.tasks.watched import Watched
+
+MOST_AT_ONCE = 8
+Outcome = Measured | InputError
+
+
+def measure_months(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
+    """The months share the heavy steps. Bad input there splits them, until it hits only its own."""
+    try:
+        return _together(watched, months)
+    except InputError as error:
+        if len(months) == 1:
+            return {months[0]: error}
+    middle = len(months) // 2
+    return measure_months(watched, months[:middle]) | measure_months(watched, months[middle:])
+
+
+def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
+    read, store = read_months(watched, months), MonthStore(watched)
+    terms = {month: watched.terms(month, read.data_end(month)) for month in months}
+    keys = {month: key_of_month(read, terms[month]) for month in months}
+    found: dict[date, Outcome] = {m: kept for m in months if (kept := store.find(m, keys[m]))}
+    if not (stale := [month for month in months if month not in found]):
+        return found
+    settings = watched.settings
+    # Our rules hold for a month if they do for a later one. The user's own need not.
+    shared = None if settings.expectations else check_all(read.inputs, settings, max(stale))
+    cohorts = {*stale}.union(*(month_range(terms[m].first_cohort, m) for m in stale))
+    scored = score_cohorts(read, sorted(cohorts))
+
+    def one(month: date) -> Outcome:
+        try:
+            checks = shared or check_all(read.inputs, settings, month)
+            return _measured(read, scored, terms[month], keys[month], checks)
+        except InputError as error:
+            return error
+
+    outcomes = concurrently(one, stale, min(pl.thread_pool_size(), MOST_AT_ONCE))
+    return found | dict(zip(stale, outcomes, strict=True))
+
+
+def _measured(
+    read: MonthInputs, scored: Scored, terms: Terms, key: str, checks: Checks
+) -> Measured:
+    watched, month = read.watched, terms.month
+    card, options = watched.run.card, watched.settings.monitoring
+    figures = measure_month(card, watched.frozen.baseline, scored.rows, terms)
+    scope = Audited(
+        card=card,
+        month=month,
+        cases=scored.cohorts.cases,
+        features=scored.features,
+        everyone=scored.everyone,
+        events=terms.events if terms.old_cutoff is None else (),
+    )
+    production = entry = None
+    if options.production and PRODUCTION in read.audits:
+        production = audit_production(scope, read.audits[PRODUCTION], options.production)
+    if options.rekeyed:
+        tables = watched.run.features, read.inputs["applications"], read.inputs.histories
+        entry = audit_entry(scope, read.audits[REKEYED], options.rekeyed, *tables)
+    absent = {
+        "production scores": ""
+        if production
+        else "They need a live card and [monitoring.production].",
+        "data entry": "" if entry else "No re-keyed sample covers this month.",
+    }
+    added = {
+        "excluded": scored.cohorts.excluded.get(format_month(month), {}),
+        "faults": tuple(read.faults(month)),
+        "production": production,
+        "entry": entry,
+        "not_assessed": figures.not_assessed | {name: why for name, why in absent.items() if why},
+    }
+    return Measured(
+        key=key,
+        terms=terms,
+        figures=figures.model_copy(update=added),
+        checks=read.checks_on(month, checks),
+        inputs=read.inputs.fingerprints,
+    )

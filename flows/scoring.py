@@ -1,0 +1,52 @@
+"""Scoring one month of a project's tables."""
+
+from pathlib import Path
+
+from scorewright.core.months import format_month
+from scorewright.flows.cohorts import score_cohorts
+from scorewright.flows.definition import flow
+from scorewright.flows.scheduling import month_to_run
+from scorewright.report.blocks import figure, key_figures, section, show, warning
+from scorewright.report.sections.contracts import contracts_section
+from scorewright.settings.project import load_project
+from scorewright.storage.workspace import Workspace
+from scorewright.tasks.inputs import check_all
+from scorewright.tasks.month_inputs import read_months
+from scorewright.tasks.month_scores import copy_scores, keep_scores
+from scorewright.tasks.month_summaries import ScoredMonth
+from scorewright.tasks.prefect_ui import show_run
+from scorewright.tasks.step import job
+from scorewright.tasks.watched import card_for
+
+
+@flow("score")
+def score_month(
+    project: Path, month: str | None = None, run: Path | None = None, out: Path | None = None
+) -> ScoredMonth:
+    """Build a month's features and score them with the card that was live in it.
+
+    Args:
+        project: The project file.
+        month: As YYYY-MM. By default, the last complete month before the run was due.
+        run: A run's folder, to score with its card in retrospect instead.
+        out: A file for a copy of the scores, in the format of its extension.
+    """
+    loaded = load_project(project)
+    due = month_to_run(loaded, month)
+    watched = card_for(loaded, due, run, outcomes=False)
+    with job(Workspace(root=loaded.workspace)):
+        read = read_months(watched, [due])
+        checks = check_all(read.inputs, watched.settings, due)
+        scored = score_cohorts(read, [due])
+        excluded = scored.cohorts.excluded.get(format_month(due), {})
+        summary = keep_scores(read, due, scored.rows, excluded, checks)
+    if out:
+        copy_scores(summary.scores, out)
+    figures = key_figures(
+        figure("Month", format_month(due)),
+        figure("Scored", show(summary.rows)),
+        figure("Mean score", show(summary.mean_score, ".1f")),
+    )
+    opening = section("Summary", figures, *map(warning, summary.warnings))
+    show_run(f"{loaded.name} score", summary.scores, [opening, contracts_section(checks)])
+    return summary

@@ -1,0 +1,1 @@
+"""Comparing a month with a card's baseline."""

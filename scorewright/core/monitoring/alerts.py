@@ -1,0 +1,34 @@
+"""What a check can call for, and the verdict that follows."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from scorewright.core.value import Value
+
+# From the mildest. A fault comes last, as it leaves nothing to say about the card.
+Verdict = Literal["keep", "watch", "recalibrate", "refit", "rebuild", "fix"]
+
+SIGNIFICANT = 0.05
+# Where one check makes many tests every month, they share this chance of a false alarm.
+FAMILY_CHANCE = 0.01
+
+
+class Alert(Value):
+    """`subject` is the characteristic, field or cohort concerned, or else `score`."""
+
+    check: str
+    subject: str = "score"
+    message: str
+    calls_for: Verdict = "watch"
+
+
+def verdict_of(alerts: Sequence[Alert]) -> Verdict:
+    calls: list[Verdict] = ["keep", *(alert.calls_for for alert in alerts)]
+    return max(calls, key=get_args(Verdict).index)
+
+
+def chance_below(z: float) -> float:
+    """Of a standard normal value."""
+    from scipy.special import ndtr
+
+    return float(ndtr(z))

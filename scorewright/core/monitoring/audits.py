@@ -1,0 +1,116 @@
+"""Two checks on the plumbing: values against a re-keyed sample, and scores against production's."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from pydantic import Field
+
+from scorewright.core.columns import as_categories
+from scorewright.core.monitoring.alerts import Alert
+from scorewright.core.value import Value
+
+PD_TOLERANCE = 1e-9
+
+
+class Mismatch(Value):
+    """How two scorings of the same rows differ. `bins` counts the rows by characteristic."""
+
+    rows: int
+    mismatches: int
+    largest: float
+    decisions: int
+    bins: dict[str, int] = Field(default_factory=dict)
+
+    @property
+    def rate(self) -> float | None:
+        return self.mismatches / self.rows if self.rows else None
+
+
+class EntryErrors(Value):
+    applications: int
+    unmatched: int = 0
+    with_errors: int
+    by_field: dict[str, int]
+    effect: Mismatch | None = None
+
+    @property
+    def value_rate(self) -> float:
+        return sum(self.by_field.values()) / (self.applications * len(self.by_field))
+
+    @property
+    def application_rate(self) -> float:
+        return self.with_errors / self.applications
+
+
+class Production(Value):
+    """`from_logged` tests the scoring alone, and `from_raw` the features too."""
+
+    not_logged: int
+    not_recomputed: int
+    from_logged: Mismatch | None
+    from_raw: Mismatch
+
+
+def mismatch(one: pl.DataFrame, other: pl.DataFrame) -> Mismatch:
+    """Each has `score` and `advice`, and perhaps `pd`. Null matches only null."""
+    differs = one["score"].cast(pl.Float64).ne_missing(other["score"].cast(pl.Float64))
+    if "pd" in one.columns and "pd" in other.columns:
+        differs |= ((one["pd"] - other["pd"]).abs() > PD_TOLERANCE).fill_null(False)
+        differs |= one["pd"].is_null() != other["pd"].is_null()
+    return Mismatch(
+        rows=one.height,
+        mismatches=differs.sum(),
+        largest=(one["score"] - other["score"]).abs().max() or 0,
+        decisions=one["advice"].ne_missing(other["advice"]).sum(),
+    )
+
+
+def entry_errors(keyed: pl.DataFrame, rekeyed: pl.DataFrame) -> EntryErrors:
+    """The same applications and fields in the same order. Blank against filled is an error."""
+    wrong = [
+        as_comparable(one).ne_missing(as_comparable(other))
+        for one, other in zip(keyed, rekeyed, strict=True)
+    ]
+    return EntryErrors(
+        applications=keyed.height,
+        with_errors=pl.select(pl.any_horizontal(*wrong).sum()).item(),
+        by_field={name: each.sum() for name, each in zip(keyed.columns, wrong, strict=True)},
+    )
+
+
+def as_comparable(column: pl.Series) -> pl.Series:
+    """Text in which 7 and 7.0 are one value."""
+    column = column.rename("value")
+    return column.cast(pl.String) if column.dtype.is_temporal() else as_categories(column)
+
+
+def entry_alerts(found: EntryErrors, limit: float) -> Iterator[Alert]:
+    for field, errors in found.by_field.items():
+        if errors / found.applications > limit:
+            message = (
+                f"'{field}' was keyed wrongly in {errors:,} of {found.applications:,} re-keyed "
+                f"applications, above the limit of {limit:.1%}."
+            )
+            yield Alert(check="entry errors", subject=field, message=message, calls_for="fix")
+
+
+def production_alerts(found: Production) -> Iterator[Alert]:
+    sources = {"logged features": found.from_logged, "raw data": found.from_raw}
+    for source, each in sources.items():
+        if each and each.mismatches:
+            message = (
+                f"{each.mismatches:,} of {each.rows:,} production scores differ from those "
+                f"recomputed from the {source}."
+            )
+            yield Alert(check="production", subject=source, message=message, calls_for="fix")
+    if found.not_logged or found.not_recomputed:
+        message = (
+            f"The production log lacks {found.not_logged:,} of the month's cases, and holds "
+            f"{found.not_recomputed:,} that the tables lack."
+        )
+        yield Alert(
+            check="production",
+            subject="coverage",
+            message=message,
+            calls_for="watch" if found.from_raw.rows else "fix",
+        )

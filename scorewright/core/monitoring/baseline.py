@@ -1,0 +1,158 @@
+"""What a card's own samples looked like, frozen so that every later month meets the same bins."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.conditions import Missing, Otherwise
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.monitoring.early import EarlyRates
+from scorewright.core.monitoring.rows import (
+    BAD,
+    bands_of,
+    bin_column,
+    by_column,
+    label_column,
+    mean_of,
+    tally_of,
+)
+from scorewright.core.monitoring.separation import Separation
+from scorewright.core.monitoring.spread import Spread
+from scorewright.core.value import Value
+from scorewright.core.weights import effective_size
+
+BANDS = 10
+MOST_SEGMENTS = 20
+OTHER_SEGMENTS, NO_SEGMENT = "(other)", "(missing)"
+
+
+class Bins(Value):
+    """One characteristic. `unread` are the bins of values that are missing or not on the card.
+
+    `separations` has one entry for the accounts from each score band upwards.
+    """
+
+    name: str
+    labels: tuple[str, ...]
+    points: tuple[int, ...]
+    woe: tuple[float, ...]
+    unread: tuple[int, ...]
+    applicants: Spread
+    separations: tuple[Separation | None, ...]
+
+
+class Outcomes(Value):
+    """Goods and bads at each score, from which the baseline above any cut-off follows."""
+
+    scores: tuple[float, ...]
+    goods: tuple[float, ...]
+    bads: tuple[float, ...]
+    good_squares: tuple[float, ...]
+    bad_squares: tuple[float, ...]
+    good_rows: tuple[int, ...]
+    bad_rows: tuple[int, ...]
+
+    @classmethod
+    def of(cls, labelled: pl.DataFrame) -> Self:
+        tally, counts = tally_of(labelled), tally_of(labelled.with_columns(weight=1.0))
+        sums = ("scores", "goods", "bads", "good_squares", "bad_squares")
+        columns = {name: getattr(tally, name).tolist() for name in sums}
+        return cls(**columns, good_rows=counts.goods.tolist(), bad_rows=counts.bads.tolist())
+
+    def from_score(self, floor: float | None) -> Tally:
+        first = 0 if floor is None else int(np.searchsorted(self.scores, floor))
+        scores, goods, bads, good_squares, bad_squares, good_rows, bad_rows = (
+            np.array(column[first:], dtype=np.float64) for _, column in self
+        )
+        rows = int(good_rows.sum()), int(bad_rows.sum())
+        return Tally(scores, goods, bads, good_squares, bad_squares, *rows)
+
+
+class Baseline(Value):
+    """Shares are of all applicants. Outcomes are the holdouts', as development flatters a card."""
+
+    rows: int
+    mean_score: float | None
+    approval_rate: float | None
+    cuts: tuple[float, ...]
+    bands: Spread
+    characteristics: tuple[Bins, ...]
+    segments: dict[str, dict[str, Spread]]
+    outcomes: Outcomes
+    early: dict[str, EarlyRates]
+
+    def band_from(self, floor: float | None) -> int:
+        """The lowest band that lies wholly at or above `floor`; one past the last if none does."""
+        return 0 if floor is None else int(np.searchsorted(self.cuts, floor)) + 1
+
+    def band_spread(self, rows: pl.DataFrame) -> Spread:
+        return _band_spread(rows, self.cuts)
+
+
+def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[str]) -> Baseline:
+    """`rows` are the applicants of the samples' months, with `held_out` marking the holdouts."""
+    rows = rows.filter(pl.col("weight") > 0)
+    everyone = Tally.of_rows(rows["score"], np.zeros(rows.height), rows["weight"])
+    cuts = tuple(everyone.equal_cuts(BANDS).tolist())
+    held_out = rows.filter("held_out").drop_nulls(label_column(BAD))
+    uppers = [from_score(held_out, floor) for floor in (None, *cuts)]
+    weights = rows["weight"].to_numpy()
+    size = effective_size(weights)
+    characteristics = []
+    for each in card.characteristics:
+        woe, codes = tuple(b.woe for b in each.bins), rows[bin_column(each.name)].to_numpy()
+        unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
+        bins = Bins(
+            name=each.name,
+            labels=tuple(b.label for b in each.bins),
+            points=tuple(b.points for b in each.bins),
+            woe=woe,
+            unread=tuple(unread),
+            applicants=Spread.of(codes, len(woe), weights, size),
+            separations=tuple(Separation.of(upper, each.name, woe) for upper in uppers),
+        )
+        characteristics.append(bins)
+    rates = {measure: EarlyRates.of(rows, measure, cuts) for measure in early}
+    return Baseline(
+        rows=rows.height,
+        mean_score=mean_of(rows, pl.col("score")),
+        approval_rate=approval_rate(rows),
+        cuts=cuts,
+        bands=_band_spread(rows, cuts),
+        characteristics=tuple(characteristics),
+        segments={
+            column: {name: _band_spread(part, cuts) for name, part in segments(rows, column)}
+            for column in by
+        },
+        outcomes=Outcomes.of(held_out),
+        early={measure: each for measure, each in rates.items() if each},
+    )
+
+
+def from_score(rows: pl.DataFrame, floor: float | None) -> pl.DataFrame:
+    return rows if floor is None else rows.filter(pl.col("score") >= floor)
+
+
+def approval_rate(rows: pl.DataFrame) -> float | None:
+    """`rejected` is null where no decisions are recorded."""
+    return mean_of(rows.drop_nulls("rejected"), ~pl.col("rejected"))
+
+
+def segments(rows: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
+    """The rows of each of a column's commonest values, and of all its others together."""
+    value = pl.col(by_column(column)).fill_null(NO_SEGMENT).alias("segment")
+    counts = rows.group_by(value).len().sort("len", "segment", descending=[True, False])
+    is_common = value.is_in(counts["segment"].head(MOST_SEGMENTS).to_list())
+    named = rows.with_columns(
+        segment=pl.when(is_common).then(value).otherwise(pl.lit(OTHER_SEGMENTS))
+    )
+    parts = named.partition_by("segment", as_dict=True)
+    return [(name, parts[name,]) for (name,) in sorted(parts)]
+
+
+def _band_spread(rows: pl.DataFrame, cuts: tuple[float, ...]) -> Spread:
+    weights = rows["weight"].to_numpy()
+    return Spread.of(bands_of(rows, cuts), len(cuts) + 1, weights, effective_size(weights))

@@ -1,0 +1,67 @@
+"""What a table held by a given month, and the faults that show in its counts of rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import date
+from statistics import median
+
+from scorewright.core.continuity import ENOUGH_ROWS
+from scorewright.core.monitoring.alerts import Alert
+from scorewright.core.months import Month, add_months, format_month
+from scorewright.core.value import Value
+
+USUAL_MONTHS = 3
+
+
+class Slice(Value):
+    """A table's rows of one month that became known in one month. Undated rows have neither."""
+
+    month: Month | None
+    known: Month | None
+    rows: int
+    digest: str
+
+
+class Feed(Value):
+    slices: tuple[Slice, ...]
+
+    def seen(self, first: date | None, last: date) -> "Feed":
+        """The rows dated from `first` that were known by the end of `last`."""
+        kept = (
+            each
+            for each in self.slices
+            if (each.known or last) <= last and (each.month or date.max) >= (first or date.min)
+        )
+        return Feed(slices=tuple(kept))
+
+    @property
+    def rows(self) -> int:
+        return sum(each.rows for each in self.slices)
+
+    @property
+    def months(self) -> set[date]:
+        return {each.month for each in self.slices if each.month}
+
+    @property
+    def arrivals(self) -> Counter[date]:
+        counts: Counter[date] = Counter()
+        for each in self.slices:
+            if each.known:
+                counts[each.known] += each.rows
+        return counts
+
+
+def shortfall(name: str, arrivals: Mapping[date, int], months: list[date]) -> Iterator[Alert]:
+    """A steady table whose rows stop in one of `months` is broken. One that halves is suspect."""
+    for month in months:
+        before = [arrivals.get(add_months(month, -back), 0) for back in range(1, USUAL_MONTHS + 1)]
+        rows, usual = arrivals.get(month, 0), median(before)
+        # Beyond halving, the fall must be more than chance gives a count of that size.
+        if min(before) >= ENOUGH_ROWS and rows < min(usual / 2, usual - 4 * usual**0.5):
+            message = (
+                f"{name} has {rows:,} rows for {format_month(month)}, against {usual:,.0f} in a "
+                "usual month. Look for a missing partition or a partial load."
+            )
+            yield Alert(
+                check="feed", subject=name, message=message, calls_for="watch" if rows else "fix"
+            )

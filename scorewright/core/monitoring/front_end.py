@@ -1,0 +1,102 @@
+"""Who applied this month, against the baseline. None of it needs an outcome."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.stability import Stability
+from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
+from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
+from scorewright.core.monitoring.rows import bin_column, mean_of, unlisted_column
+from scorewright.core.monitoring.spread import Spread
+from scorewright.core.value import Value
+
+MOST_UNLISTED = 10
+# A feed is called broken only where chance would give so empty a month less often than this.
+BROKEN_CHANCE = 1e-4
+
+
+class Shift(Value):
+    """One characteristic. `unlisted` counts the commonest categories that the card lacks."""
+
+    name: str
+    applicants: Spread
+    csi: Stability
+    points: float
+    unlisted: dict[str, int]
+
+
+class FrontEnd(Value):
+    rows: int
+    mean_score: float | None
+    approval_rate: float | None
+    bands: Spread
+    psi: Stability
+    shifts: tuple[Shift, ...]
+
+
+def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
+    """None for a month with no rows of any weight."""
+    bands = baseline.band_spread(rows)
+    if (psi := bands.against(baseline.bands)) is None:
+        return None
+    weights, chance = rows["weight"].to_numpy(), FAMILY_CHANCE / len(baseline.characteristics)
+    shifts = []
+    for bins in baseline.characteristics:
+        codes = rows[bin_column(bins.name)].to_numpy()
+        now = Spread.of(codes, len(bins.points), weights, bands.size)
+        csi = now.against(bins.applicants, chance)
+        assert csi
+        points, unlisted = now.points_moved(bins.applicants, bins.points), _unlisted(rows, bins)
+        shifts.append(
+            Shift(name=bins.name, applicants=now, csi=csi, points=points, unlisted=unlisted)
+        )
+    return FrontEnd(
+        rows=rows.height,
+        mean_score=mean_of(rows, pl.col("score")),
+        approval_rate=approval_rate(rows),
+        bands=bands,
+        psi=psi,
+        shifts=tuple(shifts),
+    )
+
+
+def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) -> Iterator[Alert]:
+    """`shifted_before` says that the month before had a major shift in score."""
+    psi = front.psi
+    if psi.reading == "too few rows":
+        message = (
+            f"With {front.rows:,} rows, chance alone can give a PSI of {psi.critical_value:.2f}, "
+            "so stability is not assessed."
+        )
+        yield Alert(check="sample size", message=message)
+    elif psi.reading == "major shift" and shifted_before:
+        message = f"The score's PSI is {psi.psi:.3f}: a major shift for a second month running."
+        yield Alert(check="psi", message=message, calls_for="refit")
+    elif psi.reading != "stable":
+        yield Alert(check="psi", message=f"The score has shifted: its PSI is {psi.psi:.3f}.")
+    for bins, shift in zip(baseline.characteristics, front.shifts, strict=True):
+        if _is_unread(bins, shift.applicants):
+            message = f"'{bins.name}' is missing, or unknown to the card, in every row."
+            yield Alert(check="empty", subject=bins.name, message=message, calls_for="fix")
+        elif shift.csi.reading in ("investigate", "major shift"):
+            message = (
+                f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
+                f"score by {shift.points:+.1f} points."
+            )
+            yield Alert(check="csi", subject=bins.name, message=message)
+
+
+def _is_unread(bins: Bins, now: Spread) -> bool:
+    read = [i for i in range(len(bins.points)) if i not in bins.unread]
+    usual = 1 - bins.applicants.shares[read].sum()
+    return not now.shares[read].any() and bool(usual**now.size < BROKEN_CHANCE)
+
+
+def _unlisted(rows: pl.DataFrame, bins: Bins) -> dict[str, int]:
+    if unlisted_column(bins.name) not in rows.columns:
+        return {}
+    counts = rows[unlisted_column(bins.name)].drop_nulls().rename("value").value_counts()
+    shown = counts.filter(pl.col("count") >= FEWEST_SHOWN)
+    return dict(shown.sort("count", "value", descending=[True, False]).head(MOST_UNLISTED).rows())

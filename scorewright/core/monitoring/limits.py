@@ -1,0 +1,14 @@
+"""The limits that a lender may set before launch."""
+
+from pydantic import Field, PositiveInt
+
+from scorewright.core.options import Share
+from scorewright.core.value import Value
+
+
+class Limits(Value):
+    max_high_side: Share = 0.10
+    max_low_side: Share = 0.05
+    max_entry_errors: Share = 0.02
+    max_early_ratio: float = Field(1.2, ge=1)
+    min_bads: PositiveInt = 100

@@ -1,0 +1,34 @@
+"""How a population spreads over fixed bins."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewright.core.evaluation.stability import CHANCE, Stability, stability
+from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.value import Value
+from scorewright.core.weights import Floats
+
+
+class Spread(Value):
+    """Each bin's weight, and the effective number of rows behind them."""
+
+    weights: tuple[float, ...]
+    size: float
+
+    @classmethod
+    def of(cls, codes: NDArray[Any], bins: int, weights: Floats, size: float) -> Self:
+        return cls(weights=tuple(sum_by(codes, weights, bins).tolist()), size=size)
+
+    @property
+    def shares(self) -> Floats:
+        return np.array(self.weights) / (sum(self.weights) or 1.0)
+
+    def against(self, baseline: "Spread", chance: float = CHANCE) -> Stability | None:
+        return stability(baseline.weights, self.weights, (baseline.size, self.size), chance)
+
+    def points_moved(self, baseline: "Spread", points: Sequence[int]) -> float:
+        """The change in mean points. Over all characteristics it adds up to that in mean score."""
+        return float(((self.shares - baseline.shares) * points).sum())

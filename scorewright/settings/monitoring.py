@@ -1,0 +1,52 @@
+"""What is watched each month: `[monitoring]`."""
+
+from typing import ClassVar
+
+from scorewright.core.monitoring.chronology import Event
+from scorewright.core.monitoring.limits import Limits
+from scorewright.settings.tables import Reading, RoleSource
+
+
+class Rekeyed(RoleSource):
+    """Applications keyed again from their documents. `date` is the application's own."""
+
+    ROLES: ClassVar[dict[str, Reading]] = {"id": "key", "date": "date"}
+
+    id: str
+    date: str
+
+
+class ProductionLog(Rekeyed):
+    """The scores that production gave, and perhaps the features that it gave them on."""
+
+    ROLES: ClassVar[dict[str, Reading]] = {
+        "id": "key",
+        "date": "date",
+        "score": "number",
+        "pd": "number",
+    }
+
+    score: str = "score"
+    pd: str | None = None
+
+
+class Monitoring(Limits):
+    # Columns of the applications.
+    by: tuple[str, ...] = ()
+    override_reason: str | None = None
+    underwriter: str | None = None
+    # While decisions still follow [applications] old_score, its cut-off.
+    old_cutoff: float | None = None
+    rekeyed: Rekeyed | None = None
+    production: ProductionLog | None = None
+    chronology: tuple[Event, ...] = ()
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each column that is named, and the setting that names it."""
+        named = {self.override_reason: "override_reason", self.underwriter: "underwriter"}
+        return dict.fromkeys(self.by, "by") | {c: setting for c, setting in named.items() if c}

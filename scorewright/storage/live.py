@@ -1,0 +1,79 @@
+"""Which card was live when: a history that is only ever added to."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from scorewright.core.errors import InputError
+from scorewright.core.months import Month, format_month
+from scorewright.core.value import Value
+from scorewright.storage.files import write_text
+from scorewright.storage.workspace import Workspace
+
+Role = Literal["live", "challenger"]
+
+
+class Promotion(Value):
+    """From `effective` on, `run` holds the role. A roll-back may leave the role to no run.
+
+    `run` is relative to the workspace where it lies inside, so that the workspace can move.
+    """
+
+    format_version: Literal[1] = 1
+    action: Literal["promote", "roll back"]
+    role: Role
+    run: Path | None
+    card_fingerprint: str | None
+    effective: Month
+    recorded: datetime
+    user: str
+    forced: str | None = None
+
+    def in_words(self) -> str:
+        card = self.run.name if self.run else "none"
+        forced = f" It failed a gate, and was forced: {self.forced}" if self.forced else ""
+        return f"From {format_month(self.effective)}, the {self.role} card is {card}.{forced}"
+
+    def run_dir(self, workspace: Workspace) -> Path:
+        assert self.run
+        return workspace.root / self.run
+
+
+class Promotions:
+    """One numbered file for each entry."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.folder = workspace.promotions
+
+    def entries(self) -> list[Promotion]:
+        return [_read(file) for file in self._files()]
+
+    def at(self, month: date, role: Role = "live") -> Promotion | None:
+        """The latest entry that had taken effect by that month, if it names a run."""
+        entries = [e for e in self.entries() if e.role == role and e.effective <= month]
+        return entries[-1] if entries and entries[-1].run else None
+
+    def standing(self, role: Role) -> list[Promotion]:
+        """The promotions that no roll-back has undone, oldest first."""
+        standing: list[Promotion] = []
+        for entry in self.entries():
+            if entry.role == role:
+                standing = [*standing, entry] if entry.action == "promote" else standing[:-1]
+        return standing
+
+    def append(self, entry: Promotion) -> None:
+        """The caller holds the folder's lock."""
+        number = max((int(file.stem) for file in self._files()), default=0) + 1
+        write_text(self.folder / f"{number:06}.json", entry.model_dump_json(indent=2) + "\n")
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{'[0-9]' * 6}.json"))
+
+
+def _read(file: Path) -> Promotion:
+    try:
+        return Promotion.model_validate_json(file.read_bytes())
+    except ValidationError:
+        raise InputError(f"{file} is damaged, or needs a later version of Scorewright.") from None

@@ -1,0 +1,28 @@
+-- Grain: one row per month that rows are dated in and month that they became known in.
+-- A later fact, such as a booking date, adds a row of its own under the month of that fact.
+with hashed as (
+    select
+        date_trunc('month', {{ dated | name }})::date as month,
+        date_trunc('month', {{ known_at }}::date - $grace_days::integer)::date as loaded,
+{% for fact in facts %}
+        {{ fact | name }} as fact{{ loop.index }},
+{% endfor %}
+        hash({% for column in columns %}{{ column | name }}, {% endfor %}0) as digest
+    from source
+)
+
+select
+    month,
+    greatest((month + to_months($lag::integer))::date, loaded) as known,
+    count(*) as rows,
+    sum(digest)::varchar as digest
+from hashed
+group by all
+{% for fact in facts %}
+union all
+select month, date_trunc('month', fact{{ loop.index }})::date, 0, sum(hash(digest, fact{{ loop.index }}))::varchar
+from hashed
+where fact{{ loop.index }} is not null
+group by all
+{% endfor %}
+order by all

@@ -1,0 +1,88 @@
+"""Freezing the baseline that a run's card will be monitored against."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.evaluation.samples import HOLDOUTS
+from scorewright.core.monitoring.baseline import Baseline, freeze
+from scorewright.core.monitoring.rows import BAD, label_column
+from scorewright.core.months import Month
+from scorewright.core.value import Value
+from scorewright.settings.project import Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.labels import Definition
+from scorewright.tasks.step import step
+
+EARLY_MONTHS = 3, 6
+EARLY_DPD = 30
+
+
+class Frozen(Value):
+    """A run's `baseline.json`. `seen_until` is the last month of which its run saw anything."""
+
+    format_version: Literal[1] = 1
+    label: Definition
+    early_measures: dict[str, Definition]
+    samples_until: Month | None
+    seen_until: Month | None
+    baseline: Baseline
+
+
+def early_measures(label: Definition, settings: Settings) -> dict[str, Definition]:
+    """Signs that show before the window ends, each a label like the card's own but sooner."""
+
+    def late(months: int, dpd: int) -> Definition:
+        return Definition(rule="ever", window_months=months, bad_dpd=dpd, good_dpd=dpd - 1)
+
+    if label.rule == "event":
+        measures = {
+            f"Bad by MOB {n}": label.model_copy(update={"window_months": n}) for n in EARLY_MONTHS
+        }
+    elif label.rule not in ("ever", "at_end"):
+        measures = {}
+    elif settings.takes_snapshots:
+        dpd = settings.snapshots.max_dpd + 1
+        measures = {f"{dpd}+ within {n} months": late(n, dpd) for n in EARLY_MONTHS}
+    else:
+        overdue_at = settings.portfolio.first_due_mob + 1
+        measures = {"First payment default": late(overdue_at, EARLY_DPD + 1)}
+        measures |= {f"{EARLY_DPD}+ by MOB {n}": late(n, EARLY_DPD) for n in EARLY_MONTHS}
+    window = label.window_months or 0
+    return {name: each for name, each in measures.items() if (each.window_months or 0) < window}
+
+
+@step("Freeze the baseline")
+def freeze_rows(
+    out: Path,
+    card: Card,
+    rows: Table,
+    sample: Table,
+    label: Definition,
+    early: Mapping[str, Definition],
+    by: Sequence[str],
+    data_end: date | None,
+) -> Frozen:
+    """From every applicant of the samples' months, with the weight that they came with."""
+    placed = sample.read(["scorable", "split", "label"]).select(
+        "scorable",
+        pl.col("label").alias(label_column(BAD)),
+        sampled=pl.col("split").is_not_null(),
+        held_out=pl.col("split").is_in(HOLDOUTS),
+    )
+    cases = rows.read().hstack(placed).filter("scorable")
+    last, latest = cases.select(
+        last=pl.col("month").filter("sampled").max(), latest=pl.max("month")
+    ).row(0)
+    applicants = cases if last is None else cases.filter(pl.col("month") <= last)
+    return Frozen(
+        label=label,
+        early_measures=dict(early),
+        samples_until=last,
+        seen_until=max(filter(None, (latest, data_end)), default=None),
+        baseline=freeze(card, applicants, list(early), by),
+    )

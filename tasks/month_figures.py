@@ -1,0 +1,18 @@
+"""Measuring one month."""
+
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.card import Card
+from scorewright.core.monitoring.baseline import Baseline
+from scorewright.core.monitoring.month import Figures, Terms, measure
+from scorewright.storage.table import Table
+from scorewright.tasks.step import step
+
+
+@step("Measure the month")
+def measure_month(out: Path, card: Card, baseline: Baseline, rows: Table, terms: Terms) -> Figures:
+    """Compare the month's applicants, and the outcomes that it knows, with the baseline."""
+    needed = pl.col("month").is_between(min(terms.first_cohort, terms.month), terms.month)
+    return measure(card, baseline, rows.scan().filter(needed).drop("id").collect(), terms)

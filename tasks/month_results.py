@@ -1,0 +1,189 @@
+"""Giving each month its verdict and folder, and gathering the months into a history."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Literal, TypeVar
+
+import polars as pl
+from pydantic import ValidationError
+
+from scorewright.core.checks import Checks
+from scorewright.core.errors import InputError
+from scorewright.core.monitoring.alerts import Alert, verdict_of
+from scorewright.core.monitoring.history import history_rows
+from scorewright.core.monitoring.month import Figures, Terms, alerts_of
+from scorewright.core.months import add_months, format_month, parse_month
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section
+from scorewright.report.page import render_page
+from scorewright.report.sections.contracts import contracts_section
+from scorewright.report.sections.monitoring import month_sections, verdict_section
+from scorewright.report.sections.monitoring_trends import trend_sections
+from scorewright.storage.files import fingerprint, whole, write_text
+from scorewright.storage.history import MonthlyResults
+from scorewright.storage.live import Promotions
+from scorewright.storage.lock import locked
+from scorewright.storage.steps import key_of
+from scorewright.storage.workspace import Workspace
+from scorewright.tasks.month_inputs import MonthInputs
+from scorewright.tasks.month_summaries import MonthSummary
+from scorewright.tasks.watched import Watched
+
+HISTORY, TRENDS = "history.parquet", "trends.html"
+Kept = TypeVar("Kept", bound=Value)
+
+
+class Measured(Value):
+    """A month's `measured.json`. `key` covers its inputs, card, settings and our code."""
+
+    format_version: Literal[1] = 1
+    key: str
+    terms: Terms
+    figures: Figures
+    checks: Checks
+    inputs: dict[str, dict[str, str]]
+
+
+def key_of_month(read: MonthInputs, terms: Terms) -> str:
+    watched = read.watched
+    run = [
+        fingerprint(watched.folder / f"{name}.json") for name in ("card", "features", "baseline")
+    ]
+    bearing = {"applications", "performance", "events", "history", "expectations", "exclusions"}
+    settings = watched.settings.model_dump(include={*bearing, "snapshots", "label", "monitoring"})
+    # The terms hold as much of these as the month can see.
+    del settings["monitoring"]["chronology"], settings["label"]["observed_until"]
+    (settings["performance"] or {}).pop("observed_until", None)
+    due = watched.outcomes_due(terms.month)
+    return key_of([watched.run.name, run, settings, terms, due, read.seen(terms.month)])
+
+
+class MonthStore:
+    """The results of one role: the live cards', the challengers', or one run's in retrospect."""
+
+    def __init__(self, watched: Watched) -> None:
+        self.watched, self.workspace = watched, Workspace(root=watched.source.workspace)
+        self.results = MonthlyResults(self.workspace.monitoring / watched.series)
+        self.trends = self.results.folder / TRENDS
+
+    def find(self, month: date, key: str) -> Measured | None:
+        kept = self._measured(month)
+        return kept if kept and kept.key == key else None
+
+    def record(self, month: date, outcome: Measured | InputError) -> MonthSummary:
+        """Keep the month, unless it is there already. A failure is kept too, so that no earlier
+        result goes on passing for it."""
+        with locked(self.results.folder):
+            if isinstance(outcome, InputError):
+                measured = None
+                alerts = [
+                    Alert(check="input", subject="data", message=str(outcome), calls_for="fix")
+                ]
+            else:
+                measured, alerts = outcome, self._alerts(outcome)
+            kept, before = self._summary(month), self._measured(month)
+            is_same = (before and before.key) == (measured and measured.key)
+            if kept and is_same and kept.alerts == tuple(alerts):
+                return kept.model_copy(update={"status": "unchanged"})
+            return self._write(month, measured, alerts)
+
+    def sections(self, summary: MonthSummary, measured: Measured | None) -> list[Section]:
+        if measured is None:
+            return [verdict_section(summary.alerts)]
+        card, baseline = self.watched.run.card, self.watched.frozen.baseline
+        found = month_sections(card, baseline, measured.figures, measured.terms, summary.alerts)
+        return [*found, contracts_section(measured.checks)]
+
+    def gather(self) -> None:
+        """Write the history and its page anew, from each month's current version."""
+        project = self.watched.source
+        with locked(self.results.folder):
+            files = [folder / "figures.parquet" for folder in self.results.all_current()]
+            history = pl.read_parquet(files, glob=False, hive_partitioning=False)
+            with whole(self.results.folder / HISTORY) as draft:
+                history.write_parquet(draft)
+            marks = [(parse_month(e.date), e.event) for e in project.settings.monitoring.chronology]
+            marks += [
+                (entry.effective, "New card" if entry.action == "promote" else "Roll-back")
+                for entry in Promotions(self.workspace).entries()
+                if entry.role == self.watched.role
+            ]
+            sections = trend_sections(history, marks)
+            write_text(self.trends, render_page(project.name, self._title("trends"), sections))
+
+    def _alerts(self, measured: Measured) -> list[Alert]:
+        month_before = add_months(measured.terms.month, -1)
+        summary, earlier = self._summary(month_before), self._measured(month_before)
+        shifted = False
+        if summary and earlier and summary.card == self.watched.run.name:
+            shifted = (
+                summary.verdict != "fix" and earlier.figures.front.psi.reading == "major shift"
+            )
+        card, baseline = self.watched.run.card, self.watched.frozen.baseline
+        return list(alerts_of(card, baseline, measured.figures, measured.terms, shifted))
+
+    def _write(
+        self, month: date, measured: Measured | None, alerts: Sequence[Alert]
+    ) -> MonthSummary:
+        watched, verdict = self.watched, verdict_of(alerts)
+        figures = measured.figures if measured else None
+        status = "restated" if self.results.current(month) else "new"
+        with self.results.new_version(month) as draft:
+            summary = MonthSummary(
+                run_dir=draft.folder,
+                month=month,
+                card=watched.run.name,
+                role=watched.role,
+                retrospective=watched.role == "retrospective",
+                status=status,
+                alerts=alerts,
+                verdict=verdict,
+                reasons=[alert.message for alert in alerts if alert.calls_for == verdict],
+                trends=self.trends,
+                **(_headlines(figures) if figures else {}),
+            )
+            subtitle = f"{self._title(f'of {format_month(month)}')} · card {watched.run.name}"
+            page = render_page(watched.source.name, subtitle, self.sections(summary, measured))
+            draft.text("report.html", page)
+            draft.json("summary.json", summary)
+            inputs = measured.inputs if measured else {}
+            draft.json("manifest.json", watched.manifest("monitor", draft.created, month, inputs))
+            if measured:
+                draft.json("measured.json", measured)
+            rows = history_rows(month, watched.run.name, alerts, figures)
+            rows.write_parquet(draft.draft / "figures.parquet")
+        return summary
+
+    def _title(self, subject: str) -> str:
+        kinds = {"live": "Monitoring", "challenger": "Challenger monitoring"}
+        return f"{kinds.get(self.watched.role, 'Retrospective monitoring')} {subject}"
+
+    def _summary(self, month: date) -> MonthSummary | None:
+        """Its paths are those of today, in case the workspace has moved."""
+        kept = self._read(month, "summary.json", MonthSummary)
+        places = {"run_dir": self.results.current(month), "trends": self.trends}
+        return kept.model_copy(update=places) if kept else None
+
+    def _measured(self, month: date) -> Measured | None:
+        return self._read(month, "measured.json", Measured)
+
+    def _read(self, month: date, file: str, shape: type[Kept]) -> Kept | None:
+        """None also for a file in another version's form, whose month is then done again."""
+        folder = self.results.current(month)
+        try:
+            return shape.model_validate_json((folder / file).read_bytes()) if folder else None
+        except (FileNotFoundError, ValidationError):
+            return None
+
+
+def _headlines(figures: Figures) -> dict[str, Any]:
+    front = figures.front
+    return {
+        "rows": front.rows,
+        "mean_score": front.mean_score,
+        "approval_rate": front.approval_rate,
+        "psi": front.psi.psi,
+        "csi": {shift.name: shift.csi.psi for shift in front.shifts},
+        "gini": figures.back.ranking.gini if figures.back else None,
+        "not_assessed": figures.not_assessed,
+    }

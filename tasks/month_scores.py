@@ -1,0 +1,71 @@
+"""Keeping a month's scores."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.checks import Checks
+from scorewright.core.errors import InputError
+from scorewright.core.monitoring.front_end import front_end, front_end_alerts
+from scorewright.core.months import format_month
+from scorewright.intake.output import writer_for
+from scorewright.storage.files import whole
+from scorewright.storage.history import MonthlyResults
+from scorewright.storage.lock import locked
+from scorewright.storage.runs import Run
+from scorewright.storage.table import Table
+from scorewright.storage.workspace import Workspace
+from scorewright.tasks.month_inputs import MonthInputs
+from scorewright.tasks.month_summaries import ScoredMonth
+
+SCORES = "scores.parquet"
+_COLUMNS = "id", "month", "score", "pd", "grade", "decision", "limit", "price"
+
+
+def keep_scores(
+    read: MonthInputs, month: date, rows: Table, excluded: dict[str, int], checks: Checks
+) -> ScoredMonth:
+    """Refuses a month whose feeds are broken: people would be decided on by those scores."""
+    watched, scored = read.watched, rows.read()
+    baseline, card = watched.frozen.baseline, watched.run.name
+    front = front_end(baseline, scored)
+    alerts = [*read.faults(month), *(front_end_alerts(baseline, front, False) if front else ())]
+    if faults := [alert.message for alert in alerts if alert.calls_for == "fix"]:
+        raise InputError(f"{format_month(month)} was not scored. {' '.join(faults)}")
+    scores = scored.select(name for name in _COLUMNS if name in scored.columns)
+    results = MonthlyResults(Workspace(root=watched.source.workspace).scores / watched.series)
+
+    def summary(folder: Path) -> ScoredMonth:
+        return ScoredMonth(
+            run_dir=folder,
+            month=month,
+            card=card,
+            retrospective=watched.role == "retrospective",
+            rows=scores.height,
+            excluded=excluded,
+            mean_score=front.mean_score if front else None,
+            scores=folder / SCORES,
+            checks=checks,
+            warnings=[alert.message for alert in alerts if alert.check != "sample size"],
+        )
+
+    with locked(results.folder):
+        kept = results.current(month)
+        if kept and Run(kept).manifest.parent == card and _read(kept / SCORES).equals(scores):
+            return summary(kept)
+        with results.new_version(month) as draft:
+            scores.write_parquet(draft.draft / SCORES)
+            draft.json("summary.json", summary(draft.folder))
+            inputs = read.inputs.fingerprints
+            draft.json("manifest.json", watched.manifest("score", draft.created, month, inputs))
+        return summary(draft.folder)
+
+
+def copy_scores(scores: Path, out: Path) -> None:
+    with whole(out) as draft:
+        writer_for(out)([_read(scores)], draft)
+
+
+def _read(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(path, glob=False, hive_partitioning=False)

@@ -1,0 +1,58 @@
+"""What the monthly flows found, in short."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from scorewright.core.checks import Checks
+from scorewright.core.monitoring.alerts import Alert, Verdict
+from scorewright.core.months import Month
+from scorewright.core.value import Value
+from scorewright.storage.runs import RunSummary
+
+Standing = Literal["live", "challenger", "retrospective"]
+
+
+class MonthSummary(RunSummary):
+    """`card` names the card's run. `reasons` are the alerts that decided the verdict."""
+
+    month: Month
+    card: str
+    role: Standing
+    retrospective: bool
+    status: Literal["new", "restated", "unchanged"]
+    rows: int = 0
+    mean_score: float | None = None
+    approval_rate: float | None = None
+    psi: float | None = None
+    csi: dict[str, float] = Field(default_factory=dict)
+    gini: float | None = None
+    alerts: tuple[Alert, ...]
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    not_assessed: dict[str, str] = Field(default_factory=dict)
+    trends: Path
+    challenger: "MonthSummary | None" = None
+
+
+class Failure(Value):
+    month: Month
+    error: str
+
+
+class Backfill(Value):
+    months: tuple[MonthSummary, ...]
+    failed: tuple[Failure, ...]
+    trends: Path
+
+
+class ScoredMonth(RunSummary):
+    month: Month
+    card: str
+    retrospective: bool
+    rows: int
+    excluded: dict[str, int]
+    mean_score: float | None
+    scores: Path
+    checks: Checks = Field(default_factory=Checks, exclude=True)
