@@ -1,0 +1,198 @@
+"""Compare every method of reject inference with none, and build the card by the chosen one."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.evaluation.samples import HOLDOUTS
+from scorewright.core.features import FeatureSet
+from scorewright.core.fitting.results import Fit
+from scorewright.core.fitting.shortlist import NoCardError
+from scorewright.core.options import CardOptions
+from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.rejects.bayesian import prior_pds
+from scorewright.core.rejects.cards import Builder, options_for
+from scorewright.core.rejects.comparison import GIVEN, Compared, Comparison, compare_methods
+from scorewright.core.rejects.groups import Group
+from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions
+from scorewright.core.rejects.shares import mean
+from scorewright.core.value import Value
+from scorewright.core.weights import Floats
+from scorewright.report.blocks import Section
+from scorewright.report.sections.rejects import Setting, rejects_section, without_inference
+from scorewright.report.sections.rejects_words import lacking_warning, method_warnings, verdict
+from scorewright.storage.table import Table
+from scorewright.tasks.fitting import fit_on_development, special_numbers
+from scorewright.tasks.rejects_pool import Pool
+from scorewright.tasks.step import step
+
+
+class Inferred(Value):
+    """`fit` is the run's card. There is no comparison if the rejects allow none."""
+
+    fit: Fit
+    section: Section
+    warnings: tuple[str, ...] = ()
+    comparison: Comparison | None = None
+    tables: dict[str, Table] = {}
+    summary: dict[str, Any] = {}
+
+
+@step("Compare ways to infer the rejects")
+def infer_rejects(
+    out: Path,
+    fit: Fit,
+    pool: Pool,
+    sample: Table,
+    features: Table,
+    definitions: FeatureSet,
+    card_options: CardOptions,
+    options: InferenceOptions,
+    seed: int,
+) -> Inferred:
+    """Labels are inferred in development alone. The holdouts' rejects only serve to judge."""
+    cases = pool.table.read()
+    taking_part = cases.filter(pl.col("group").is_in([Group.ACCEPTS, Group.REJECTS]))
+    rows = taking_part.filter(period_split="development")
+    held = taking_part.filter(pl.col("period_split").is_in(HOLDOUTS))
+    given = bool(pool.test_loans or rows["proxy"].count())
+    used = options.method != "none" or given
+    lacked = [name for name in fit.card.names if name in pool.lacking]
+
+    def refitted(table: Table, barred: set[str]) -> Fit:
+        for name, own in card_options.characteristics.items():
+            if used and own.force == "in" and name in barred:
+                why = "the rejects lack it" if name in pool.lacking else "a rule reads it"
+                raise InputError(f"'{name}' is forced in, but [rejects] cannot use it: {why}.")
+        names = [name for name in definitions.names if name not in barred]
+        if not names:
+            raise NoCardError("The rejects lack every candidate feature, or the rules read them.")
+        kept = definitions.only(names), options_for(card_options, names)
+        return fit_on_development.work(out, table, features, *kept, seed)
+
+    try:
+        plain = refitted(sample, set(pool.lacking)) if lacked else fit
+    except NoCardError as error:
+        reason = f"The rejects lack {', '.join(map(repr, lacked))}, and nothing else makes a card."
+        if used:
+            raise InputError(f"[rejects] cannot be applied. {reason}") from error
+        reason += " No method of reject inference could be compared."
+        return Inferred(fit=fit, section=without_inference(reason), warnings=(reason,))
+    # Rules that labelled nobody leave nothing for the card to learn back.
+    known, barred = plain, pool.rule_variables if any(c.rejects for c in pool.combinations) else ()
+    if pool.test_loans or set(barred) & set(plain.card.names):
+        known = refitted(pool.table, {*pool.lacking, *barred})
+
+    columns = features.read(sorted({*plain.card.names, *known.card.names}))
+    specials = special_numbers(definitions)
+    builder = Builder(known, _applicants(rows, columns), options, card_options, specials, seed)
+    holdout = _applicants(held, columns) if held["weight"].sum() else None
+    priors, prior_source = _priors(builder, holdout, held)
+    compared = compare_methods(
+        builder, holdout, priors=priors, plain=None if known is plain else plain
+    )
+    chosen = GIVEN if options.method == "none" and given else options.method
+    built, comparison = compared.fits[chosen], compared.comparison
+    final = fit if chosen == "none" else builder.finish(built)
+    warnings = (
+        *([lacking_warning(lacked, chosen != "none")] if lacked else []),
+        *method_warnings(comparison, chosen),
+    )
+    setting = Setting(
+        chosen=chosen,
+        options=options,
+        groups=_groups(cases, plain.card.score(columns)["pd"].to_numpy()),
+        prior_source=prior_source,
+        test_loans=pool.test_loans,
+        other_product=rows.filter(proxy_source="other_product")["proxy"].count(),
+        combinations=pool.combinations,
+        rule_variables=barred,
+    )
+    return Inferred(
+        fit=final,
+        section=rejects_section(comparison, setting, warnings, built.card, final.card),
+        warnings=warnings,
+        comparison=comparison,
+        tables={
+            "inferred": Table.write(_labels(rows, compared, chosen), out / "inferred.parquet"),
+            "reject_pds": Table.write(
+                _assumed(cases, columns, builder, built, chosen), out / "reject_pds.parquet"
+            ),
+        },
+        summary={
+            "rejects": {n: each.model_dump(mode="json") for n, each in comparison.methods.items()},
+            "reject_inference": {
+                "method": chosen,
+                "verdict": verdict(comparison),
+                "uncovered_share": comparison.overlap.uncovered_share,
+                "groups": dict(setting.groups.select("group", "rows").iter_rows()),
+            },
+        },
+    )
+
+
+def _applicants(rows: pl.DataFrame, columns: pl.DataFrame) -> Applicants:
+    return Applicants.of(
+        columns[rows["case_no"]],
+        rows["label"],
+        rows["weight"],
+        proxies=rows["proxy"],
+        old_scores=rows["old_score"],
+    )
+
+
+def _priors(
+    builder: Builder, holdout: Applicants | None, held: pl.DataFrame
+) -> tuple[Floats | None, str]:
+    """A reject's outcome on another product, else the user's prior, else ours. And in words."""
+    if holdout is None:
+        return None, ""
+    uplift, rejects = builder.options.uplift or USUAL_UPLIFT, held.filter("rejected")
+    ours = pl.Series(prior_pds(builder.applicants, holdout, uplift))
+    base = "the old score's PD" if rejects["old_score"].count() else "the accepts' bad rate"
+    stated = rejects.select(pl.coalesce("proxy", "prior")).to_series()
+    sources = {
+        "its outcome on the other product": rejects["proxy"].count(),
+        "the PD in the prior column": rejects["prior"].count(),
+        f"{uplift:g} times {base}": stated.null_count(),
+    }
+    priors = held.select(pl.coalesce("proxy", "prior", ours)).to_series().to_numpy()
+    return priors, ", or else ".join(words for words, count in sources.items() if count)
+
+
+def _groups(cases: pl.DataFrame, pds: Floats) -> pl.DataFrame:
+    weights, labels = cases["weight"].to_numpy(), cases["label"].cast(pl.Float64).to_numpy()
+    members = {group: cases["group"].eq_missing(group.value).to_numpy() for group in Group}
+    return pl.DataFrame(
+        {
+            "group": group.value,
+            "rows": int(rows.sum()),
+            "mean_pd": mean(pds, weights * rows),
+            "bad_rate": mean(labels, weights * rows) if group == Group.ACCEPTS else None,
+        }
+        for group, rows in members.items()
+        if rows.any()
+    )
+
+
+def _labels(rows: pl.DataFrame, compared: Compared, chosen: str) -> pl.DataFrame:
+    """One row for each development reject that the run's card was given a label for."""
+    inference = compared.inference
+    return rows.select(
+        "case_no",
+        "id",
+        inferred=pl.Series(inference.inferred),
+        inferred_label=pl.Series(inference.labels),
+        weight=pl.Series(inference.weights),
+        source=pl.col("proxy_source").fill_null(chosen),
+    ).filter("inferred")
+
+
+def _assumed(
+    cases: pl.DataFrame, columns: pl.DataFrame, builder: Builder, built: Fit, chosen: str
+) -> pl.DataFrame:
+    rejects = cases.filter("rejected", "scorable")
+    pds = builder.assumed_pds(builder.options.method, built, columns[rejects["case_no"]])
+    return rejects.select("case_no", "id", assumed_pd=pl.Series(pds), method=pl.lit(chosen))
