@@ -91,7 +91,7 @@ def fit_rivals(
 
     if min(np.count_nonzero(bad), np.count_nonzero(~bad)) < FEWEST_OF_A_CLASS:
         return None
-    options = CardOptions(binning=BinningOptions(prebins=128))
+    options = CardOptions(binning=BinningOptions(prebins=100))
     learned = (
         Input.learn(c, bad, weights) for c in prebin(features, weights, options, specials).columns
     )

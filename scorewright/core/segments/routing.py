@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
 from scorewright.core.columns import Kind, as_numbers, column_of
-from scorewright.core.predicates import Predicate, columns_read
-from scorewright.core.strategy.policy import first_match
+from scorewright.core.predicates import Predicate, columns_read, first_match
 from scorewright.core.value import Value
 from scorewright.core.weights import Floats
 
