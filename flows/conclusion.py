@@ -44,7 +44,6 @@ def conclude(
         card=card,
         candidates=with_columns(run.definitions, columns),
         protected=protected,
-        baseline=findings.documents["baseline"],
         dossier=_dossier(run, card, findings, evaluation, first_look, checks),
         tables=tables | {"cases": cases} | run.analysis.tables | findings.tables,
         documents=findings.documents,

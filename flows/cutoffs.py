@@ -10,7 +10,6 @@ from scorewright.settings.project import Project, load_project
 from scorewright.settings.strategy import Cutoff
 from scorewright.storage.runs import Run
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.baseline import Frozen
 from scorewright.tasks.publish import publish
 from scorewright.tasks.step import job
 from scorewright.tasks.summaries import Development, Dossier
@@ -64,7 +63,6 @@ def _judged(parent: Run, project: Project) -> Judged:
         card=card,
         candidates=parent.document("candidates", FeatureSet),
         protected=tuple(dict.fromkeys([*summary.fairness, *protected])),
-        baseline=parent.document("baseline", Frozen),
         dossier=parent.document("report", Dossier),
         tables=parent.tables()
         | {name: parent.table(name) for name in ("cases", "features", "scores")},

@@ -13,8 +13,6 @@ from scorewright.report.blocks import part
 from scorewright.report.sections.gates import summary_section
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
-from scorewright.tasks.baseline import Frozen, booking_floor
-from scorewright.tasks.booked_baseline import baseline_from
 from scorewright.tasks.decision_cases import Kept, refuse_barred
 from scorewright.tasks.fairness import assess_fairness
 from scorewright.tasks.publish import Contents, under_own_names
@@ -30,7 +28,6 @@ class Judged:
     card: Card
     candidates: FeatureSet
     protected: tuple[str, ...]
-    baseline: Frozen
     dossier: Dossier
     tables: dict[str, Table]
     documents: dict[str, Any]
@@ -52,7 +49,6 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
     learned = learn_reasons(card, kept.cases, features, settings.reasons, approval)
     card = card.model_copy(update={"reasons": learned.reasons})
     fairness = _fairness(kept, card, judged.protected, settings, decided)
-    baseline = baseline_from(judged.baseline, card, kept, booking_floor(card, settings))
 
     warnings = (*dossier.warnings, *fairness.warnings, *decided.warnings, *learned.warnings)
     sections = (
@@ -66,7 +62,6 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         "card": card,
         "features": judged.candidates.only(card.inputs),
         "candidates": judged.candidates,
-        "baseline": baseline,
         "report": dossier,
     }
     contents = Contents(
