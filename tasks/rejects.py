@@ -1,9 +1,11 @@
 """Compare every method of reject inference with none, and build the card by the chosen one."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from pydantic import Field
 
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import HOLDOUTS
@@ -22,7 +24,7 @@ from scorewright.core.value import Value
 from scorewright.core.weights import Floats
 from scorewright.report.blocks import Section
 from scorewright.report.sections.rejects import Setting, rejects_section, without_inference
-from scorewright.report.sections.rejects_words import lacking_warning, method_warnings, verdict
+from scorewright.report.sections.rejects_words import lacking_warnings, method_warnings, verdict
 from scorewright.storage.table import Table
 from scorewright.tasks.fitting import fit_on_development, special_numbers
 from scorewright.tasks.rejects_pool import Pool
@@ -36,8 +38,8 @@ class Inferred(Value):
     section: Section
     warnings: tuple[str, ...] = ()
     comparison: Comparison | None = None
-    tables: dict[str, Table] = {}
-    summary: dict[str, Any] = {}
+    tables: dict[str, Table] = Field(default_factory=dict)
+    summary: dict[str, Any] = Field(default_factory=dict)
 
 
 @step("Compare ways to infer the rejects")
@@ -57,49 +59,36 @@ def infer_rejects(
     taking_part = cases.filter(pl.col("group").is_in([Group.ACCEPTS, Group.REJECTS]))
     rows = taking_part.filter(period_split="development")
     held = taking_part.filter(pl.col("period_split").is_in(HOLDOUTS))
-    given = bool(pool.test_loans or rows["proxy"].count())
-    used = options.method != "none" or given
-    lacked = [name for name in fit.card.names if name in pool.lacking]
+    given = pool.test_loans or rows["proxy"].count()
+    chosen = GIVEN if options.method == "none" and given else options.method
+    if chosen != "none":
+        _refuse_forced(card_options, pool)
 
-    def refitted(table: Table, barred: set[str]) -> Fit:
-        for name, own in card_options.characteristics.items():
-            if used and own.force == "in" and name in barred:
-                why = "the rejects lack it" if name in pool.lacking else "a rule reads it"
-                raise InputError(f"'{name}' is forced in, but [rejects] cannot use it: {why}.")
+    def fit_without(barred: Collection[str], weighted: Table) -> Fit:
         names = [name for name in definitions.names if name not in barred]
         if not names:
-            raise NoCardError("The rejects lack every candidate feature, or the rules read them.")
+            raise NoCardError("[rejects]: no feature is left that rejects have and no rule reads.")
         kept = definitions.only(names), options_for(card_options, names)
-        return fit_on_development.work(out, table, features, *kept, seed)
+        return fit_on_development.work(out, weighted, features, *kept, seed)
 
+    lacked = [name for name in fit.card.names if name in pool.lacking]
     try:
-        plain = refitted(sample, set(pool.lacking)) if lacked else fit
+        known = plain = fit_without(pool.lacking, sample) if lacked else fit
     except NoCardError as error:
-        reason = f"The rejects lack {', '.join(map(repr, lacked))}, and nothing else makes a card."
-        if used:
-            raise InputError(f"[rejects] cannot be applied. {reason}") from error
-        reason += " No method of reject inference could be compared."
-        return Inferred(fit=fit, section=without_inference(reason), warnings=(reason,))
-    # Rules that labelled nobody leave nothing for the card to learn back.
-    known, barred = plain, pool.rule_variables if any(c.rejects for c in pool.combinations) else ()
-    if pool.test_loans or set(barred) & set(plain.card.names):
-        known = refitted(pool.table, {*pool.lacking, *barred})
+        return _without_comparison(fit, lacked, chosen, error)
+    if pool.test_loans or set(pool.rule_variables) & set(plain.card.names):
+        known = fit_without({*pool.lacking, *pool.rule_variables}, pool.table)
 
     columns = features.read(sorted({*plain.card.names, *known.card.names}))
     specials = special_numbers(definitions)
     builder = Builder(known, _applicants(rows, columns), options, card_options, specials, seed)
     holdout = _applicants(held, columns) if held["weight"].sum() else None
     priors, prior_source = _priors(builder, holdout, held)
-    compared = compare_methods(
-        builder, holdout, priors=priors, plain=None if known is plain else plain
-    )
-    chosen = GIVEN if options.method == "none" and given else options.method
+    compared = compare_methods(builder, holdout, priors=priors, plain=plain)
     built, comparison = compared.fits[chosen], compared.comparison
     final = fit if chosen == "none" else builder.finish(built)
-    warnings = (
-        *([lacking_warning(lacked, chosen != "none")] if lacked else []),
-        *method_warnings(comparison, chosen),
-    )
+
+    warnings = (*lacking_warnings(lacked, chosen), *method_warnings(comparison, chosen))
     setting = Setting(
         chosen=chosen,
         options=options,
@@ -108,29 +97,47 @@ def infer_rejects(
         test_loans=pool.test_loans,
         other_product=rows.filter(proxy_source="other_product")["proxy"].count(),
         combinations=pool.combinations,
-        rule_variables=barred,
+        rule_variables=pool.rule_variables,
     )
+    frames = {
+        "inferred": _labels(rows, compared, chosen),
+        "reject_pds": _assumed(cases, columns, builder, built, chosen),
+    }
     return Inferred(
         fit=final,
-        section=rejects_section(comparison, setting, warnings, built.card, final.card),
+        section=rejects_section(comparison, setting, warnings, final.card),
         warnings=warnings,
         comparison=comparison,
-        tables={
-            "inferred": Table.write(_labels(rows, compared, chosen), out / "inferred.parquet"),
-            "reject_pds": Table.write(
-                _assumed(cases, columns, builder, built, chosen), out / "reject_pds.parquet"
-            ),
-        },
-        summary={
-            "rejects": {n: each.model_dump(mode="json") for n, each in comparison.methods.items()},
-            "reject_inference": {
-                "method": chosen,
-                "verdict": verdict(comparison),
-                "uncovered_share": comparison.overlap.uncovered_share,
-                "groups": dict(setting.groups.select("group", "rows").iter_rows()),
-            },
-        },
+        tables={name: Table.write(each, out / f"{name}.parquet") for name, each in frames.items()},
+        summary=_summary(comparison, setting),
     )
+
+
+def _refuse_forced(options: CardOptions, pool: Pool) -> None:
+    for name, own in options.characteristics.items():
+        if own.force == "in" and name in (*pool.lacking, *pool.rule_variables):
+            why = "the rejects lack it" if name in pool.lacking else "a rule reads it"
+            raise InputError(f"'{name}' is forced in, but [rejects] cannot use it: {why}.")
+
+
+def _without_comparison(fit: Fit, lacked: list[str], chosen: str, error: NoCardError) -> Inferred:
+    reason = f"The rejects lack {', '.join(map(repr, lacked))}, and nothing else makes a card."
+    if chosen != "none":
+        raise InputError(f"[rejects] cannot be applied. {reason}") from error
+    reason += " No method of reject inference could be compared."
+    return Inferred(fit=fit, section=without_inference(reason), warnings=(reason,))
+
+
+def _summary(comparison: Comparison, setting: Setting) -> dict[str, Any]:
+    return {
+        "rejects": comparison.model_dump(mode="json")["methods"],
+        "reject_inference": {
+            "method": setting.chosen,
+            "verdict": verdict(comparison),
+            "uncovered_share": comparison.overlap.uncovered_share,
+            "groups": dict(setting.groups.select("group", "rows").iter_rows()),
+        },
+    }
 
 
 def _applicants(rows: pl.DataFrame, columns: pl.DataFrame) -> Applicants:

@@ -96,7 +96,9 @@ def rule_labels(
     labels[development], combinations = cross_rules(
         pl.DataFrame(hits), rows["label"], rows["weight"], min_hits=given.min_hits
     )
-    return Ruled(pl.Series(labels, nan_to_null=True), _kin(read, definitions), combinations)
+    # Rules that labelled nobody leave nothing for the card to learn back.
+    variables = _kin(read, definitions) if any(each.rejects for each in combinations) else ()
+    return Ruled(pl.Series(labels, nan_to_null=True), variables, combinations)
 
 
 def _kin(read: set[str], definitions: FeatureSet) -> tuple[str, ...]:

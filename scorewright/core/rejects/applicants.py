@@ -110,7 +110,7 @@ def rejection_chances(applicants: Applicants, table: Prebinned) -> Floats:
         tuple(column.cells for column, _ in telling),
         tuple(binning.woe[binning.bin_of_cell] for _, binning in telling),
     )
-    return model.pds(model.fit(labels, weights, tolerance=1e-4)).round(12)
+    return model.pds(model.fit(labels, weights, tolerance=0.03)).round(12)
 
 
 def overlap(applicants: Applicants, chances: Floats) -> Overlap:

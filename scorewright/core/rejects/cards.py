@@ -21,8 +21,8 @@ from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions, Met
 from scorewright.core.rejects.shares import mean
 from scorewright.core.weights import Floats
 
-# In log-odds. It is far below a point, and saves a pass over the rows in each refit.
-ROUGH = 1e-3
+# The tolerance of a refit that only has to rank. It leaves an error far below a point.
+ROUGH = 0.03
 
 
 def fit_with_rejects(
@@ -131,7 +131,7 @@ class Builder:
     @cached_property
     def pds(self) -> Floats:
         assigned = dict(zip(self.frozen.names, self.frozen.cells, strict=True))
-        return self.known.card.score_assigned(assigned)["pd"].to_numpy()  # type: ignore[arg-type]
+        return self.known.card.score_assigned(assigned)["pd"].to_numpy()
 
     @cached_property
     def frozen(self) -> FrozenBins:

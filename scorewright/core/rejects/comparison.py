@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from scorewright.core.bins import Codes
 from scorewright.core.card import Card
@@ -62,7 +63,7 @@ class Figures(Value):
     # In points, on the development applicants.
     accepts_score_change: float | None = None
     rejects_score_change: float | None = None
-    points_moved: dict[str, float] = {}
+    points_moved: dict[str, float] = Field(default_factory=dict)
     handling: Handling = Handling()
     failure: str | None = None
 
@@ -95,9 +96,9 @@ def compare_methods(
     `plain` is the card without any given labels, if the builder's known card already uses some.
     """
     development, chosen = builder.applicants, builder.options.method
-    given = plain is not None or not np.isnan(development.proxies).all()
-    candidates: dict[str, Method] = {GIVEN: "none"} if given else {}
     baseline, kept = plain or builder.known, builder.infer("none")
+    given = baseline is not builder.known or kept.inferred.any()
+    candidates: dict[str, Method] = {GIVEN: "none"} if given else {}
     fits, figures = {"none": baseline}, {"none": Figures()}
     for name, method in (candidates | {method: method for method in METHODS}).items():
         inference = builder.infer(method)

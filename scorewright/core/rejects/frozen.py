@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Cells, Prebinned
 from scorewright.core.binning.sample import Sample
-from scorewright.core.fitting.logistic import Design, maximise, summarise
+from scorewright.core.fitting.logistic import Design, inverse, maximise, summarise
 from scorewright.core.fitting.results import Fit, Regression
 from scorewright.core.scaling import logistic
 from scorewright.core.weights import Floats
@@ -37,14 +38,22 @@ class FrozenBins:
         return cls(features.height, tuple(card.names), cells, tuple(values))
 
     def fit(
-        self, labels: Floats, weights: Floats, start: Floats | None = None, tolerance: float = 1e-7
+        self, labels: Floats, weights: Floats, start: Floats | None = None, tolerance: float = 1e-4
     ) -> Floats:
-        """The coefficients, the intercept first. A label may be a share, or NaN for none."""
-        return maximise(self._design(labels, weights), start, tolerance).coefficients
+        """The coefficients, the intercept first. A label may be a share, or NaN for none.
+
+        The last Newton step needs no further pass over the rows, and about squares the tolerance.
+        """
+        # A threaded BLAS would make the last bits depend on the core count.
+        with threadpool_limits(1, "blas"):
+            point = maximise(self._design(labels, weights), start, tolerance)
+        last_step = 0 if point.separated else inverse(point.information) @ point.gradient
+        return point.coefficients + last_step
 
     def regression(self, labels: Floats, weights: Floats) -> Regression:
         design = self._design(labels, weights)
-        return summarise(design, maximise(design))
+        with threadpool_limits(1, "blas"):
+            return summarise(design, maximise(design))
 
     def pds(self, coefficients: Floats) -> Floats:
         logits = np.full(self.rows, coefficients[0])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scorewright.core.card import Card
+from scorewright.core.card import Bin, Card
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.results import Candidate, Fit, Regression, Term
 from scorewright.core.rejects.applicants import Applicants
@@ -45,12 +45,25 @@ def _recounted(card: Card, known: Card, frozen: FrozenBins, applicants: Applican
             for values in (np.sign(weights), weights - bad_weights, bad_weights)
         ]
         bins = tuple(
-            bin_.model_copy(update={"rows": int(rows), "goods": goods, "bads": bads})
+            _split(bin_, int(rows), goods, bads)
             for bin_, rows, goods, bads in zip(each.bins, *counts, strict=True)
         )
         update = {"bins": bins, "description": words[each.name]}
         characteristics.append(each.model_copy(update=update))
     return card.model_copy(update={"characteristics": tuple(characteristics)})
+
+
+def _split(fitted: Bin, rows: int, goods: float, bads: float) -> Bin:
+    """What a bin held beyond its observed counts was inferred, or added by reweighting."""
+
+    def beyond(whole: float, observed: float) -> float:
+        return 0.0 if whole <= observed * (1 + 1e-9) else whole - observed
+
+    inferred = {
+        "inferred_goods": beyond(fitted.goods, goods),
+        "inferred_bads": beyond(fitted.bads, bads),
+    }
+    return fitted.model_copy(update={"rows": rows, "goods": goods, "bads": bads} | inferred)
 
 
 def _candidates(built: Fit, known: Fit) -> tuple[Candidate, ...]:

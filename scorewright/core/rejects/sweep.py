@@ -36,7 +36,7 @@ def sweep_uplift(builder: Builder) -> tuple[SweepPoint, ...]:
     for uplift in sorted(set(builder.options.sweep)):
         inference = builder.uplifted(method, known, applicants.labels, weights, uplift)
         inference = builder.with_proxies(inference)
-        coefficients = frozen.fit(inference.labels, inference.weights, coefficients, 1e-6)
+        coefficients = frozen.fit(inference.labels, inference.weights, coefficients, 1e-3)
         pds = frozen.pds(coefficients)
         after = pds <= cutoff
         points.append(

@@ -59,9 +59,8 @@ def without_inference(reason: str) -> Section:
 
 
 def rejects_section(
-    comparison: Comparison, setting: Setting, warnings: Sequence[str], built: Card, final: Card
+    comparison: Comparison, setting: Setting, warnings: Sequence[str], card: Card
 ) -> Section:
-    """`built` is the run's card with the counts that it was fitted on, and `final` as observed."""
     judged = comparison.methods["none"].accepts_gini is not None
     rests = "observed outcomes alone" if setting.chosen == "none" else "see its bins below"
     return section(
@@ -81,7 +80,7 @@ def rejects_section(
         *(evidence.bayesian(comparison, setting.prior_source) if judged else ()),
         *evidence.sweep(comparison, setting.options),
         *evidence.points(comparison),
-        *(_bins(built, final) if setting.chosen != "none" else ()),
+        *(_bins(card) if setting.chosen != "none" else ()),
     )
 
 
@@ -142,21 +141,21 @@ def _given_labels(setting: Setting) -> Iterator[Block]:
         )
 
 
-def _bins(built: Card, final: Card) -> Iterator[Block]:
-    fitted, seen = built.points_table(), final.points_table()
+def _bins(card: Card) -> Iterator[Block]:
     frame = pl.DataFrame(
         {
-            "Characteristic": seen["characteristic"],
-            "Bin": seen["bin"],
-            "Points": seen["points"],
-            "WOE, on both": seen["woe"],
-            "Observed goods": seen["goods"],
-            "Observed bads": seen["bads"],
-            "Inferred goods": (fitted["goods"] - seen["goods"]).clip(0),
-            "Inferred bads": (fitted["bads"] - seen["bads"]).clip(0),
+            "Characteristic": each.name,
+            "Bin": bin_.label,
+            "Points": bin_.points,
+            "WOE, on both": bin_.woe,
+            "Observed goods": bin_.goods,
+            "Observed bads": bin_.bads,
+            "Inferred goods": float(bin_.inferred_goods),
+            "Inferred bads": float(bin_.inferred_bads),
         }
+        for each in card.characteristics
+        for bin_ in each.bins
     )
     formats = {"WOE, on both": ".3f"} | dict.fromkeys(frame.columns[-4:], ",.1f")
-    yield collapsible(
-        "This card's bins, observed and inferred", table(frame, formats, grouped=True)
-    )
+    listed = table(frame, formats, grouped=True)
+    yield collapsible("This card's bins, observed and inferred", listed)

@@ -62,14 +62,15 @@ def sensitivity(comparison: Comparison) -> str:
     )
 
 
-def lacking_warning(names: Sequence[str], used: bool) -> str:
+def lacking_warnings(names: Sequence[str], chosen: str) -> Iterator[str]:
     outcome = (
-        "The card was built without, from the features that both have."
-        if used
-        else "The card keeps this, so the rejects' rows in scores.parquet take its missing bin and "
-        "mislead. Reject inference was compared on the features that both have."
+        "So the card was built from the features that both accepts and rejects have."
+        if chosen != "none"
+        else "The card is unchanged, so the rejects' scores take a missing bin and mislead. "
+        "Reject inference was compared on the features that both accepts and rejects have."
     )
-    return f"The rejects lack {_listed([repr(name) for name in names])}. {outcome}"
+    if names:
+        yield f"The rejects lack {_listed([repr(name) for name in names])}. {outcome}"
 
 
 def method_warnings(comparison: Comparison, chosen: str) -> Iterator[str]:

@@ -59,6 +59,8 @@ def test_inferred_labels_do_not_shrink_the_standard_errors():
     features, labels, *_ = table_t()
     known, fit = fitted(features, labels), card_by("fuzzy", features, labels)
     assert fit.regression.terms[1].standard_error == approx(0.165828, rel=0.01)
+    bins = fit.card.characteristics[0].bins[:3]
+    assert [b.inferred_goods + b.inferred_bads for b in bins] == approx([300, 150, 50])
     assert fit.regression.deviance == approx(known.regression.deviance, abs=0.01)
 
 
