@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from scorewright.estimators import ScorecardClassifier as ScorecardClassifier
     from scorewright.estimators import WoeEncoder as WoeEncoder
     from scorewright.evaluation import evaluate as evaluate
+    from scorewright.export.files import export_card as export_card
     from scorewright.scorecard import Scorecard as Scorecard
 
 # Each name is imported on first use, so that importing the package costs nothing.
@@ -17,6 +18,7 @@ _HOMES = {
     "ScorecardClassifier": "scorewright.estimators",
     "WoeEncoder": "scorewright.estimators",
     "evaluate": "scorewright.evaluation",
+    "export_card": "scorewright.export.files",
 }
 __all__ = list(_HOMES)
 

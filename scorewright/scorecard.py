@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import polars as pl
 from pydantic import ValidationError
@@ -13,9 +13,6 @@ from scorewright.core.errors import InputError
 from scorewright.core.outputs import outputs
 from scorewright.frames import as_polars
 from scorewright.storage.files import write_text
-
-if TYPE_CHECKING:
-    from scorewright.export.files import Exported
 
 
 class Scorecard(Card):
@@ -50,11 +47,3 @@ class Scorecard(Card):
         """
         table = as_polars(frame, self.inputs)
         return outputs(self, table, self.assign(table), reasons=reasons, points=points)
-
-    def export(
-        self, path: str | PathLike[str], format: str | None = None, **options: str
-    ) -> "Exported":
-        """Write SQL, PMML, Excel or CSV, and probe cases. Options: `dialect`, `table`, `prefix`."""
-        from scorewright.export.files import export_card
-
-        return export_card(self, Path(path), format, **options)

@@ -89,6 +89,21 @@ def test_psi_of_bands_and_of_rows_that_have_no_outcome_yet():
     assert (found.psi, found.later.auc) == (near(0.023055), None)
 
 
+def test_a_continuous_score_is_compared_on_readable_deciles():
+    before, after = synthetic_rows(), synthetic_rows(1, 0.5)
+    edges = [-np.inf, *np.quantile(before["x"], np.arange(1, 10) / 10), np.inf]
+    e, a = (np.histogram(rows["x"], edges)[0] / len(rows) for rows in (before, after))
+    found = evaluate(before, later=after, pd="p", bad="y", characteristics=["x"])
+    expected = pytest.approx(((a - e) * np.log(a / e)).sum(), rel=0.02)
+    assert (found.psi, found.factors["x"].csi) == (expected, expected)
+    assert max(map(len, found.factors["x"].woe)) <= len("[-1.234, -0.123)")
+
+
+def test_a_fall_in_gini_is_named():
+    found = evaluate(T, later=T.with_columns(Bad=pl.Series([40, 30, 30])), **BANDS)
+    assert found.warnings == ("Gini has fallen from 34.4% to 19.7%.",)
+
+
 def test_rows_without_a_score_are_a_band_of_the_psi():
     later = pl.DataFrame({"s": np.repeat([527, 554, 574, np.nan], [150, 175, 150, 25]), "y": 0})
     found = evaluate(T_ROWS, later=later, score="s", bad="y")

@@ -38,9 +38,12 @@ class Wording(Value):
     wording: dict[str, Text] = Field(default_factory=dict)
     missing: dict[str, Text] = Field(default_factory=dict)
 
-    def of_bins(self, characteristic: "Characteristic") -> list[str]:
+    def usual_words(self, characteristic: "Characteristic") -> str:
         name = characteristic.name
-        usual = self.wording.get(name) or characteristic.description or name
+        return self.wording.get(name) or characteristic.description or name
+
+    def of_bins(self, characteristic: "Characteristic") -> list[str]:
+        name, usual = characteristic.name, self.usual_words(characteristic)
         return [
             self.missing.get(name, usual) if isinstance(condition, Missing) else usual
             for condition in characteristic.conditions

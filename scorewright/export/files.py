@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from io import BytesIO
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -26,8 +27,11 @@ class Exported(Value):
     warnings: tuple[str, ...]
 
 
-def export_card(card: Card, out: Path, format: str | None = None, **options: str) -> Exported:
+def export_card(
+    card: Card, out: str | PathLike[str], format: str | None = None, **options: str
+) -> Exported:
     """Write `out`, and probes beside it as CSV and Parquet. The format defaults to its ending."""
+    out = Path(out)
     form = _format(out, format)
     if idle := options.keys() - FORMATS[form]:
         raise InputError(f"The option {min(idle)} has no use in a {form} export.")

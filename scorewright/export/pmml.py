@@ -1,7 +1,7 @@
 """A card as a PMML 4.4 Scorecard, with reason codes."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, indent, tostring
 
 from scorewright.core.card import Card, Characteristic
@@ -12,6 +12,8 @@ from scorewright.export.outputs import Steps, policy_steps
 
 # An evaluator takes the first attribute that is true.
 _ORDER = ("missing", "one_of", "range", "otherwise")
+# Far below the step in which average points are kept.
+_TIE_BREAK = 2.0**-24
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TEXT = {"optype": "categorical", "dataType": "string"}
 _NUMBER = {"optype": "continuous", "dataType": "double"}
@@ -28,13 +30,11 @@ def card_pmml(card: Card, prefix: str = "") -> str:
         _node("DataField", name=c.name, **(_NUMBER if c.kind == "number" else _TEXT))
         for c in card.characteristics
     ]
-    # Evaluators settle ties between reasons by the order in the file.
-    by_name = sorted(card.characteristics, key=lambda c: c.name)
     model = _node(
         "Scorecard",
         _node("MiningSchema", *(_node("MiningField", name=name) for name in card.names)),
         _node("Output", *outputs),
-        _node("Characteristics", *(_characteristic(c, reasons) for c in by_name)),
+        _node("Characteristics", *_characteristics(card, reasons)),
         functionName="regression",
         initialScore="0",
         useReasonCodes="true",
@@ -58,24 +58,36 @@ def left_out(card: Card) -> list[str]:
     return ["decision", *card.policy.terms] if card.policy.columns else []
 
 
+def _checked(text: str) -> str:
+    if _NOT_XML.search(text):
+        raise InputError(f"PMML cannot hold {text!r}, which has a control character.")
+    return text
+
+
 def _node(tag: str, *children: Element, **attributes: str) -> Element:
-    for text in attributes.values():
-        if _NOT_XML.search(text):
-            raise InputError(f"PMML cannot hold {text!r}, which has a control character.")
-    node = Element(tag, attributes)
+    node = Element(tag, {name: _checked(text) for name, text in attributes.items()})
     node.extend(children)
     return node
 
 
-def _characteristic(characteristic: Characteristic, reasons: Reasons) -> Element:
+def _characteristics(card: Card, reasons: Reasons) -> Iterator[Element]:
+    """Evaluators settle ties as they please, so each later reason's baseline is a shade lower."""
+    worded: set[str] = set()
+    for place, c in enumerate(sorted(card.characteristics, key=lambda c: c.name)):
+        words = reasons.usual_words(c)
+        shade = 0.0 if words in worded else place * _TIE_BREAK
+        worded.add(words)
+        yield _characteristic(c, reasons, reasons.reference[c.name] - shade)
+
+
+def _characteristic(characteristic: Characteristic, reasons: Reasons, baseline: float) -> Element:
     name = characteristic.name
     worded = zip(characteristic.bins, reasons.of_bins(characteristic), strict=True)
     attributes = [
         _node("Attribute", _test(name, b.condition), partialScore=str(b.points), reasonCode=words)
         for b, words in sorted(worded, key=lambda pair: _ORDER.index(pair[0].condition.kind))
     ]
-    baseline = number_text(reasons.reference[name])
-    return _node("Characteristic", *attributes, name=name, baselineScore=baseline)
+    return _node("Characteristic", *attributes, name=name, baselineScore=number_text(baseline))
 
 
 def _test(field: str, condition: Condition) -> Element:
@@ -101,45 +113,51 @@ def _test(field: str, condition: Condition) -> Element:
 
 
 def _outputs(card: Card, prefix: str) -> list[Element]:
-    def derived(name: str, expression: Element, form: dict[str, str]) -> Element:
-        return _node(
-            "OutputField", expression, name=prefix + name, feature="transformedValue", **form
-        )
-
-    score, policy = f"{prefix}score", card.policy
-    above = _apply("-", _node("FieldRef", field=score), card.scaling.offset)
-    odds = _apply("exp", _apply("/", above, card.scaling.factor))
+    score, policy = _node("FieldRef", field=f"{prefix}score"), card.policy
+    odds = _apply("exp", _apply("/", _apply("-", score, card.scaling.offset), card.scaling.factor))
     outputs = [
-        _node("OutputField", name=score, feature="predictedValue", **_NUMBER),
-        derived("pd", _apply("/", 1.0, _apply("+", 1.0, odds)), _NUMBER),
+        _node("OutputField", name=f"{prefix}score", feature="predictedValue", **_NUMBER),
+        _derived(f"{prefix}pd", _apply("/", 1.0, _apply("+", 1.0, odds)), _NUMBER),
     ]
     for name, steps in policy_steps(policy, policy.cutoffs[-1] if policy.cutoffs else None).items():
         if name not in left_out(card):
             form = _NUMBER if name in policy.terms else _TEXT
-            outputs.append(derived(name, _stepped(score, steps, form["dataType"]), form))
-    return outputs + [
-        _node("OutputField", name=prefix + name, feature="reasonCode", rank=str(rank), **_TEXT)
-        for rank, name in enumerate(REASON_COLUMNS, 1)
-    ]
+            outputs.append(_derived(prefix + name, _stepped(score, steps), form))
+    return [*outputs, *_reason_outputs(prefix)]
 
 
-def _apply(function: str, *arguments: Element | float) -> Element:
-    applied = _node("Apply", function=function)
-    for argument in arguments:
-        if isinstance(argument, Element):
-            applied.append(argument)
-        else:
-            applied.append(_node("Constant", dataType="double"))
-            applied[-1].text = repr(argument)
-    return applied
+def _reason_outputs(prefix: str) -> Iterator[Element]:
+    """Where reasons run out, some evaluators repeat the last one. A repeat is made missing."""
+    previous = None
+    for rank, name in enumerate(REASON_COLUMNS, 1):
+        code = _node("FieldRef", field=f"{prefix}ranked_{name}")
+        ranked = {"feature": "reasonCode", "rank": str(rank), "isFinalResult": "false"}
+        yield _node("OutputField", name=code.attrib["field"], **ranked, **_TEXT)
+        new = code if previous is None else _apply("if", _apply("notEqual", code, previous), code)
+        yield _derived(prefix + name, new, _TEXT)
+        previous = code
 
 
-def _stepped(score: str, steps: Steps, data_type: str) -> Element:
-    bins = []
-    for (low, value), (high, _) in pairwise([*steps, (None, None)]):
-        ends = {"leftMargin": low, "rightMargin": high}
-        margins = {side: str(end) for side, end in ends.items() if end is not None}
-        if value is not None:
-            interval = _node("Interval", closure="closedOpen", **margins)
-            bins.append(_node("DiscretizeBin", interval, binValue=str(value)))
-    return _node("Discretize", *bins, field=score, dataType=data_type)
+def _derived(name: str, expression: Element, form: dict[str, str]) -> Element:
+    return _node("OutputField", expression, name=name, feature="transformedValue", **form)
+
+
+def _stepped(score: Element, steps: Steps) -> Element:
+    (_, value), *higher = steps
+    if not higher:
+        return _term(value)
+    return _apply("if", _apply("lessThan", score, higher[0][0]), value, _stepped(score, higher))
+
+
+def _apply(function: str, *arguments: Element | str | float | None) -> Element:
+    return _node("Apply", *map(_term, arguments), function=function)
+
+
+def _term(value: Element | str | float | None) -> Element:
+    if isinstance(value, Element):
+        return value
+    if value is None:
+        return _node("Constant", missing="true")
+    constant = _node("Constant", dataType="string" if isinstance(value, str) else "double")
+    constant.text = _checked(str(value))
+    return constant

@@ -12,7 +12,7 @@ from scorewright.core.columns import Kind, as_categories, as_numbers, natural_ki
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
-from scorewright.core.evaluation.ruler import MOST_GRADES, Ruler, range_names
+from scorewright.core.evaluation.ruler import MOST_GRADES, Ruler, range_names, readable
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability, stability
 from scorewright.core.evaluation.tally import Tally
@@ -110,12 +110,13 @@ def _everyone(values: Floats, weights: Floats) -> Tally:
 
 
 def _grades_or_deciles(tally: Tally) -> Floats:
-    return tally.scores[1:] if len(tally.scores) <= MOST_GRADES else tally.equal_cuts(10)
+    cuts = tally.scores[1:] if len(tally.scores) <= MOST_GRADES else tally.equal_cuts(10)
+    return readable(cuts[np.isfinite(cuts)])
 
 
 def _ranges(column: pl.Series, weights: Floats) -> list[Condition]:
     cuts = _grades_or_deciles(_everyone(as_numbers(column), weights))
-    edges = [None, *cuts[np.isfinite(cuts)].tolist(), None]
+    edges = [None, *cuts.tolist(), None]
     return [*(Range(low=low, high=high) for low, high in pairwise(edges)), Missing()]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import count, pairwise
 from typing import Self
 
@@ -40,7 +41,8 @@ class Ruler:
     @classmethod
     def of_any(cls, tally: Tally, title: str, negated: bool) -> Self:
         """For a score on any scale. `negated` says that the tally holds its negative."""
-        cuts = tally.scores[1:] if len(tally.scores) <= MOST_GRADES else _round_steps(tally)
+        graded = len(tally.scores) <= MOST_GRADES
+        cuts = readable(tally.scores[1:]) if graded else _round_steps(tally)
         return cls(cuts, range_names(cuts, negated), title, negated)
 
     def shown(self, scores: Floats) -> pl.Series:
@@ -53,7 +55,7 @@ class Ruler:
         value = self.shown(np.array([cutoff])).item()
         if self.named:
             return f"bands riskier than {value}"
-        return f"scores {'above' if self.negated else 'below'} {number_text(value)}"
+        return f"scores {'above' if self.negated else 'below'} {value:.6g}"
 
 
 def range_names(cuts: Floats, negated: bool) -> list[str]:
@@ -63,6 +65,19 @@ def range_names(cuts: Floats, negated: bool) -> list[str]:
     edges = [number_text(0.0 - cut) for cut in cuts.tolist()]
     inner = (f"({low}, {high}]" for high, low in pairwise(edges))
     return [f"> {edges[0]}", *inner, f"<= {edges[-1]}"]
+
+
+def readable(cuts: Floats) -> Floats:
+    """Each cut rounded down, by under a hundredth of the way to its nearest neighbour."""
+    if len(cuts) < 2:
+        return cuts
+    gaps = np.diff(cuts)
+    nearest = np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]])
+    places = (Decimal(1).scaleb(min(math.floor(math.log10(gap)) - 2, 0)) for gap in nearest)
+    exact = (Decimal(repr(cut)) for cut in cuts.tolist())
+    return np.array(
+        [float(math.floor(cut / place) * place) for cut, place in zip(exact, places, strict=True)]
+    )
 
 
 def _round_steps(tally: Tally) -> Floats:

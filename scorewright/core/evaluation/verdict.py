@@ -16,7 +16,7 @@ from scorewright.core.evaluation.threshold import average_precision
 from scorewright.core.value import Value
 
 PD_TITLE = "PD"
-LARGE_IV_FALL = -0.3
+LARGE_GINI_FALL, LARGE_IV_FALL = -0.1, -0.3
 _SHIFTED = ("investigate", "major shift")
 
 
@@ -118,6 +118,9 @@ def _score_warnings(score: ScorePeriods, periods: Sequence[Period]) -> Iterator[
             yield f"Everyone{where} has the same score, so it ranks nothing."
         elif period.auc < 0.5:
             yield f"The ranking is reversed{where}: AUC is {period.auc:.3f}. {_remedy(score.ruler)}"
+    before, now = periods[0].gini, periods[-1].gini
+    if before is not None and now is not None and before > 0 and now / before - 1 < LARGE_GINI_FALL:
+        yield f"Gini has fallen from {before:.1%} to {now:.1%}."
     yield from _shift_warnings("The score", "PSI", score.spread.shift, score.spread)
 
 

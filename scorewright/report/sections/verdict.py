@@ -68,7 +68,8 @@ def _figures(found: Verdict) -> Iterator[Figure]:
         if each:
             yield figure(f"Gini{name}", percent(each.gini), interval(each.gini_interval))
             yield figure(f"KS{name}", percent(each.ks), interval(each.ks_interval))
-            yield figure(f"Bad rate{name}", show(each.bad_rate, ".2%"), f"{each.rows:,} rows")
+    then = f"later {show(found.later.bad_rate, '.2%')}" if found.later else f"{found.rows:,} rows"
+    yield figure("Bad rate", show(found.bad_rate, ".2%"), then)
     if found.psi is not None:
         yield figure("PSI", show(found.psi, ".3f"), found.psi_reading or "")
 
@@ -101,7 +102,7 @@ def _score_sections(score: ScorePeriods) -> Iterator[Section]:
             "Stability",
             paragraph(
                 f"The PSI is {shift.psi:.4f}: {shift.reading}. Under 0.1 is stable, and 0.25 or "
-                f"more is a major shift, if it also passes the {shift.critical_value:.2g} that "
+                f"more is a major shift, if it also passes the {shift.critical_value:.4f} that "
                 "chance alone can give. It counts every row, with or without an outcome, on the "
                 "baseline's bands or deciles."
             ),
