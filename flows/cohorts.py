@@ -44,5 +44,13 @@ def score_cohorts(read: MonthInputs, months: Sequence[date]) -> Scored:
         measures = {BAD: watched.frozen.label} | watched.frozen.early_measures
         outcomes = follow_outcomes(cohorts.cases, book.account_months, measures, book.data_end)
     details = Details.of(settings)
-    rows = score_cases(run.card, cohorts.cases, features, applications, details, outcomes)
+    rows = score_cases(
+        run.card,
+        cohorts.cases,
+        features,
+        applications,
+        details,
+        outcomes,
+        reasons=not watched.outcomes,
+    )
     return Scored(everyone, cohorts, features, rows)

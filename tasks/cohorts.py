@@ -19,6 +19,7 @@ from scorewright.core.monitoring.rows import (
     unlisted_column,
 )
 from scorewright.core.months import format_month
+from scorewright.core.outputs import outputs
 from scorewright.core.value import Value
 from scorewright.settings.project import Settings
 from scorewright.settings.sample import Kind, Snapshots
@@ -106,12 +107,13 @@ def score_cases(
     applications: Table,
     details: Details,
     outcomes: Table | None,
+    reasons: bool = False,
 ) -> Table:
     """One row per case, in the form that `core.monitoring.rows` describes."""
     rows = cases.read(["id", "source_row", "month", "observed_on", "weight", "rejected"])
     inputs = features.read(list(card.inputs))
     assigned = card.assign(inputs)
-    scored = card.policy.apply(card.score_assigned(assigned), inputs)
+    scored = outputs(card, inputs, assigned, reasons=reasons)
     added = [*scored, *(pl.Series(bin_column(name), codes) for name, codes in assigned.items())]
     for each in card.characteristics:
         if each.kind == "category":

@@ -33,7 +33,7 @@ def keep_scores(
     alerts = [*read.faults(month), *(front_end_alerts(baseline, front, False) if front else ())]
     if faults := [alert.message for alert in alerts if alert.calls_for == "fix"]:
         raise InputError(f"{format_month(month)} was not scored. {' '.join(faults)}")
-    scores = scored.select(name for name in _COLUMNS if name in scored.columns)
+    scores = scored.select(*(name for name in _COLUMNS if name in scored.columns), "^reason_.*$")
     results = MonthlyResults(Workspace(root=watched.source.workspace).scores / watched.series)
 
     def summary(folder: Path) -> ScoredMonth:

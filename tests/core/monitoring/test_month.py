@@ -1,0 +1,118 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+from scorewright.core.errors import InputError
+from scorewright.core.monitoring.alerts import verdict_of
+from scorewright.core.monitoring.chronology import Event
+from scorewright.core.monitoring.feeds import shortfall
+from scorewright.core.monitoring.limits import Limits
+from support.monitored import EARLY, MONTH, baseline, judged, later_rows
+
+FROZEN = baseline(np.random.default_rng(0), 30_000)
+
+
+def later(count=30_000, **changes):
+    return later_rows(np.random.default_rng(1), count, **changes)
+
+
+def test_calm_months_seldom_raise_an_alert():
+    randoms = map(np.random.default_rng, range(40))
+    found = [judged(baseline(rng), later_rows(rng)) for rng in randoms]
+    assert all(figures.back and figures.early for figures, _ in found)
+    # A fall in Gini is tested at 5%, and four families of tests at 1% each.
+    assert sum(bool(alerts) for _, alerts in found) <= 4
+
+
+@pytest.mark.parametrize(
+    ("truth", "verdict", "check", "subject"),
+    [
+        (lambda score, _: score - 20, "recalibrate", "odds", "level"),
+        (lambda score, _: 555 + (score - 560) / 3, "rebuild", "gini", "score"),
+        (lambda score, points: score - 1.3 * (points["c"] - 70), "refit", "iv", "c"),
+    ],
+)
+def test_planted_decay_gets_its_verdict(truth, verdict, check, subject):
+    _, alerts = judged(FROZEN, later(truth=truth))
+    assert verdict_of(alerts) == verdict
+    assert (check, subject, verdict) in [(a.check, a.subject, a.calls_for) for a in alerts]
+
+
+def test_early_delinquency_is_seen_before_maturity():
+    figures, alerts = judged(FROZEN, later(early=2.0))
+    assert [(a.subject, a.calls_for) for a in alerts] == [(EARLY, "watch")]
+    assert [c.cohort.month for c in figures.early] == [1, 2, 3]
+
+
+def test_the_back_end_pools_twelve_mature_cohorts_above_the_cut_off():
+    rows = later()
+    back = judged(FROZEN, rows, floor=545)[0].back
+    pool = rows.filter(pl.col("month") <= date(2023, 12, 1), pl.col("score") >= 545)
+    assert (back.first_cohort, back.last_cohort) == (date(2023, 1, 1), date(2023, 12, 1))
+    assert back.ranking.auc == pytest.approx(roc_auc_score(pool["label bad"], -pool["score"]))
+    assert back.baseline.gini < judged(FROZEN, rows)[0].back.baseline.gini - 0.05
+
+
+def test_booking_only_above_a_cut_off_is_not_decay():
+    unbooked = pl.when(pl.col("score") >= 545).then("label bad")
+    assert not judged(FROZEN, later().with_columns(unbooked), floor=545)[1]
+
+
+def test_the_cards_own_cohorts_and_too_few_bads_are_not_assessed():
+    own, _ = judged(FROZEN, later(), samples_until=date(2023, 12, 1))
+    few, _ = judged(FROZEN, later(), limits=Limits(min_bads=10**6))
+    undated, _ = judged(FROZEN, later(), outcomes_until=None)
+    for figures in (own, few, undated):
+        assert figures.back is None
+        assert "back end" in figures.not_assessed
+
+
+def test_a_second_major_shift_calls_for_a_refit():
+    rows = later().filter((pl.col("month") < MONTH) | (pl.col("score") < 560))
+    assert verdict_of(judged(FROZEN, rows)[1]) == "watch"
+    assert verdict_of(judged(FROZEN, rows, shifted_before=True)[1]) == "refit"
+
+
+def test_a_tiny_month_is_no_pass_and_an_empty_one_is_refused():
+    rows = later().filter(month=MONTH)
+    assert [alert.check for alert in judged(FROZEN, rows.head(30))[1]] == ["sample size"]
+    with pytest.raises(InputError, match="no data for 2024-06"):
+        judged(FROZEN, rows.clear())
+
+
+def test_a_fault_outranks_a_permanent_change():
+    events = [Event(date=MONTH, event="New bureau", permanent=True)]
+    assert verdict_of(judged(FROZEN, later(), events=events)[1]) == "rebuild"
+    emptied = later().with_columns(pl.lit(5, pl.UInt8).alias("bin a"))
+    assert verdict_of(judged(FROZEN, emptied, events=events)[1]) == "fix"
+
+
+def test_overrides_alert_only_for_the_card_that_decided():
+    rows = later().with_columns(advice=pl.lit("approve"), rejected=pl.col("bin a") == 0)
+    assert [alert.subject for alert in judged(FROZEN, rows)[1]] == ["high-side"]
+    assert not judged(FROZEN, rows, live_from=None)[1]
+
+
+@pytest.mark.parametrize(("rows", "calls"), [(0, ["fix"]), (300, ["watch"]), (900, [])])
+def test_a_steady_feed_that_stops_or_halves(rows, calls):
+    arrivals = {date(2024, month, 1): 1000 for month in (3, 4, 5)} | {MONTH: rows}
+    assert [alert.calls_for for alert in shortfall("bureau", arrivals, [MONTH])] == calls
+
+
+@settings(derandomize=True, deadline=None, max_examples=10)
+@given(st.integers(0, 99), st.sampled_from([0.001, 3.0, 1e4]))
+def test_points_add_up_and_the_scale_of_weights_is_idle(seed, scale):
+    rng = np.random.default_rng(seed)
+    rows = later_rows(rng, 5_000).with_columns(weight=rng.uniform(0.2, 3, 5_000))
+    one, alerts = judged(FROZEN, rows)
+    other, scaled_alerts = judged(FROZEN, rows.with_columns(pl.col("weight") * scale))
+    moved = sum(shift.points for shift in one.front.shifts)
+    assert moved == pytest.approx(one.front.mean_score - FROZEN.mean_score)
+    assert other.front.psi.critical_value == pytest.approx(one.front.psi.critical_value)
+    assert other.back.odds.slope_ratio_interval == pytest.approx(one.back.odds.slope_ratio_interval)
+    assert scaled_alerts == alerts

@@ -1,0 +1,269 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from datetime import date
+from functools import cache
+
+import duckdb
+import polars as pl
+import pytest
+
+from scorewright import flows
+from scorewright.cli.main import main
+from scorewright.core.errors import InputError
+from scorewright.synthetic import write_demo
+from scorewright.tasks.promotion import promote, roll_back
+from support.browser import open_page
+
+__all__ = ["open_page"]
+pytestmark = pytest.mark.usefixtures("prefect_server")
+
+PROJECT = """
+name = "loans"
+[applications]
+path = "applications/"
+id = "application_id"
+customer = "customer_id"
+date = "applied_on"
+booked = "opened_on"
+decision = "decision"
+rejected = ["declined"]
+old_score = "legacy_score"
+[performance]
+path = "performance/"
+id = "application_id"
+month = "month"
+dpd = "days_past_due"
+closed = "closed"
+written_off = "written_off"
+[[history]]
+name = "bureau"
+path = "bureau.parquet"
+customer = "customer_id"
+month = "month"
+known_at = "loaded_on"
+columns = ["utilisation"]
+windows = [3]
+aggregations = ["mean"]
+[label]
+window = 9
+[exclusions]
+staff = "is_staff"
+[features]
+use = ["debt_to_income", "credit_lines", "annual_income", "bureau_utilisation_mean_3m"]
+[challengers]
+enabled = false
+[card]
+method = "woe"
+[monitoring]
+by = ["channel"]
+old_cutoff = 560
+min_bads = 20
+"""
+
+
+@cache
+def _developed(base):
+    folder = base / "monitored"
+    project = write_demo(folder, 18_000, months=30)
+    applications = pl.read_csv(folder / "applications.csv", try_parse_dates=True)
+    (folder / "applications").mkdir()
+    for (month,), rows in applications.group_by(pl.col("applied_on").dt.to_string("%Y-%m")):
+        rows.write_parquet(folder / "applications" / f"{month}.parquet")
+    project.write_text(PROJECT)
+    run = flows.develop(project, "2024-03").run_dir
+    promote(project, run, "2024-04", force="A test")
+    return folder
+
+
+@pytest.fixture
+def copy(prefect_server, tmp_path, tmp_path_factory):
+    """Gives the project file of a fresh lender, whose card has been live since April 2024."""
+
+    def make(name="lender"):
+        skipped = shutil.ignore_patterns("steps")
+        shutil.copytree(_developed(tmp_path_factory.getbasetemp()), tmp_path / name, ignore=skipped)
+        return tmp_path / name / "project.toml"
+
+    return make
+
+
+def run_of(project):
+    return min((project.parent / "workspace/runs").iterdir())
+
+
+def change(project, file, edit):
+    edit(pl.read_parquet(project.parent / file)).write_parquet(project.parent / file)
+
+
+def figures(summary):
+    measured = json.loads((summary.run_dir / "measured.json").read_text())
+    return measured["figures"], summary.alerts, summary.verdict
+
+
+def test_a_backfill_flags_the_drift_then_skips_and_restates(copy):
+    project = copy()
+    first = flows.backfill(project, "2024-08", "2024-11")
+    assert [m.verdict for m in first.months[:2]] == ["keep", "keep"]
+    for month in first.months[2:]:
+        assert [a.subject for a in month.alerts if a.check == "csi"] == ["debt_to_income"]
+    assert all(month.gini for month in first.months)
+
+    change(project, "applications/2024-11.parquet", lambda rows: rows.head(-5))
+    again = flows.backfill(project, "2024-08", "2024-11").months
+    assert [month.status for month in again] == ["unchanged"] * 3 + ["restated"]
+    assert figures(first.months[-1])[0]["front"]["rows"] > again[-1].rows
+    history = first.trends.with_name("history.parquet")
+    query = "select value from read_parquet($1) where measure = 'psi' and segment is null"
+    assert duckdb.execute(query, [str(history)]).fetchall() == [(m.psi,) for m in again]
+
+
+def test_a_backfill_equals_a_month_run_alone_on_the_data_of_its_day(copy):
+    whole, cut = copy("whole"), copy("cut")
+    # Accounts that go quiet until after September, when their rows resume.
+    for project in (whole, cut):
+        for month in range(5, 10):
+            file = f"performance/month=2024-0{month}/part-0000.parquet"
+            change(project, file, lambda rows: rows.filter(pl.col("application_id") % 9 > 0))
+    end = date(2024, 9, 30)
+    for month in ("2024-10", "2024-11", "2024-12"):
+        (cut.parent / f"applications/{month}.parquet").write_text("not Parquet")
+        shutil.rmtree(cut.parent / f"performance/month={month}")
+    change(cut, "bureau.parquet", lambda rows: rows.filter(pl.col("loaded_on") <= end))
+    unbooked = pl.when(pl.col("opened_on") <= end).then("opened_on")
+    change(cut, "applications/2024-09.parquet", lambda rows: rows.with_columns(unbooked))
+
+    together = flows.backfill(whole, "2024-09", "2024-12").months[0]
+    alone = flows.monitor(cut, "2024-09")
+    assert figures(together) == figures(alone)
+    shutil.copytree(
+        whole.parent / "workspace/monitoring",
+        cut.parent / "workspace/monitoring",
+        dirs_exist_ok=True,
+    )
+    assert flows.monitor(cut, "2024-09").status == "unchanged"
+
+
+def test_a_backfill_goes_on_past_bad_months(copy, capsys):
+    project = copy()
+    (project.parent / "applications/2024-08.parquet").unlink()
+    emptied = pl.lit(None, pl.Float64)
+    change(
+        project, "applications/2024-09.parquet", lambda r: r.with_columns(debt_to_income=emptied)
+    )
+    change(project, "applications/2024-10.parquet", lambda r: r.rename({"credit_lines": "lines"}))
+    assert main(["backfill", str(project), "--from", "2024-07", "--to", "2024-10", "--json"]) == 2
+    found = json.loads(capsys.readouterr().out)
+    assert [failure["month"] for failure in found["failed"]] == ["2024-08"]
+    assert [month["verdict"] for month in found["months"]] == ["keep", "fix", "fix"]
+    assert "debt_to_income" in found["months"][1]["reasons"][0]
+    assert "credit_lines" in found["months"][2]["reasons"][0]
+    with pytest.raises(InputError, match=r"not scored.*debt_to_income"):
+        flows.score_month(project, "2024-09")
+
+
+def test_a_missing_partition_of_performance_is_never_green(copy):
+    project = copy()
+    shutil.rmtree(project.parent / "performance/month=2024-07")
+    found = flows.backfill(project, "2024-07", "2024-08")
+    assert [(month.verdict, month.alerts[0].subject) for month in found.months] == [
+        ("fix", "performance")
+    ]
+    assert "no rows in 2024-07" in found.failed[0].error
+    history = pl.read_parquet(found.trends.with_name("history.parquet"))
+    assert history.unique("month")["verdict"].to_list() == ["fix", "fix"]
+
+
+def test_two_runs_of_one_month_at_once_leave_one_result(copy):
+    project = copy()
+    with ThreadPoolExecutor(2) as pool:
+        started = [pool.submit(copy_context().run, flows.monitor, project, "2024-06") for _ in "ab"]
+    one, other = (each.result() for each in started)
+    assert {one.status, other.status} == {"new", "unchanged"}
+    assert [path.name for path in one.run_dir.parent.iterdir()] == ["v1"]
+
+
+def test_challengers_and_retrospect_stand_beside_the_live_card(copy):
+    project = copy()
+    rival = shutil.copytree(run_of(project), run_of(project).with_name("rival"))
+    promote(project, rival, "2024-06", "A test", challenger=True)
+    with pytest.raises(InputError, match="No card was live in 2024-03"):
+        flows.monitor(project, "2024-03")
+    live, past = flows.monitor(project, "2024-06"), flows.monitor(project, "2024-06", rival)
+    assert (live.challenger.card, live.challenger.psi) == ("rival", live.psi)
+    assert (live.retrospective, past.retrospective, past.status) == (False, True, "new")
+    assert len({live.trends, live.challenger.trends, past.trends}) == 3
+    roll_back(project, "2024-06", challenger=True)
+    assert flows.monitor(project, "2024-06").challenger is None
+
+
+def test_a_month_is_scored_as_development_scored_it_whatever_the_project_now_says(copy, tmp_path):
+    project = copy()
+    project.write_text(PROJECT.replace('["mean"]', '["maximum"]').replace('staff = "is_staff"', ""))
+    shutil.rmtree(project.parent / "performance")
+    found = flows.score_month(project, "2024-02", run_of(project), tmp_path / "scores.csv")
+    developed = pl.read_parquet(run_of(project) / "scores.parquet")
+    both = pl.read_csv(tmp_path / "scores.csv").join(developed, "id")
+    assert both["score"].equals(both["score_right"])
+    month = pl.read_parquet(project.parent / "applications/2024-02.parquet")
+    assert both.height == found.rows == month.height - found.excluded["staff"]
+    assert flows.score_month(project, "2024-02", run_of(project)).run_dir == found.run_dir
+
+
+@pytest.fixture
+def audited(copy):
+    """June, with three wrong production scores and a re-keyed sample of 100 with five errors."""
+    project = copy()
+    scores = pl.read_parquet(flows.score_month(project, "2024-06").scores)
+    wrong = pl.col("score") + 7 * (pl.int_range(pl.len()) < 3)
+    scores.select("id", "month", wrong).head(-2).write_csv(project.parent / "log.csv")
+    june = pl.read_parquet(project.parent / "applications/2024-06.parquet")
+    sample = june.filter(~pl.col("is_staff"), pl.col("debt_to_income") < 0.2).head(100)
+    slip = pl.col("debt_to_income") + 0.5 * (pl.int_range(pl.len()) < 5)
+    sample.select("application_id", "applied_on", "channel", slip).reverse().write_csv(
+        project.parent / "again.csv"
+    )
+    project.write_text(
+        PROJECT + 'production = { path = "log.csv", id = "id", date = "month" }\n'
+        'rekeyed = { path = "again.csv", id = "application_id", date = "applied_on" }\n'
+        'chronology = [{ date = 2024-06-10, event = "<b>Spring</b> campaign" }]\n'
+    )
+    return flows.monitor(project, "2024-06")
+
+
+def test_production_and_entry_errors_call_for_a_fix(audited):
+    found, _, verdict = figures(audited)
+    raw, entry = found["production"]["from_raw"], found["entry"]
+    assert (raw["mismatches"], raw["largest"], found["production"]["not_logged"]) == (3, 7, 2)
+    assert entry["by_field"] == {"channel": 0, "debt_to_income": 5}
+    assert (entry["effect"]["mismatches"], verdict) == (5, "fix")
+
+
+@pytest.mark.services
+def test_the_pages_draw_offline(audited, open_page):
+    for path in (audited.run_dir / "report.html", audited.trends):
+        opened = open_page(path)
+        assert opened.errors == opened.requests == opened.blank_charts() == []
+        assert "<b>Spring</b> campaign" in opened.page.inner_text("body")
+
+
+def test_a_behaviour_card_meets_every_eligible_account(copy):
+    project = copy()
+    behaviour = PROJECT.replace('name = "loans"', 'kind = "behaviour"').replace(
+        "old_cutoff = 560", ""
+    )
+    behaviour = behaviour.replace("window = 9", "window = 4").replace(
+        '"bureau_utilisation_mean_3m"', '"account_days_past_due_maximum_3m"'
+    )
+    project.write_text(behaviour + '[snapshots]\nwindows = [3]\naggregations = ["maximum"]\n')
+    found = flows.monitor(project, "2024-11", flows.develop(project, "2024-03").run_dir)
+    accounts = pl.read_parquet(project.parent / "applications").filter(
+        ~pl.col("is_staff"), pl.col("opened_on") < date(2024, 6, 1)
+    )
+    november = pl.read_parquet(project.parent / "performance/month=2024-11/part-0000.parquet")
+    eligible = november.filter(
+        pl.col("days_past_due") <= 30, ~pl.col("closed"), ~pl.col("written_off")
+    )
+    assert found.rows == eligible.join(accounts, "application_id").height
+    assert found.gini > 0.2
