@@ -91,7 +91,7 @@ class Population:
                 raise InputError("[cutoff] old_cutoff needs a run with [applications] old_score.")
             self.cases = self.cases.with_columns(old_score=pl.lit(None, pl.Float64))
         sign = -1 if self._old_score_is_reversed() else 1
-        self.cases = self.cases.with_columns(sign * pl.col("old_score"))
+        self.cases = self.cases.with_columns(pl.col("old_score") * sign)
         if old_cutoff is not None:
             passes = pl.col("old_score") >= sign * old_cutoff
             self.cases = self.cases.with_columns(old_approved=passes.fill_null(accepted))

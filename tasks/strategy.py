@@ -162,8 +162,8 @@ def _policy(
 
 def _thin(segments: dict[Threshold, Applicants]) -> Iterator[str]:
     for threshold, inside in segments.items():
-        observed = inside.amounts.goods + inside.amounts.bads > 0
-        count = np.count_nonzero(observed & (inside.scores >= threshold.approve_from))
+        approved = inside.scores >= threshold.approve_from
+        count = np.count_nonzero(inside.amounts.is_observed & approved)
         if count < FEWEST_OUTCOMES and len(inside):
             yield (
                 f"The cut-off for {threshold.segment} approves only {count} applicants with an "

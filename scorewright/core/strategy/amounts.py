@@ -72,8 +72,16 @@ class Amounts(NamedTuple):
         return self.by(among, 2).at(1)
 
     @property
+    def is_observed(self) -> Mask:
+        return self.goods + self.bads > 0
+
+    @property
+    def is_inferred(self) -> Mask:
+        return self.inferred_goods + self.inferred_bads > 0
+
+    @property
     def has_inferred(self) -> bool:
-        return bool(np.any(self.inferred_goods + self.inferred_bads))
+        return bool(self.is_inferred.any())
 
     @property
     def all_goods(self) -> Floats:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from scorewright.core.errors import InputError
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.predicates import Predicate
 from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.amounts import Stakes
@@ -11,6 +12,7 @@ from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.policy import Threshold
 from scorewright.core.strategy.rules import Rule, UnmetError, choose
 from scorewright.core.value import Value
+from scorewright.core.weights import Floats
 
 # What the report supposes where no cut-off is set and no old decision is known.
 SUPPOSED_APPROVAL_RATE = 0.8
@@ -26,7 +28,7 @@ class Wish(NamedTuple):
 
 
 class Achieved(Value):
-    """A cut-off on the applicants it was judged on. Bad rates are of those approved outright."""
+    """A cut-off on the applicants it was judged on. Outcomes are of the approved, unless few."""
 
     segment: str
     rule: str
@@ -65,9 +67,7 @@ def achieved(
     passes = applicants.scores >= threshold.approve_from
     approved = applicants.amounts.total(passes)
     referred = applicants.amounts.total(~passes & (applicants.scores >= threshold.declines_below))
-    figures = {
-        "approval_rate": applicants.share(approved),
-        "referral_rate": applicants.share(referred),
+    figures: dict[str, float | Floats] = {
         "observed_bad_rate": approved.observed_bad_rate,
         "inferred_bad_rate": approved.inferred_bad_rate,
         "bad_rate": approved.bad_rate,
@@ -75,6 +75,10 @@ def achieved(
         "inferred_profit": approved.inferred_profit(stakes) if stakes else math.nan,
         "expected_loss": approved.expected_loss(stakes) if stakes else math.nan,
     }
+    if approved.rows < FEWEST_SHOWN:
+        figures = dict.fromkeys(figures, math.nan)
+    figures["approval_rate"] = applicants.share(approved)
+    figures["referral_rate"] = applicants.share(referred)
     return Achieved(
         segment=threshold.segment,
         rule=rule.words,

@@ -25,7 +25,8 @@ function explore(box, stops) {
     for (const [name, count] of Object.entries({ approval: 1, observed: 2, combined: 2 })) {
       const rate = written(stop[name], { style: "percent", ...digits(count) });
       const points = written(100 * (stop[name] - start[name]), { ...signed, ...digits(count) });
-      show(name, rate, stop[name] === null || start[name] === null ? "" : change(`${points} points`));
+      const known = stop[name] !== null && start[name] !== null;
+      show(name, rate, known ? change(`${points} pp`) : "");
     }
     const inferred = profit(stop) - observedProfit(stop);
     const remarks = [

@@ -1,6 +1,6 @@
 """For the committee: the cut-offs as set, the strategy table, and what other rules would choose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,7 @@ from scorewright.report.blocks import (
     show,
     table,
 )
-from scorewright.report.sections.comparison import measures, percent
+from scorewright.report.sections.comparison import percent
 from scorewright.report.sections.explorer import explorer
 from scorewright.settings.sample import Kind
 from scorewright.settings.strategy import Cutoff
@@ -54,11 +54,9 @@ def cutoffs_section(
     strategy, stakes = applicants.strategy, settings.stakes
     blocks: list[Block] = [_verdict(results, opening), paragraph(" ".join(about))]
     if len(segments) > 1:
-        blocks += [_conditions(list(segments)), *_as_set(results, strategy, stakes)]
+        blocks += [_conditions(segments, results), _by_segment(results)]
         blocks += [heading("One cut-off for everyone, to compare")]
     blocks.append(explorer(strategy, opening, stakes))
-    if len(segments) == 1:
-        blocks += _as_set(results, strategy, stakes)
     blocks += [*_other_rules(applicants, stakes), _strategy_table(strategy, stakes)]
     if stakes:
         unit = f"each unit of {settings.exposure}" if settings.exposure else "each account"
@@ -86,13 +84,13 @@ def about_applicants(
     unseen = (
         "the fit never saw" if "development" not in samples else "flatter a card fitted on them"
     )
-    observed = np.count_nonzero(amounts.goods + amounts.bads)
+    observed = np.count_nonzero(amounts.is_observed)
     sentences = [
         f"Cut-offs are chosen and judged on the {len(applicants):,} applicants of the {names} "
         f"sample{'s' * (len(samples) > 1)}, which {unseen}. All count in approval rates, and "
         f"{observed:,} have an observed outcome."
     ]
-    if inferred := np.count_nonzero(amounts.inferred_goods + amounts.inferred_bads):
+    if inferred := np.count_nonzero(amounts.is_inferred):
         source = f"reject inference ({inference.replace('_', ' ')})"
         if inference == "none":
             source = "the card's own PDs, which may well be too kind to them"
@@ -130,40 +128,40 @@ def _verdict(results: Sequence[Achieved], opening: int) -> Block:
     (only,) = results
     rest = "Decline the rest."
     if only.refer_from is not None and only.refer_from < only.approve_from:
-        rest = f"Refer from {only.refer_from} to {only.approve_from - 1}, and decline the rest."
+        referred = f"{only.refer_from} to {only.approve_from - 1} ({percent(only.referral_rate)})"
+        rest = f"Refer {referred}, and decline the rest."
     return note(f"{rest} The rule: {only.rule}.", f"Approve at {only.approve_from} and above.")
 
 
-def _conditions(thresholds: Sequence[Threshold]) -> TextTable:
-    rows = [(t.segment, in_words(t.when) if t.when else "in none of the above") for t in thresholds]
-    return table(pl.DataFrame(rows, schema=["Segment", "Who is in it"], orient="row"))
-
-
-def _as_set(
-    results: Sequence[Achieved], strategy: Strategy, stakes: Stakes | None
-) -> Iterator[TextTable]:
-    def rate(result: Achieved, value: float | None, spec: str = ".2%") -> str:
-        shown = result.rows * (result.approval_rate or 0) >= FEWEST_SHOWN
-        return show(value if shown else None, spec)
-
-    inferred, refers = strategy.approved.has_inferred, any(r.referral_rate for r in results)
-    if len(results) == 1 and not refers:
-        return  # The explorer opens at these very figures.
+def _conditions(thresholds: Iterable[Threshold], results: Sequence[Achieved]) -> TextTable:
     rows = [
-        ("Approve from", True, lambda r: str(r.approve_from)),
-        ("Refer from", refers, lambda r: show(r.refer_from, "d")),
-        ("Rows", True, lambda r: show(r.rows)),
-        ("Approved", True, lambda r: percent(r.approval_rate)),
-        ("Referred", refers, lambda r: percent(r.referral_rate)),
-        ("Bad rate of the approved, observed", True, lambda r: rate(r, r.observed_bad_rate)),
-        ("Inferred, of approved past rejects", inferred, lambda r: rate(r, r.inferred_bad_rate)),
-        ("Both together", inferred, lambda r: rate(r, r.bad_rate)),
-        ("Profit, observed", stakes, lambda r: rate(r, r.observed_profit, ",.0f")),
-        ("Profit, inferred", stakes and inferred, lambda r: rate(r, r.inferred_profit, ",.0f")),
-        ("Expected loss", stakes, lambda r: rate(r, r.expected_loss, ",.0f")),
+        (t.segment, in_words(t.when) if t.when else "in none of the above", result.rule)
+        for t, result in zip(thresholds, results, strict=True)
     ]
-    by_segment = {f"For {result.segment}": result for result in results}
-    yield measures(by_segment, {name: cell for name, shown, cell in rows if shown}, "As set")
+    return table(pl.DataFrame(rows, schema=["Segment", "Who is in it", "Rule"], orient="row"))
+
+
+def _by_segment(results: Sequence[Achieved]) -> TextTable:
+    """Columns that no segment has a figure for are left out."""
+    columns = {
+        "segment": ("Segment", ""),
+        "rows": ("Rows", ","),
+        "approve_from": ("Approve from", "d"),
+        "refer_from": ("Refer from", "d"),
+        "approval_rate": ("Approved", ".1%"),
+        "referral_rate": ("Referred", ".1%"),
+        "observed_bad_rate": ("Observed bad rate", ".2%"),
+        "inferred_bad_rate": ("Inferred bad rate", ".2%"),
+        "observed_profit": ("Observed profit", ",.0f"),
+        "inferred_profit": ("Inferred profit", ",.0f"),
+        "expected_loss": ("Expected loss", ",.0f"),
+    }
+    filled = {
+        title: [show(value, spec) for value in values]
+        for field, (title, spec) in columns.items()
+        if any(values := [getattr(result, field) for result in results])
+    }
+    return table(pl.DataFrame(filled), dict.fromkeys(list(filled)[1:], ">"))
 
 
 def _other_rules(applicants: Applicants, stakes: Stakes | None) -> Iterator[TextTable]:
@@ -178,6 +176,7 @@ def _other_rules(applicants: Applicants, stakes: Stakes | None) -> Iterator[Text
     places = {n: p for n, p in places.items() if strategy.approved.rows[p] >= FEWEST_SHOWN}
     if places:
         frame, formats = _rows(strategy, list(places.values()), stakes)
+        frame = frame.drop("Goods", "Bads", "Odds", "Inferred goods", "Inferred bads", strict=False)
         frame = frame.insert_column(0, pl.Series("Rule", list(places)))
         yield table(frame, formats, title="What other rules would choose")
 

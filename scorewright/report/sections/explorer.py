@@ -41,7 +41,7 @@ def explorer(strategy: Strategy, cutoff: int, stakes: Stakes | None) -> Explorer
         "Profit": (
             "gain * datum.seen_goods - loss * datum.seen_bads",
             "gain * datum.goods - loss * datum.bads" if inferred else "null",
-            "~s",
+            ".3~s",
         ),
     }
     remarks = [
@@ -70,7 +70,7 @@ def _spec(solid: str, dashed: str, y_format: str) -> dict[str, Any]:
     from scorewright.report import specs
 
     x = alt.X("x:Q", title="Cut-off", scale=alt.Scale(zero=False, nice=False)).axis(format="d")
-    y = alt.Y("y:Q", title=None).axis(format=y_format)
+    y = alt.Y("y:Q", title=None).axis(format=y_format, minExtent=36)
     layers = []
     for figure, colour, dash in ((dashed, AMBER, [4, 3]), (solid, NAVY, [1, 0])):
         if figure != "null":

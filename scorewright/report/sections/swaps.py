@@ -36,7 +36,7 @@ def swaps_section(swaps: Swaps, ranking: Comparison | None) -> Section:
         _verdict(swaps),
         paragraph(" ".join(_about(swaps, inferred))),
         _totals(swaps, inferred),
-        side_by_side(*_curves(swaps, inferred)),
+        side_by_side(*_curves(swaps.applicants, inferred)),
         _cells(swaps, inferred),
     ]
     if ranking:
@@ -124,35 +124,38 @@ def _cells(swaps: Swaps, inferred: bool) -> TextTable:
     return table(frame, formats, title="Who changes sides", grouped=True)
 
 
-def _curves(swaps: Swaps, inferred: bool) -> Iterator[Chart]:
-    strategies, caption = _strategies(swaps.applicants)
-    old = swaps.sets[0].old
-    kinds = {"observed outcomes": "observed_bad_rate"}
-    for kind, rate in (
-        kinds | {"with inferred outcomes": "bad_rate"} if inferred else kinds
-    ).items():
-        curves = [
-            pl.DataFrame(
-                {
-                    "Score": name,
-                    "Approval rate": strategy.approval_rate[places],
-                    "Bad rate of the approved": getattr(strategy.approved.at(places), rate),
-                }
-            )
-            for name, strategy in strategies.items()
-            if (places := strategy.steps(CURVE_POINTS, 5 * FEWEST_SHOWN))
-        ]
-        yield charts.lines(
-            pl.concat(curves),
-            "Approval rate",
-            "Bad rate of the approved",
-            "Score",
-            title=f"Decision curve, {kind}",
-            caption=caption,
-            x_format=".1%",
-            y_format=".2%",
-            spots={"Old policy": (swaps.applicants.share(old), float(getattr(old, rate)))},
+def _curves(applicants: Applicants, inferred: bool) -> Iterator[Chart]:
+    # An approved reject raises the approval rate but can show no bad, which would flatter the card.
+    observed = applicants.among(~applicants.amounts.is_inferred)
+    if inferred and len(observed):
+        yield _curve(observed, "Decision curve among past accepts, as observed")
+    yield _curve(applicants, "Decision curve" + ", with inferred outcomes" * inferred)
+
+
+def _curve(applicants: Applicants, title: str) -> Chart:
+    strategies, caption = _strategies(applicants)
+    curves = [
+        pl.DataFrame(
+            {
+                "Score": name,
+                "Approval rate": strategy.approval_rate[places],
+                "Bad rate of the approved": strategy.approved.bad_rate[places],
+            }
         )
+        for name, strategy in strategies.items()
+        if (places := strategy.steps(CURVE_POINTS, 2 * FEWEST_SHOWN))
+    ]
+    return charts.lines(
+        pl.concat(curves),
+        "Approval rate",
+        "Bad rate of the approved",
+        "Score",
+        title=title,
+        caption=caption,
+        x_format=".1%",
+        y_format=".2%",
+        spots={"Old policy": applicants.old_rates} if applicants.old_rates else None,
+    )
 
 
 def _strategies(applicants: Applicants) -> tuple[dict[str, Strategy], str]:
