@@ -26,6 +26,7 @@ def synthetic_card(rows, characteristics):
 
 def scoring(rows, characteristics, reasons):
     card, frame = synthetic_card(rows, characteristics)
+    card.score(frame, reasons=reasons)  # One-off costs would flatter the ratio.
     with timed():
         card.score(frame, reasons=reasons)
     return len(card.names)

@@ -8,6 +8,7 @@ import polars as pl
 
 from scorewright.core.card import Card
 from scorewright.core.errors import suggestion
+from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.reasons import Reasons, average_points
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
@@ -53,9 +54,7 @@ def learn_reasons(
                 f"No development applicant scores from {cutoff:g} to {top:g}, so reasons compare "
                 "with all applicants, and a decline may get none. Raise [reasons] within."
             )
-    by_bin = {
-        c.name: np.bincount(assigned[c.name], group, len(c.bins)) for c in card.characteristics
-    }
+    by_bin = {c.name: sum_by(assigned[c.name], group, len(c.bins)) for c in card.characteristics}
     reasons = Reasons(
         method="near_cutoff" if near else "all_applicants",
         reference=average_points(card.characteristics, by_bin),

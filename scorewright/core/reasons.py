@@ -106,7 +106,7 @@ def _largest(reasons: Sequence[Shortfalls], assigned: Mapping[str, Codes]) -> ND
     # A key holds the shortfall in its high bits and, to settle ties, the order in its low ones.
     bits = len(reasons).bit_length()
     widest = max(sum(int(abs(steps).max()) for steps in reason.values()) for reason in reasons)
-    dtype = np.int32 if (widest + 1) << bits < 2**31 else np.int64
+    dtype: type[np.signedinteger] = np.int32 if (widest + 1) << bits < 2**31 else np.int64
     tables = [{name: (steps << bits).astype(dtype) for name, steps in r.items()} for r in reasons]
     for position, reason in enumerate(tables):
         next(iter(reason.values()))[:] += len(reasons) - position

@@ -85,7 +85,7 @@ def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) 
 
 def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
     """Bands in their given order, riskiest first. One period may lack some of the other's."""
-    names = list(max(periods, key=len))
+    names = max((list(counts) for counts in periods), key=len)
     for counts in periods:
         if [name for name in names if name in counts] != list(counts):
             raise InputError("The two periods must list the same bands in the same order.")
