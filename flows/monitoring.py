@@ -14,6 +14,7 @@ from scorewright.flows.scheduling import month_to_run
 from scorewright.report.blocks import Section
 from scorewright.report.sections.monitoring_trends import backfill_section
 from scorewright.settings.project import Project, load_project
+from scorewright.storage.faults import lack_of_room
 from scorewright.storage.steps import StepStore
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.month_results import MonthStore
@@ -116,6 +117,8 @@ def _series(cards: dict[date, Watched]) -> _Done:
         done.stores |= dict.fromkeys(months, MonthStore(watched))
         done.outcomes |= measure_months(watched, months)
     for month, outcome in sorted(done.outcomes.items()):
+        if isinstance(outcome, InputError) and lack_of_room(outcome):
+            raise outcome  # A full disk says nothing about the month.
         summary = done.stores[month].record(month, outcome)
         if isinstance(outcome, InputError):
             done.errors[month] = outcome

@@ -82,6 +82,11 @@ def run_of(project: Project, folder: Path) -> Run:
             f"{folder} is a run of another project: '{made_for[0]}' ({made_for[1]}), not "
             f"'{project.name}' ({project.settings.kind})."
         )
+    if project.settings.name is None and not run.folder.is_relative_to(project.workspace):
+        raise InputError(
+            f"{folder} lies outside {project.workspace}, so it may be another project's run. If it "
+            f'is this one\'s, set name = "{project.name}" in {project.file}.'
+        )
     for name in ("card", "features", "baseline"):
         run.document(name, object)
     return run

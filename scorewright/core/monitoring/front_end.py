@@ -26,6 +26,10 @@ class Shift(Value):
     points: float
     unlisted: dict[str, int]
 
+    @property
+    def has_moved(self) -> bool:
+        return self.csi.reading in ("investigate", "major shift")
+
 
 class FrontEnd(Value):
     rows: int
@@ -80,7 +84,7 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
         if _is_unread(bins, shift.applicants):
             message = f"'{bins.name}' is missing, or unknown to the card, in every row."
             yield Alert(check="empty", subject=bins.name, message=message, calls_for="fix")
-        elif shift.csi.reading in ("investigate", "major shift"):
+        elif shift.has_moved:
             message = (
                 f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
                 f"score by {shift.points:+.1f} points."

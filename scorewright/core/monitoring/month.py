@@ -202,7 +202,9 @@ def _overrides(current: pl.DataFrame, baseline: Baseline, terms: Terms) -> Overr
     names = pl.Series(by_column(_BAND), band_names(np.array(baseline.cuts)))
     banded = current.with_columns(names.gather(bands_of(current, baseline.cuts)))
     by = {"reason": terms.override_reason, "score band": _BAND, "underwriter": terms.underwriter}
-    return overrides(banded, terms.limits, {title: name for title, name in by.items() if name})
+    return overrides(
+        banded, terms.limits, {title: name for title, name in by.items() if name is not None}
+    )
 
 
 def _segments(

@@ -24,7 +24,7 @@ class Spread(Value):
 
     @property
     def shares(self) -> Floats:
-        return np.array(self.weights) / (sum(self.weights) or 1.0)
+        return np.array(self.weights, dtype=np.float64) / float(sum(self.weights) or 1)
 
     def against(self, baseline: "Spread", chance: float = CHANCE) -> Stability | None:
         return stability(baseline.weights, self.weights, (baseline.size, self.size), chance)

@@ -50,7 +50,7 @@ def month_sections(
         _scores(baseline, figures),
         _characteristics(baseline, figures.front),
         *_segments(figures),
-        *outcome_sections(card.scaling, figures),
+        *outcome_sections(card.scaling, figures, terms.events),
         *process_sections(figures, terms),
     ]
 
@@ -133,7 +133,17 @@ def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
             f"They add up to {sum(shift.points for shift in front.shifts):+.2f}."
         ),
         table(overview, formats, tones=READINGS),
-        *(block for bins, shift in pairs for block in _bins(bins, shift)),
+        *(block for bins, shift in pairs if shift.has_moved for block in _bins(bins, shift)),
+        collapsible(
+            "The bins of the others",
+            *(
+                block
+                for bins, shift in pairs
+                if not shift.has_moved
+                for block in _bins(bins, shift)
+            ),
+            printed=False,
+        ),
     )
 
 
@@ -143,21 +153,21 @@ def _bins(bins: Bins, shift: Shift) -> list[Block]:
         {"Bin": bins.labels, "Points": bins.points, "Baseline": before, "Month": now}
     )
     rows = rows.filter(pl.col("Baseline") + pl.col("Month") > 0)
-    shares = table(rows, {"Baseline": ".1%", "Month": ".1%"})
+    shares = table(rows, {"Baseline": ".1%", "Month": ".1%"}, title=bins.name)
     remarks = []
     if shift.unlisted:
         names = ", ".join(f"{name} ({count:,})" for name, count in shift.unlisted.items())
         remarks.append(paragraph(f"Not on the card, and scored as 'otherwise': {names}."))
     if shift.csi.filled:
         remarks.append(paragraph("A bin is empty on one side, and counts half a row there."))
-    if shift.csi.reading in ("stable", "too few rows"):
-        return [collapsible(bins.name, shares, *remarks, printed=False)]
+    if not shift.has_moved:
+        return [shares, *remarks]
     chart = _shares_chart(
         "Bin",
         rows["Bin"].to_list(),
         rows["Baseline"].to_numpy(),
         rows["Month"].to_numpy(),
-        bins.name,
+        "Share of each bin",
     )
     return [side_by_side(chart, shares), *remarks]
 

@@ -7,10 +7,11 @@ import polars as pl
 
 from scorewright.core.monitoring.alerts import SIGNIFICANT
 from scorewright.core.monitoring.back_end import BackEnd
+from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.early import EarlyCohort
 from scorewright.core.monitoring.month import Figures
 from scorewright.core.monitoring.odds import OddsLine
-from scorewright.core.months import format_month
+from scorewright.core.months import format_month, parse_month
 from scorewright.core.scaling import Scaling
 from scorewright.report import charts
 from scorewright.report.blocks import (
@@ -28,13 +29,15 @@ from scorewright.report.blocks import (
 from scorewright.report.sections.monitoring_tables import frame_of
 
 
-def outcome_sections(scaling: Scaling, figures: Figures) -> Iterator[Section]:
+def outcome_sections(
+    scaling: Scaling, figures: Figures, events: Sequence[Event]
+) -> Iterator[Section]:
     if back := figures.back:
         yield section("Matured cohorts", *_ranking(back), *_bands(back), _information(back))
         odds = _odds(back, back.odds, scaling) if back.odds else ()
         yield section("Calibration", *odds, _grades(back))
     if figures.early:
-        yield _early(figures.early)
+        yield _early(figures.early, events)
 
 
 def _ranking(back: BackEnd) -> Iterator[Block]:
@@ -107,7 +110,11 @@ def _information(back: BackEnd) -> Block:
             now.iv,
             now.iv_change(before),
             now.fall_p_value(before),
-            "holds" if now.gap > 0 else "reversed",
+            "holds"
+            if now.gap > 0
+            else "reversed"
+            if now.reversal_p_value < SIGNIFICANT
+            else "flat",
         )
         for name, (before, now) in back.separations.items()
     ]
@@ -159,7 +166,9 @@ def _grades(back: BackEnd) -> Block:
     return table(frame, formats, title="By grade; a small p says that the PD is too low")
 
 
-def _early(cohorts: Sequence[EarlyCohort]) -> Section:
+def _early(cohorts: Sequence[EarlyCohort], events: Sequence[Event]) -> Section:
+    shown = {cohort.cohort for cohort in cohorts}
+    marks = {str(e.date): month for e in events if (month := parse_month(e.date)) in shown}
     rows = [
         (c.measure, c.cohort, c.accounts, c.actual, c.expected, c.ratio, c.p_value) for c in cohorts
     ]
@@ -177,6 +186,7 @@ def _early(cohorts: Sequence[EarlyCohort]) -> Section:
             title="Actual over expected",
             y_format=".2f",
             points=True,
+            x_marks=marks,
             y_marks={"as expected": 1.0},
         ),
         collapsible("Every cohort", table(frame, formats, grouped=True)),

@@ -41,7 +41,7 @@ _MEASURES = {
 _FRONT, _BACK = list(_MEASURES)[:7], list(_MEASURES)[7:]
 _BESIDE = {"psi_critical": ("psi", "By chance, up to")}
 _BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
-_GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved", "+.1f"), "iv": ("IV", ".2f")}
+_GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}
 _LEVELS = {"psi": {"investigate": INVESTIGATE_FROM}, "early_ratio": {"as expected": 1.0}}
 
 
@@ -108,15 +108,22 @@ def _lines(rows: pl.DataFrame, measures: Sequence[str], marks: dict[str, date]) 
             measure=pl.lit(measure), subject=pl.lit(series)
         )
         rows = pl.concat([rows, beside])
-    drawn = [_line(held, m, marks) for m in measures if (held := rows.filter(measure=m)).height]
+    names = sorted(rows["segment"].drop_nulls().unique())
+    drawn = [
+        _line(held, m, marks, names) for m in measures if (held := rows.filter(measure=m)).height
+    ]
     for start in range(0, len(drawn), 2):
         yield side_by_side(*drawn[start : start + 2])
 
 
-def _line(rows: pl.DataFrame, measure: str, marks: dict[str, date]) -> Chart:
+def _line(rows: pl.DataFrame, measure: str, marks: dict[str, date], names: list[str]) -> Chart:
     title, form = _MEASURES[measure]
     series = pl.col("subject").fill_null(title)
     frame = rows.select(pl.col("value").alias(title), Month="month", Series=series)
+    # Each series starts with the first month, so that it has one colour in every chart.
+    if names:
+        blanks = pl.DataFrame({"Series": names}).with_columns(Month=rows["month"].min())
+        frame = pl.concat([blanks, frame], how="diagonal")
     return charts.lines(
         frame,
         *("Month", title, "Series" if rows["subject"].is_not_null().any() else None),
@@ -138,7 +145,9 @@ def _grids(whole: pl.DataFrame, marks: dict[str, date]) -> Iterator[Block]:
     for measure, (title, form) in _GRIDS.items():
         rows = whole.filter(measure=measure)
         if rows.height:
-            frame = rows.select(pl.col("value").alias(title), Month=month, Characteristic="subject")
+            frame = rows.select(
+                pl.col("value").abs().alias(title), Month=month, Characteristic="subject"
+            )
             yield charts.heatmap(
                 frame, "Month", "Characteristic", title, title=title, value_format=form
             )
