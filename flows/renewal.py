@@ -6,6 +6,7 @@ from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.months import parse_month
 from scorewright.flows.conclusion import conclude
+from scorewright.flows.cutoffs import require_usable, with_parents_cutoff
 from scorewright.flows.definition import flow
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared, prepare
@@ -99,7 +100,9 @@ def _prepare(
         raise InputError(
             f"Run {parent.name} saw data up to {seen}, which is after --as-of {as_of}."
         )
+    require_usable(parent, project)
     _require_same_outcome(project, parent)
+    project = _with_parents_limits(with_parents_cutoff(project, parent), parent)
     settings = project.settings
     split = settings.split.model_copy(update={"oot_months": oot_months})
 
@@ -107,7 +110,16 @@ def _prepare(
         return recent_sample(labelled, parent.table("sample"), recency, settings.kind, split)
 
     label = Definition.model_validate(parent.summary["label"])
-    return prepare(project, month, definitions=definitions, label=label, divide=divide)
+    return prepare(project, month, definitions, label, divide)
+
+
+def _with_parents_limits(project: Project, parent: Run) -> Project:
+    """So that the vintages and the manifest speak of the label that is used."""
+    recorded = parent.manifest.settings["label"]
+    limits = {key: recorded[key] for key in ("window", "bad_dpd", "good_dpd", "measure")}
+    label = project.settings.label.model_copy(update=limits)
+    settings = project.settings.model_copy(update={"label": label})
+    return project.model_copy(update={"settings": settings})
 
 
 def _require_same_outcome(project: Project, parent: Run) -> None:

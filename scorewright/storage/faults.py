@@ -41,7 +41,9 @@ def in_use(workspace: Workspace) -> Iterator[None]:
 
 def _sweep(workspace: Workspace) -> None:
     StepStore(workspace.steps).drop_unfinished()
-    for folder in (workspace.runs, workspace.steps, workspace.breaches):
+    # Not the root itself, which may hold the user's own files or another workspace.
+    monthly = workspace.promotions, workspace.monitoring, workspace.scores
+    for folder in (workspace.runs, workspace.steps, workspace.breaches, *monthly):
         for draft in list(folder.rglob(DRAFTS)):
             remove(draft)
 
@@ -52,7 +54,7 @@ def room_reported(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not (code := _lack_of_room(error)):
+        if not (code := lack_of_room(error)):
             raise
         advice = (
             f"{os.strerror(code)}. Make room for {workspace.root} and temporary files, and run "
@@ -61,8 +63,8 @@ def room_reported(workspace: Workspace) -> Iterator[None]:
         raise OSError(code, advice) from error
 
 
-def _lack_of_room(error: BaseException | None) -> int | None:
+def lack_of_room(error: BaseException | None) -> int | None:
     if error is None:
         return None
     named = (code for code in _NO_ROOM if os.strerror(code) in str(error))
-    return next(named, None) or _lack_of_room(error.__cause__ or error.__context__)
+    return next(named, None) or lack_of_room(error.__cause__ or error.__context__)

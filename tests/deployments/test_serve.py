@@ -1,0 +1,167 @@
+"""A full Prefect server, with each run in a process of its own."""
+
+import json
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+
+import httpx
+import pytest
+
+from scorewright.flows.scheduling import run_name
+from scorewright.settings.schedule import Schedule
+from scorewright.tasks.promotion import promote
+from support.browser import chromium
+from support.lender import AS_OF, DRIFTED, write_lender
+from support.serving import eventually, own_environment, receiver, serving
+
+pytestmark = pytest.mark.services
+
+TOKEN = "t0ken-of-the-webhook"
+
+
+@pytest.fixture(scope="module")
+def lender(tmp_path_factory):
+    """Served, with a live card that was developed through its deployment."""
+    schedule = '[schedule]\ntime_zone = "Pacific/Auckland"\nscore = false\nmonitor = false\n'
+    project = write_lender(tmp_path_factory.mktemp("served"), schedule)
+    with (
+        receiver() as (address, received),
+        serving(project, SCOREWRIGHT_WEBHOOK_URL=f"{address}/{TOKEN}") as served,
+    ):
+        served.project, served.received = project, received
+        run = served.ended(served.start("develop", parameters={"as_of": AS_OF}))
+        assert (run["state_name"], run["name"]) == ("Completed", f"develop loans {AS_OF}")
+        (folder,) = (project.parent / "workspace" / "runs").iterdir()
+        promote(project, folder, "2023-01")
+        yield served
+
+
+def test_a_run_started_in_the_browser_shows_its_results_and_no_other_site_is_asked(lender):
+    strangers = []
+
+    def only_ours(route):
+        if route.request.url.startswith(lender.address):
+            return route.continue_()
+        strangers.append(route.request.url)
+        return route.abort()
+
+    with chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+        page.route("**/*", only_ours)
+        page.goto(
+            f"{lender.address}/deployments/deployment/{lender.deployment('monitor')['id']}/run"
+        )
+        page.get_by_text("the last complete month").wait_for()
+        page.get_by_role("textbox", name="month").fill("2023-02")
+        page.get_by_role("button", name="Submit").click()
+        run = eventually(
+            lambda: [r for r in lender.runs("monitor") if r["parameters"].get("month") == "2023-02"]
+        )[0]
+        assert lender.ended(run)["state_name"] == "Completed"
+        page.goto(f"{lender.address}/runs/flow-run/{run['id']}")
+        page.get_by_text("monitor loans 2023-02").first.wait_for()
+        page.get_by_role("tab", name="Artifacts").click()
+        for part in ("summary", "contracts", "report"):
+            page.get_by_text(f"loans-monitor-{part}").first.wait_for()
+        for place, text in [("blocks", "scorewright-loans"), ("automations", "alerts to the")]:
+            page.goto(f"{lender.address}/{place}")
+            page.get_by_text(text).first.wait_for()
+    assert strangers == []
+
+
+def test_a_late_run_takes_the_month_before_its_time_in_the_projects_zone(lender):
+    # It is already May in Auckland.
+    due = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2023-04-30T18:00:00Z"}}
+    run = lender.ended(lender.start("score", state=due))
+    assert (run["state_name"], run["name"]) == ("Completed", "score loans 2023-04")
+
+    lender.post(f"/flow_runs/{run['id']}/set_state", state={"type": "SCHEDULED"}, force=True)
+    again = lender.ended(run)
+    assert (again["run_count"], again["name"]) == (2, "score loans 2023-04")
+
+
+def test_a_backfill_sends_its_alert_to_the_webhook_whose_address_stays_secret(lender):
+    months = {"first_month": "2023-10", "last_month": DRIFTED}
+    run = lender.ended(lender.start("backfill", parameters=months))
+    assert (run["state_name"], run["name"]) == ("Completed", f"backfill loans 2023-10 {DRIFTED}")
+    (sent,) = eventually(lambda: [b for b in lender.received if b.get("month") == DRIFTED])
+    assert sent["text"].startswith(f"loans {DRIFTED}: {sent['verdict']}")
+    assert any("debt" in alert for alert in sent["alerts"])
+    written = [file for file in lender.project.parent.rglob("*") if file.is_file()]
+    assert not [file for file in written if TOKEN.encode() in file.read_bytes()]
+
+
+def test_a_run_that_fails_reaches_the_webhook(lender):
+    run = lender.ended(lender.start("score", parameters={"month": "2031-01"}))
+    assert run["state_name"] == "Failed"
+    eventually(lambda: [b for b in lender.received if b["text"] == "score loans 2031-01: Failed"])
+
+
+def test_parameters_are_checked_and_other_sites_pages_are_refused(lender):
+    for parameters in ({"month": "March"}, {"run": "../other"}):
+        with pytest.raises(httpx.HTTPStatusError, match="409"):
+            lender.start("monitor", parameters=parameters)
+    for headers in ({"Origin": "http://example.test"}, {"Host": "example.test"}):
+        assert lender.api.post("/flows/filter", json={}, headers=headers).status_code == 403
+
+
+def test_the_yaml_deploys_to_a_work_pool_whose_worker_runs_a_month(lender, tmp_path):
+    text = files("scorewright.deployments").joinpath("prefect.yaml").read_text()
+    text = text.replace("/srv/loans/project.toml", json.dumps(str(lender.project)))
+    (tmp_path / "prefect.yaml").write_text(text.replace("&name loans", "&name pooled"))
+    env = own_environment(tmp_path / "home", PREFECT_API_URL=f"{lender.address}/api")
+
+    def prefect(*words):
+        command = [sys.executable, "-m", "prefect", *words]
+        subprocess.run(command, cwd=tmp_path, env=env, check=True, timeout=240)
+
+    prefect("work-pool", "create", "scorewright", "--type", "process")
+    prefect("deploy", "--all")
+    run = lender.start("monitor", "pooled", parameters={"month": "2023-03"})
+    prefect("worker", "start", "--pool", "scorewright", "--run-once")
+    assert lender.ended(run)["state_name"] == "Completed"
+    assert "loans-monitor-summary" in lender.artifacts(run)
+    for flow in ("score", "monitor"):
+        (schedule,) = lender.deployment(flow, "pooled")["schedules"]
+        assert schedule["schedule"]["cron"] == getattr(Schedule(), flow)
+
+
+def descendants(pid):
+    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return [each for child in listed.split() for each in (child, *descendants(child))]
+
+
+def test_a_schedule_fires_and_a_restart_under_a_password_keeps_it(tmp_path):
+    project = write_lender(
+        tmp_path, '[schedule]\nscore = false\nmonitor = "* * * * *"\n', a_month=9
+    )
+    with serving(project) as served:
+        fired = served.ended(eventually(lambda: served.runs("monitor"))[0])
+        month = Schedule().last_complete_month(datetime.fromisoformat(fired["expected_start_time"]))
+        assert fired["auto_scheduled"]
+        assert fired["name"] == run_name("monitor", "loans", f"{month:%Y-%m}")
+        assert "live" in fired["state"]["message"]  # It ran as far as finding no card.
+
+        children = descendants(served.process.pid)
+        served.process.send_signal(signal.SIGINT)
+        assert served.process.wait(90) == 0
+        assert subprocess.run(["ps", "-p", ",".join(children)], capture_output=True).returncode
+
+    with serving(project, PREFECT_SERVER_API_AUTH_STRING="admin:pass") as served:
+        assert served.api.post("/flows/filter", json={}).status_code == 401
+        served.api.auth = ("admin", "pass")
+        assert len(served.deployment("monitor")["schedules"]) == 1
+
+        def due():
+            times = [
+                datetime.fromisoformat(r["expected_start_time"]) for r in served.runs("monitor")
+            ]
+            return times[-1] > datetime.now(UTC) and times
+
+        times = eventually(due)
+        assert times == [times[0] + timedelta(minutes=n) for n in range(len(times))]
+    assert served.process.returncode == 0

@@ -1,0 +1,116 @@
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from scorewright import flows
+from scorewright.storage.files import fingerprint
+from scorewright.storage.runs import Run
+from scorewright.tasks.promotion import promote
+from support.lender import AS_OF, steps_of, write_lender
+
+# The command, killed as soon as a file has been written in a folder that matches the pattern.
+COMMAND = """
+import os, signal, sys
+from scorewright.cli.main import main
+from scorewright.storage import files, table
+from scorewright.tasks import step
+
+def deadly(function):
+    def call(path):
+        if sys.argv[1] and path.match(sys.argv[1]):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(path)
+    return call
+
+table.fingerprint, files._flush = deadly(table.fingerprint), deadly(files._flush)
+step.RETRY_DELAYS[:] = [0.0, 0.0]
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+@pytest.fixture
+def project(prefect_server, tmp_path):
+    return write_lender(tmp_path, a_month=200)
+
+
+def start(*words, killed_at="", **options):
+    command = [sys.executable, "-P", "-c", COMMAND, killed_at, *map(str, words)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, **pipes, **options)
+
+
+def ending(process):
+    errors = process.communicate(timeout=300)[1]
+    return process.returncode, errors
+
+
+def contents(folder):
+    return {file: fingerprint(file) for file in folder.rglob("*") if file.is_file()}
+
+
+def leftovers(project):
+    return [*project.parent.rglob(".draft-*"), *project.parent.rglob("*.unfinished")]
+
+
+def runs(project):
+    return sorted((project.parent / "workspace" / "runs").glob("[0-9]*"))
+
+
+def test_a_run_killed_again_and_again_is_finished_by_the_next(project):
+    first = flows.develop(project, "2022-11").run_dir
+    before = contents(first)
+    for place in ("split_sample-*/*", "evaluate_card-*/*", "runs/.draft-*"):
+        status, errors = ending(start("develop", project, "--as-of", AS_OF, killed_at=place))
+        assert status == -signal.SIGKILL, errors
+        assert len(leftovers(project)) == 1
+        assert runs(project) == [first]
+
+    resumed = flows.develop(project, AS_OF).run_dir
+    assert all(steps_of(resumed).values())
+    assert not leftovers(project)
+    assert contents(first) == before
+    elsewhere = project.with_name("elsewhere.toml")
+    elsewhere.write_text('workspace = "untouched"' + project.read_text())
+    assert Run(resumed).card == Run(flows.develop(elsewhere, AS_OF).run_dir).card
+
+
+def test_a_full_disk_is_one_line_and_the_next_run_completes(project):
+    first = flows.develop(project, AS_OF).run_dir
+    before = contents(first)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    status, errors = ending(start("develop", project, "--as-of", AS_OF, preexec_fn=limit))
+    (complaint,) = [line for line in errors.splitlines() if not line.endswith((" s", "reused"))]
+    assert status == 1
+    assert "Make room for" in complaint
+    assert runs(project) == [first]
+    assert not leftovers(project)
+    assert contents(first) == before
+    assert Run(flows.develop(project, AS_OF).run_dir).card == Run(first).card
+
+
+def test_two_developments_at_once_give_the_same_card(project):
+    for status, errors in map(ending, [start("develop", project) for _ in range(2)]):
+        assert status == 0, errors
+    one, other = map(Run, runs(project))
+    assert one.card == other.card
+    assert one.table("scores").read().equals(other.table("scores").read())
+    assert not leftovers(project)
+
+
+def test_a_month_that_is_killed_and_then_run_twice_at_once_is_stored_once(project):
+    promote(project, flows.develop(project, AS_OF).run_dir, "2023-01", force="A small sample.")
+    words = "monitor", project, "--month", "2023-03"
+    status, errors = ending(start(*words, killed_at="2023-03/.draft-*"))
+    assert status == -signal.SIGKILL, errors
+    for status, errors in map(ending, [start(*words) for _ in range(2)]):
+        assert status == 0, errors
+    found = flows.monitor(project, "2023-03")
+    assert (found.status, found.rows) == ("unchanged", 200)
+    assert list(found.run_dir.parent.iterdir()) == [found.run_dir]
+    assert not leftovers(project)
