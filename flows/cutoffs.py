@@ -49,7 +49,8 @@ def with_parents_cutoff(project: Project, parent: Run) -> Project:
     return project.model_copy(update={"settings": settings})
 
 
-def _judged(parent: Run, project: Project) -> Judged:
+def require_usable(parent: Run, project: Project) -> None:
+    """Refuse to derive from another project's run, or from a card that reads what is protected."""
     card, protected = parent.card, project.settings.features.protected
     if parent.manifest.project != project.name:
         raise InputError(
@@ -58,11 +59,15 @@ def _judged(parent: Run, project: Project) -> Judged:
     for name in parent.features.only(card.names).descriptions:
         if matching(name, protected):
             raise InputError(f"The card reads '{name}', which is now protected. Develop it anew.")
+
+
+def _judged(parent: Run, project: Project) -> Judged:
+    require_usable(parent, project)
     summary = parent.document("summary", Development)
     return Judged(
-        card=card,
+        card=parent.card,
         candidates=parent.document("candidates", FeatureSet),
-        protected=tuple(dict.fromkeys([*summary.fairness, *protected])),
+        protected=tuple(dict.fromkeys([*summary.fairness, *project.settings.features.protected])),
         dossier=parent.document("report", Dossier),
         tables=parent.tables()
         | {name: parent.table(name) for name in ("cases", "features", "scores")},

@@ -35,7 +35,7 @@ class Judged:
 
 
 def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
-    refuse_barred(settings, judged.protected)
+    refuse_barred(settings, judged.candidates, judged.protected)
     tables, dossier, summary = judged.tables, judged.dossier, judged.summary
     names, scaling = judged.candidates.names, judged.card.scaling
     features = under_own_names(tables["features"], names)

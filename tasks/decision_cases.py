@@ -48,11 +48,13 @@ class Kept(Value):
         return pl.DataFrame(found)
 
 
-def refuse_barred(settings: Settings, protected: Iterable[str] = ()) -> None:
+def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
     """A decision may turn on the old score, but on no other role and on nothing protected."""
     roles = settings.application_readings().keys() - {settings.applications.old_score}
-    for name in settings.cutoff.columns:
-        if matching(name, [*settings.features.protected, *protected]):
+    read = list(settings.cutoff.columns)
+    parents = candidates.only(name for name in read if name in candidates.names).descriptions
+    for name in (*read, *parents):
+        if matching(name, protected):
             raise InputError(f"[cutoff] reads '{name}', which is protected: never in the card.")
         if matching(name, roles):
             raise InputError(f"[cutoff] reads '{name}', which has a role, so no decision may.")

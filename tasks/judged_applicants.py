@@ -8,7 +8,7 @@ import polars as pl
 from scorewright.core.columns import as_numbers
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import ranking
-from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES
+from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.strategy.amounts import Amounts, Mask
 from scorewright.core.strategy.applicants import Applicants
@@ -46,10 +46,10 @@ class Population:
         rows = self.cases.select(score, "label", "weight").filter(self.cases["split"] == sample)
         return Tally.of_rows(*rows)
 
-    def judging_samples(self) -> list[str]:
+    def judging_samples(self) -> list[SampleName]:
         """The card flatters itself on development, so that is the last resort."""
         held = [name for name in HOLDOUTS if (self.cases["split"] == name).any()]
-        return [*held] or [next(iter(SAMPLE_NAMES))]
+        return held or ["development"]
 
     def applicants(self, rows: Mask) -> Applicants:
         cases = self.cases.filter(rows)

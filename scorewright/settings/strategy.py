@@ -119,8 +119,9 @@ class Cutoff(Value):
         if self.approve is None and self.refer:
             raise ValueError("refer needs approve, the cut-off above the referrals")
         wishes = self.wishes
-        if len({wish.segment for wish in wishes}) < len(wishes):
-            raise ValueError("two segments have the same name")
+        names = [EVERYONE, EVERYONE_ELSE, *(segment.name for segment in self.segments)]
+        if len(set(names)) < len(names):
+            raise ValueError(f"each segment needs a name of its own, other than '{EVERYONE}'")
         rules = {rule.by for wish in wishes for rule in (wish.approve, wish.refer) if rule}
         if not self.stakes and (self.gain or self.loss or self.exposure or "profit" in rules):
             raise ValueError("profit needs both gain, earned on a good, and loss, lost on a bad")

@@ -134,6 +134,7 @@ def test_rules_typed_on_the_command_line_outlast_the_command(developed, tmp_path
     assert old <= found["cutoffs"][0]["approval_rate"] < old + 0.02
     child = Run(tmp_path / "workspace" / "runs" / found["run_dir"])
     assert with_parents_cutoff(load_project(project), child).settings.cutoff.refer.target == 400
+    assert main(["promote", str(project), str(child.folder), "--force", "a test"]) == 0
     assert main([*words, "--approve", "goods=1e9"]) == 2
     assert "No cut-off gives at least" in capsys.readouterr().err
 
@@ -162,6 +163,17 @@ def test_a_policy_that_cannot_be_set_makes_no_run(developed, tmp_path, settings,
     with pytest.raises(InputError, match=message):
         flows.cutoff(write_project(tmp_path, settings), developed("").folder)
     assert not list(tmp_path.glob("workspace/runs/*"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [('["sex"]', '["income"]', "now protected"), ("[app", 'name = "b"\n[app', "belongs to")],
+)
+def test_a_run_that_no_longer_suits_the_project_is_refused(developed, tmp_path, old, new, message):
+    project = write_project(tmp_path, "")
+    project.write_text(project.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        flows.cutoff(project, developed("").folder)
 
 
 def test_a_cutoff_that_approves_nobody_is_set_with_a_warning(developed, tmp_path):

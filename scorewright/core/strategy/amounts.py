@@ -59,7 +59,7 @@ class Amounts(NamedTuple):
         return cls._make((np.ones(len(weights)), weights, *outcomes, *exposures, at_risk))
 
     def each(self, change: Callable[[Floats], Floats]) -> Self:
-        return self._make(map(change, self))
+        return type(self)(*map(change, self))
 
     def at(self, places: Any) -> Self:
         return self.each(lambda amount: amount[places])
@@ -69,7 +69,9 @@ class Amounts(NamedTuple):
         return self.each(lambda amount: sum_by(numbers, amount, count))
 
     def total(self, among: Mask) -> Self:
-        return self.by(among, 2).at(1)
+        # Unlike a dot product, einsum adds in one order whatever the number of threads.
+        counted = among.astype(np.float64)
+        return self.each(lambda amount: np.einsum("i,i", amount, counted))
 
     @property
     def is_observed(self) -> Mask:

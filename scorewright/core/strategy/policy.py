@@ -109,7 +109,7 @@ class Policy(Value):
         if self.cutoffs:
             segment = first_match(self._segments, frame) if self._segments else 0
             edges = np.array([(c.declines_below, c.approve_from) for c in self.cutoffs]).T
-            passed = sum((scores >= edge[segment]).view(np.int8) for edge in edges)
+            passed = np.add(*(scores >= edge[segment] for edge in edges), dtype=np.int8)
             added.append(pl.Series("decision", DECISIONS).gather(passed))
             declined = pl.Series(passed == 0)
         for term in self.terms:

@@ -82,7 +82,8 @@ def _rise(sample: GradedSample, samples: Graded) -> float | None:
 
 
 def _bad_rates(sample: GradedSample) -> pl.Series:
-    return pl.Series([g.bad_rate if g else None for g in map(_shown, sample.grades)], dtype=float)
+    rates = [group.bad_rate if group else None for group in map(_shown, sample.grades)]
+    return pl.Series(rates, dtype=pl.Float64)
 
 
 def _scale(policy: Policy, samples: Graded, applicants: Amounts) -> TextTable:
