@@ -139,6 +139,7 @@ def summary(group):
             interval(own["approved"] - none["approved"], "+.2f"),
             interval(own["error"]),
             interval(np.abs(own["error"]) - np.abs(none["error"])),
+            interval(np.abs(own["error"]) - np.abs(oracle["error"])),
             interval(own["inferred"]),
         ]
 
@@ -151,7 +152,8 @@ def main():
     args = parser.parse_args()
     header = ["Policy", "Declined", "Method", "Gini", "Against none", "Against oracle"]
     header += ["Gap closed", "Brier against none", "Approved bad rate against none"]
-    header += ["Bad-rate error", "Its size against none", "Inferred less true"]
+    header += ["Bad-rate error", "Its size against none", "Its size against oracle"]
+    header += ["Inferred less true"]
     for name in args.sets:
         found = pl.DataFrame(list(trials(name, args.data, args.repeats)))
         groups = found.partition_by("policy", "declined", as_dict=True, include_key=False)

@@ -16,6 +16,8 @@ def allow_for_rejects(run: Prepared, fit: Fit) -> tuple[Fit, Findings]:
     asked = rejects != Rejects()
     if not asked and (settings.takes_snapshots or not settings.applications.decision):
         return fit, Findings()
+    if settings.takes_snapshots:
+        raise InputError(f"[rejects] has no use for a {settings.kind} card, which scores accounts.")
     if run.as_of and rejects.other_product:
         raise InputError(
             "--as-of cannot be used with [rejects.other_product], whose outcomes have no date."

@@ -27,8 +27,9 @@ class _Column:
 
     @classmethod
     def read(cls, db: Database, name: str | None) -> "_Column":
-        found = db.frame(query("sample/codes", column=name))["value"] if name else []
-        return cls(name, list(found))
+        if name is None:
+            return cls(name, [])
+        return cls(name, db.frame(query("sample/codes", column=name))["value"].to_list())
 
     def refusal(self, problem: str) -> InputError:
         commonest = ", ".join(repr(value) for value in self.values[:10])

@@ -34,11 +34,11 @@ def with_rejects(
         for name, dtype in rejects.table.dtypes.items()
         if (own := matching(name, dtypes.names())) and own not in {ROW, *needed, *ignored}
     }
-    unused = unused_by(project)
+    unused, filled = unused_by(project), _filled(applications.table)
     differing = {
         name: _reading(dtypes[name])
         for name, dtype in shared.items()
-        if dtypes[name] != pl.Null and _reading(dtype) != _reading(dtypes[name])
+        if name in filled and _reading(dtype) != _reading(dtypes[name])
         if not unused(name)
     }
     listed = {name: values for name, values in codes.items() if name in shared}
@@ -66,13 +66,22 @@ def append_rejects(
     if LISTED in known or LISTED in rejects.dtypes:
         raise InputError(f"A column is called '{LISTED}', which is a name of ours. Rename it.")
     own = {name: matching(name, known.names()) or name for name in rejects.dtypes}
-    kept = [name for name in own if own[name] not in ignored]
+    # An empty column's type is a guess, so the other table's decides.
+    kept = [name for name in _filled(rejects) if own[name] not in ignored]
+    shared = {own[name] for name in kept}
+    empty = shared.intersection(known).difference(_filled(applications))
     added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
     added = added.with_columns(pl.col(ROW) + applications.rows, pl.lit(True).alias(LISTED))
-    if roles.weight and roles.weight not in own.values():
+    if roles.weight and roles.weight not in shared:
         added = added.with_columns(pl.lit(1.0).alias(roles.weight))
-    both = [applications.scan().with_columns(pl.lit(False).alias(LISTED)), added]
+    first = applications.scan().drop(pl.selectors.by_name(empty))
+    both = [first.with_columns(pl.lit(False).alias(LISTED)), added]
     return Table.write(pl.concat(both, how="diagonal_relaxed"), out / "applications.parquet")
+
+
+def _filled(table: Table) -> list[str]:
+    counts = table.scan().count().collect()
+    return [column.name for column in counts if column.item()]
 
 
 def _reading(dtype: pl.DataType) -> Reading:

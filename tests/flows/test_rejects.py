@@ -79,6 +79,20 @@ def test_a_rejects_table_gives_the_same_card_as_a_decision_column(tmp_path):
     assert apart.rejects == together.rejects
 
 
+def test_a_rejects_table_is_read_with_the_types_of_the_applications(tmp_path):
+    branch = np.where(DECLINED | (ROW % 2 == 0), "01", "X")
+    table = TABLE.drop("decision").with_columns(branch=branch).rename({"age": "^age$"})
+    rejects = table.filter(DECLINED).with_columns(key=pl.format("R{}", "key"), bad=pl.lit("n/k"))
+    rejects.with_columns(reason=pl.lit("score")).write_csv(tmp_path / "declined.csv")
+    table = table.with_columns(reason=None)
+    found = run(
+        tmp_path, table.filter(~DECLINED), 'path = "declined.csv"\nmethod = "iterative"', ""
+    )
+    assert "^age$" in found.characteristics
+    assert set(read(found, "features")["branch"]) == {"01", "X"}
+    assert read(found, "inferred")["id"].str.starts_with("R").all()
+
+
 def test_no_rejects_give_the_known_card_and_say_so(tmp_path):
     found = run(tmp_path, TABLE.filter(~DECLINED), 'method = "fuzzy"')
     assert any("this is the known good/bad card" in warning for warning in found.warnings)

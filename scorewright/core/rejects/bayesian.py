@@ -117,4 +117,4 @@ def prior_pds(development: Applicants, holdout: Applicants, uplift: float) -> Fl
         model = FrozenBins(len(cells), ("old score",), (cells,), (steps,))
         held = scored[: len(pds)]
         pds[held] = model.pds(model.fit(labels, weights))[: held.sum()]
-    return np.minimum(uplift * pds, 1)
+    return np.asarray(np.minimum(uplift * pds, 1))

@@ -26,8 +26,8 @@ from scorewright.core.weights import Floats
 
 # The candidate that uses test lending and proxy labels, and infers nothing more.
 GIVEN = "given_labels"
-# Two measures of five methods make ten tests. This holds their joint false alarms to 5%.
-BEYOND_NOISE = 2.81
+# In standard errors. It holds the chance of a false finding among five methods to 5%.
+BEYOND_NOISE = 2.58
 LEAST_GINI_CHANGE = 0.002
 _ROWS_FOR_POINTS = 50_000
 
@@ -170,11 +170,16 @@ def _judged(
 
 
 def finding(gini: Change, kicked: Change | None) -> Finding:
-    """From observed outcomes alone. A better kickout counts only if the Gini has not fallen."""
-    if gini.beyond_noise and abs(gini.value) >= LEAST_GINI_CHANGE:
-        return "gain" if gini.value > 0 else "loss"
-    better = kicked is not None and kicked.beyond_noise and kicked.value > 0
-    return "gain" if better and gini.value >= 0 else "no gain"
+    """From observed outcomes alone.
+
+    Kickout can only veto a gain. It rises under any reshuffle, even by noise, because the accepts
+    that a reshuffle turns away lie near the cut-off and so are riskier than the rest.
+    """
+    if not gini.beyond_noise or abs(gini.value) < LEAST_GINI_CHANGE:
+        return "no gain"
+    if gini.value < 0:
+        return "loss"
+    return "no gain" if kicked and kicked.beyond_noise and kicked.value < 0 else "gain"
 
 
 def _moved(before: Card, after: Card, applicants: Applicants) -> Figures:

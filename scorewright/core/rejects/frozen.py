@@ -1,13 +1,14 @@
 """Refitting only the coefficients: the bins and their values stay as they are."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from scorewright.core.binning.prebins import Cells, Prebinned
+from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
 from scorewright.core.fitting.logistic import Design, inverse, maximise, summarise
 from scorewright.core.fitting.results import Fit, Regression
@@ -21,7 +22,7 @@ class FrozenBins:
 
     rows: int
     names: tuple[str, ...]
-    cells: tuple[Cells, ...]
+    cells: tuple[NDArray[Any], ...]
     values: tuple[Floats, ...]
 
     @classmethod

@@ -19,7 +19,7 @@ def lowest(scores: Floats, weights: Floats, amount: float) -> Floats:
     last = min(int(np.searchsorted(reached, amount * (1 - 1e-12))), len(reached) - 1)
     part = 1 - max(reached[last] - amount, 0) / tally.totals[last]
     edge = tally.scores[last]
-    return np.where(scores == edge, round(part, 12), scores < edge)
+    return np.asarray(np.where(scores == edge, round(part, 12), scores < edge))
 
 
 def highest(scores: Floats, weights: Floats, amount: float) -> Floats:

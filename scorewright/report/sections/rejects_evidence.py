@@ -40,14 +40,15 @@ def observed(comparison: Comparison, options: InferenceOptions) -> Iterator[Bloc
         "The Gini on accepts favours the card that was fitted on accepts alone. For kickout, that "
         f"card approves the best {options.kickout_approval:.0%} of accepts and each method the "
         f"same {options.kickout_match} of all applicants: it is the share of those bads now turned "
-        "away less the share of those goods, and says nothing of the rejects let in. A finding "
-        "needs a wider margin than the interval, since ten changes are tested."
+        "away less the share of those goods. It says nothing of the rejects let in, and any "
+        "reshuffle tends to raise it. So a gain needs a higher Gini and no lower kickout, by a "
+        "wider margin than the interval, since five methods are tested."
     )
 
 
 def assumed(comparison: Comparison) -> Iterator[Block]:
     def newly(figure: str) -> Callable[[Figures], str]:
-        return lambda f: percent(f.newly_approved and getattr(f.newly_approved, figure))
+        return lambda f: percent(getattr(f.newly_approved, figure) if f.newly_approved else None)
 
     yield heading("What each method assumes and forecasts")
     yield _by_method(
@@ -73,7 +74,7 @@ def assumed(comparison: Comparison) -> Iterator[Block]:
 
 def bayesian(comparison: Comparison, prior_source: str) -> Iterator[Block]:
     def drawn(metric: str, spec: str) -> Callable[[Figures], str]:
-        return lambda f: _drawn(f.bayesian and getattr(f.bayesian, metric), spec)
+        return lambda f: _drawn(getattr(f.bayesian, metric) if f.bayesian else None, spec)
 
     baseline = comparison.methods["none"].bayesian
     if baseline is None or not prior_source:
@@ -133,13 +134,13 @@ def points(comparison: Comparison) -> Iterator[Block]:
             ("Rejects", each.rejects_score_change),
         )
     )
-    yield charts.ranked_bars(
+    yield charts.bars(
         shifts,
         "Method",
         "Change in mean score",
         "Applicants",
-        title="Mean score against no inference, in points",
-        value_format="+.1f",
+        title="Mean score in development against no inference, in points",
+        y_format="+.0f",
     )
     names = list({name: None for each in moved.values() for name in each.points_moved})
     columns = {m: [each.points_moved.get(name) for name in names] for m, each in moved.items()}

@@ -17,6 +17,7 @@ NO_REJECTS = (
     "The development sample's months hold no rejects that the card would score, so nothing was "
     "inferred and this is the known good/bad card."
 )
+USUAL_ODDS_RATIO = 4  # at most
 # Past this share of applicants swapped, a decision rests on the uplift.
 MANY_SWAPPED = 0.02
 
@@ -104,6 +105,8 @@ def troubles(figures: Figures) -> Iterator[str]:
 
 def remarks(figures: Figures) -> Iterator[str]:
     met = figures.handling
+    if (figures.odds_ratio or 0) > USUAL_ODDS_RATIO:
+        yield "the rejects are taken to be worse than is usual, so check the uplift."
     if met.stop == "settled":
         yield f"the labels settled in round {met.rounds}, which does not show that they are right."
     if met.effective_size is not None:
