@@ -27,7 +27,7 @@ def portfolio(project: Path, as_of: str | None = None) -> PortfolioSummary:
     loaded = load_project(project)
     settings, month = loaded.settings, parse_month(as_of) if as_of else None
     with job(Workspace(root=loaded.workspace)):
-        inputs = read_inputs(loaded, histories=())
+        inputs = read_inputs(loaded, histories=(), last=month)
         checks = check_all(inputs, settings, month)
         book = open_book(inputs, settings, month)
         if book.accounts is None or book.data_end is None:

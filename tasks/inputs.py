@@ -1,17 +1,20 @@
 """Every table that a project names, read and held to its contract."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from scorewright.core.checks import Checks
 from scorewright.core.value import Value
+from scorewright.intake.cells import Need
+from scorewright.intake.span import Span
 from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.settings.features import History
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
-from scorewright.settings.tables import Codes, RoleSource
+from scorewright.settings.tables import Applications, Codes, Events, Performance
 from scorewright.storage.table import Table
 from scorewright.tasks.contracts import check_inputs
 from scorewright.tasks.intake import Intake, read_source, unused_by
+from scorewright.tasks.keys import with_matching_keys
 from scorewright.tasks.rejects_table import with_rejects
 
 
@@ -41,12 +44,14 @@ class Inputs(Value):
 def read_inputs(
     project: Project,
     histories: Sequence[History],
-    files: Mapping[str, Container[str]] | None = None,
-    categories: Mapping[str, Codes] | None = None,
+    last: date | None = None,
+    first: date | None = None,
+    card: Mapping[str, Need] | None = None,
 ) -> Inputs:
     """The applications, the source of their outcomes, and the given histories.
 
-    `files` limits the named sources to those files. `categories` are a card's, by column.
+    Rows dated after the month `last` may be left unread, and so may applications and performance
+    before `first`. `card` says how a card's columns of the applications are read.
     """
     settings = project.settings
     readings, codes = settings.application_readings(), _listed_codes(settings)
@@ -57,32 +62,43 @@ def read_inputs(
         readings,
         codes=codes,
         unused=unused_by(project),
-        wanted=among(files, "applications"),
-        categories=categories,
+        # Without an id, a row is known by its number, which must not shift.
+        span=_span(settings.applications.date, first, last) if settings.applications.id else None,
+        card=card,
     )
     if rejects := settings.rejects.source:
         applications = with_rejects(project, rejects, applications, codes)
     sources = {"applications": applications}
     own = settings.own_history()
-    others: list[tuple[str, RoleSource | None, History | None]] = [
+    others: list[tuple[str, Performance | Events | History | None, History | None]] = [
         ("performance", settings.performance, own),
         ("events", settings.events, None),
         *((history.name, history, history) for history in histories),
     ]
     for name, source, history in others:
-        if source is not None:
-            readings = (history.readings() if history else {}) | source.readings()
-            # The user's own expectations may name any column.
-            watched = any(each.table == name for each in settings.expectations)
-            only = None if watched else history.details if history else ()
-            sources[name] = read_source(
-                name, source, project.folder, readings, only, wanted=among(files, name)
-            )
+        if source is None:
+            continue
+        readings = (history.readings() if history else {}) | source.readings()
+        # The user's own expectations may name any column.
+        watched = any(each.table == name for each in settings.expectations)
+        only = None if watched else history.details if history else ()
+        dated = getattr(source, "month", None) or getattr(source, "date", None)
+        span = _span(dated, first if name == "performance" else None, last)
+        found = read_source(name, source, project.folder, readings, only, span=span)
+        sources[name] = _linked(found, source, applications.table, settings.applications)
     return Inputs(sources=sources)
 
 
-def among(files: Mapping[str, Container[str]] | None, name: str) -> Callable[[str], bool]:
-    return lambda label: not files or name not in files or label in files[name]
+def _span(column: str | None, first: date | None, last: date | None) -> Span | None:
+    return Span(column=column, first=first, last=last) if column and last else None
+
+
+def _linked(
+    found: Intake, source: Performance | Events | History, applications: Table, roles: Applications
+) -> Intake:
+    key = source.id or getattr(source, "customer", None)
+    partner = roles.id if source.id else roles.customer or roles.id
+    return with_matching_keys(found, key, applications, partner) if key and partner else found
 
 
 def check_all(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:

@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import polars as pl
@@ -13,13 +15,16 @@ from scorewright.core.features import folded
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
+from scorewright.intake.origins import open_objects, open_result
 from scorewright.intake.output import write_parquet
-from scorewright.intake.query import open_query
+from scorewright.intake.part import Part
 from scorewright.intake.reader import Batch, Reader
+from scorewright.intake.span import Span
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
 from scorewright.settings.tables import Codes, Reading
 from scorewright.storage.files import fingerprint
+from scorewright.storage.remote import S3
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.step import Step
 
@@ -37,6 +42,21 @@ class Intake(Value):
     """What was skipped or changed, counted."""
 
 
+class Request(Value):
+    """All that bears on a typed table, but for the contents of its files."""
+
+    name: str
+    source: Source
+    folder: Path
+    needs: dict[str, Need]
+    only: tuple[str, ...] | None
+    span: Span | None
+
+    @property
+    def label(self) -> str:
+        return self.source.path or f"the {self.name} query"
+
+
 def read_source(
     name: str,
     source: Source,
@@ -45,31 +65,54 @@ def read_source(
     only: Sequence[str] | None = None,
     codes: Mapping[str, Codes] | None = None,
     unused: Callable[[str], bool] = lambda _: False,
-    wanted: Callable[[str], bool] = lambda _: True,
-    categories: Mapping[str, Codes] | None = None,
+    span: Span | None = None,
+    card: Mapping[str, Need] | None = None,
 ) -> Intake:
-    """The typed table, reused while the files' contents are the same. A query always runs.
+    """The typed table. Local files are read again only when they change; the others every time.
 
     `folder` is the project's. `only` names the columns to keep beside those in `readings`.
-    A column in doubt is refused, unless it is `unused`: then it stays text. Files whose label is
-    not `wanted` are passed over, unless none would be left. `categories` are a card's, by column.
+    A column in doubt is refused, unless it is `unused`: then it stays text. Rows outside `span`
+    may be left out. `card` says how a card's columns are read.
     """
+    codes = codes or {}
+    roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
+    needs = {column: Need(reading, codes.get(column, ())) for column, reading in roles.items()}
+    request = Request(
+        name=name,
+        # Settings that do not bear on reading must not make the files be read again.
+        source=Source(**{setting: getattr(source, setting) for setting in Source.model_fields}),
+        folder=folder.absolute(),
+        needs={**(card or {}), **needs},
+        only=None if only is None else tuple(only),
+        span=span,
+    )
     if source.path is None:
-        contents = {"query": uuid4().hex}
+        found = Step(f"Read {name}", type_result)(request, uuid4().hex)
+    elif source.path.startswith(S3):
+        found = Step(f"Read {name}", type_objects)(request, uuid4().hex)
     else:
         files = find_files(source.path, folder)
-        chosen = list(filter(wanted, files)) or files
-        contents = {label: fingerprint(files[label]) for label in chosen}
-    # Settings that do not bear on reading must not make the files be read again.
-    bare = Source(**{setting: getattr(source, setting) for setting in Source.model_fields})
-    found = Step(f"Read {name}", type_source)(
-        name, bare, folder.absolute(), contents, readings, only, codes or {}, categories or {}
-    )
+        # With the span, each month would read the same files anew.
+        step = partial(Step(f"Read {name}", type_files), request.model_copy(update={"span": None}))
+        found = _pruned(files, span, lambda kept: step({f: fingerprint(files[f]) for f in kept}))
     doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
     for column, (message, private) in doubts.items():
         if not unused(column):
             raise InputError(message, private)
     return found
+
+
+def _pruned(
+    labels: Collection[str], span: Span | None, read: Callable[[list[str]], Intake]
+) -> Intake:
+    """A path's month is believed only if the files that are read hold just the months they show."""
+    if span and (kept := span.partitions(labels)):
+        found = read(list(kept))
+        months = found.table.scan().select(pl.selectors.by_name(span.column).dt.month_start())
+        if set(months.unique().drop_nulls().collect().to_series()) == set(kept.values()):
+            note = f"passed over {len(labels) - len(kept):,} file(s) of months that are not needed."
+            return found.model_copy(update={"notes": (*found.notes, note)})
+    return read(list(labels))
 
 
 def unused_by(project: Project) -> Callable[[str], bool]:
@@ -100,35 +143,39 @@ def _texts(setting: object) -> Iterator[str]:
         yield str(setting)
 
 
-def type_source(
-    out: Path,
-    name: str,
-    source: Source,
-    folder: Path,
-    contents: Mapping[str, str],
-    readings: Mapping[str, Reading],
-    only: Sequence[str] | None,
-    codes: Mapping[str, Codes],
-    categories: Mapping[str, Codes],
-) -> Intake:
-    """Read a source into Parquet, with types that come from all of its rows."""
-    label, scratch, path = source.path or f"the {name} query", out / "query", out / "typed.parquet"
-    if source.query is None:
-        parts = open_files({file: folder / file for file in contents}, source)
-    else:
-        parts = [open_query(source.query, label, folder, scratch)]
-        contents = {label: fingerprint(scratch)}
-    roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
-    needs = {column: Need(reading, codes.get(column, ())) for column, reading in roles.items()}
-    held = {column: Need("category", listed) for column, listed in categories.items()}
-    reader = Reader(parts, source, held | needs, only)
-    reader.read(lambda batches: write_parquet(_numbered(batches), path))
+def type_files(out: Path, request: Request, contents: dict[str, str]) -> Intake:
+    """Read files into Parquet, with types that come from all of their rows."""
+    files = {label: request.folder / label for label in contents}
+    return _typed(out, request, open_files(files, request.source), contents)
+
+
+def type_objects(out: Path, request: Request, nonce: str) -> Intake:
+    """Read files on S3 into Parquet, with types that come from all of their rows."""
+    from scorewright.intake.s3 import find_objects
+
+    def read(urls: list[str]) -> Intake:
+        with TemporaryDirectory(dir=out) as scratch:
+            return _typed(out, request, *open_objects(request.source, urls, Path(scratch)))
+
+    return _pruned(find_objects(request.label), request.span, read)
+
+
+def type_result(out: Path, request: Request, nonce: str) -> Intake:
+    """Run a query, and write its result as Parquet."""
+    source, folder, span = request.source, request.folder, request.span
+    keys = {folded(column) for column, need in request.needs.items() if need.reading == "key"}
+    with TemporaryDirectory(dir=out) as scratch:
+        opened = open_result(source, request.label, folder, keys, span, Path(scratch))
+        return _typed(out, request, *opened)
+
+
+def _typed(out: Path, request: Request, parts: list[Part], contents: dict[str, str]) -> Intake:
+    reader, path = Reader(parts, request.source, request.needs, request.only), out / "typed.parquet"
+    reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
     doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
     (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")
-    scratch.unlink(missing_ok=True)
-    return Intake(
-        table=Table.at(path), label=label, fingerprints=dict(contents), notes=tuple(reader.notes())
-    )
+    notes = tuple(reader.notes())
+    return Intake(table=Table.at(path), label=request.label, fingerprints=contents, notes=notes)
 
 
 def _numbered(batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,6 @@
 """Reading only the partitions that some months need, and noting what each month could see."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -8,19 +8,18 @@ from pathlib import Path
 
 from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
-from scorewright.core.conditions import OneOf
 from scorewright.core.features import matching, require_column
 from scorewright.core.monitoring.alerts import Alert
 from scorewright.core.monitoring.feeds import Feed, Slice, shortfall
-from scorewright.core.monitoring.months import month_shown
 from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
-from scorewright.intake.files import find_files
-from scorewright.settings.tables import Codes, RoleSource
+from scorewright.intake.span import Span
+from scorewright.scoring import card_needs
+from scorewright.settings.tables import RoleSource
 from scorewright.sql.database import Database
 from scorewright.sql.text import column_or, query
 from scorewright.storage.table import ROW, Table
-from scorewright.tasks.inputs import Inputs, among, read_inputs
+from scorewright.tasks.inputs import Inputs, read_inputs
 from scorewright.tasks.intake import read_source
 from scorewright.tasks.step import step
 from scorewright.tasks.watched import Watched
@@ -89,20 +88,31 @@ class MonthInputs:
 
 
 def read_months(watched: Watched, months: Sequence[date]) -> MonthInputs:
-    """A path's month is believed only if the files that are read hold just the months they show."""
-    sources, last = _sources(watched), max(months)
-    wanted = {}
-    for name, (source, _) in sources.items():
-        if source.path and (name != "applications" or watched.settings.applications.id):
-            first = _first_needed(watched, name, min(months))
-            files = find_files(source.path, watched.project.folder)
-            shown = {label: month for label in files if (month := month_shown(label))}
-            kept = {label: month for label, month in shown.items() if first <= month <= last}
-            if len(files) == len(shown) > len(kept) > 0:
-                wanted[name] = kept
-    found = _read(watched, wanted)
-    believed = {n: kept for n, kept in wanted.items() if found.feeds[n].months == {*kept.values()}}
-    return found if believed == wanted else _read(watched, believed)
+    project, sources, last = watched.project, _sources(watched), max(months)
+    # Types come from the card: in a month that holds only 01 and 02, these are still text.
+    needs, raw = card_needs(watched.run.card), watched.run.features.application_columns
+    plain = {column: need for column, need in needs.items() if column in raw}
+    # The user's own expectations may be about a whole table.
+    first = None if watched.settings.expectations else watched.first_month_read(min(months))
+    inputs = read_inputs(project, project.settings.history, last, first, plain)
+    audits = {}
+    for name in sources.keys() & {PRODUCTION, REKEYED}:
+        source, dating = sources[name]
+        read = partial(
+            read_source,
+            *(name, source, project.folder, source.readings()),
+            unused=lambda column: column not in watched.run.card.inputs,
+            span=Span(column=dating.dated, first=min(months), last=last),
+        )
+        # Which of the card's columns it holds shows only once it has been read.
+        held = read().table.dtypes.names()
+        listed = {c: n for c, n in needs.items() if n.reading == "category" and matching(c, held)}
+        audits[name] = read(card=listed).table
+    feeds = {
+        name: digest_months(name, audits.get(name) or inputs[name], dating)
+        for name, (_, dating) in sources.items()
+    }
+    return MonthInputs(watched, inputs, audits, feeds)
 
 
 @step("Fingerprint each month")
@@ -118,47 +128,6 @@ def digest_months(out: Path, name: str, table: Table, dating: Dating) -> Feed:
     with Database(source=table) as db:
         slices = db.frame(query("monitoring/digests", **shape), **dating.model_dump())
     return Feed(slices=tuple(Slice(**row) for row in slices.to_dicts()))
-
-
-def _first_needed(watched: Watched, name: str, month: date) -> date:
-    if name in (PRODUCTION, REKEYED):
-        return month
-    # The user's own expectations may be about a whole table.
-    bounded = name in ("applications", "performance") and not watched.settings.expectations
-    return (watched.first_month_read(month) if bounded else None) or date.min
-
-
-def _read(watched: Watched, kept: Mapping[str, Mapping[str, date]]) -> MonthInputs:
-    project, sources, categories = watched.project, _sources(watched), _categories(watched)
-    plain = {c: categories[c] for c in watched.run.features.application_columns if c in categories}
-    inputs = read_inputs(project, project.settings.history, kept, plain)
-    audits = {}
-    for name in sources.keys() & {PRODUCTION, REKEYED}:
-        source = sources[name][0]
-        read = partial(
-            read_source,
-            *(name, source, project.folder, source.readings()),
-            unused=lambda column: column not in watched.run.card.inputs,
-            wanted=among(kept, name),
-        )
-        # Which of the card's columns it holds shows only once it has been read.
-        held = read().table.dtypes.names()
-        listed = {column: codes for column, codes in categories.items() if matching(column, held)}
-        audits[name] = read(categories=listed).table
-    feeds = {
-        name: digest_months(name, audits.get(name) or inputs[name], dating)
-        for name, (_, dating) in sources.items()
-    }
-    return MonthInputs(watched, inputs, audits, feeds)
-
-
-def _categories(watched: Watched) -> dict[str, Codes]:
-    """Types come from the card: in a month that holds only 01 and 02, these are still text."""
-    return {
-        each.name: tuple(v for c in each.conditions if isinstance(c, OneOf) for v in c.values)
-        for each in watched.run.card.characteristics
-        if each.kind == "category"
-    }
 
 
 def _sources(watched: Watched) -> dict[str, tuple[RoleSource, Dating]]:

@@ -5,29 +5,30 @@ import csv
 import gzip
 import zlib
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.features import folded
 from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, batch_rows, column_names, find_header
 from scorewright.settings.sources import FileFormat
 
 SEPARATORS = ",;\t|"
-# Below this size, importing Arrow takes longer than its parser saves.
-ARROW_FROM_BYTES = 1_000_000
-_ARROW_BLOCK_BYTES = 4 << 20
+MAX_LINE_CHARACTERS = 1_000_000
+_MAX_BLOCK_CHARACTERS = 32_000_000
 
 
 def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
     skipped = (form.header_line or 1) - 1
     with _text(path, label, form.encoding) as file:
-        lines = list(islice(file, skipped, skipped + HEADER_SEARCH_ROWS))
+        lines = list(islice(_lines(file, label), skipped, skipped + HEADER_SEARCH_ROWS))
         separator = form.separator or max(SEPARATORS, key=lambda mark: _regularity(lines, mark))
         rows = list(_split(lines, separator))
     if not rows:
@@ -36,7 +37,8 @@ def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
     last_line, header = rows[index]
     padded = f"{separator} " in lines[last_line - 1]
     names = column_names(header, label)
-    body = _Body(path, label, form.encoding, separator, padded, skipped + last_line, names)
+    block = min(batch_rows(len(names)) * len("".join(lines)) // len(lines), _MAX_BLOCK_CHARACTERS)
+    body = _Body(path, label, form.encoding, separator, padded, skipped + last_line, names, block)
     return Part(
         label=label,
         schema=dict.fromkeys(names, pl.String()),
@@ -45,6 +47,16 @@ def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
         decimal_point=separator == ",",
         title_rows=skipped + index,
     )
+
+
+def _lines(file: IO[str], label: str) -> Iterator[str]:
+    while line := file.readline(MAX_LINE_CHARACTERS + 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{label} has a line of more than {MAX_LINE_CHARACTERS:,} characters, which is "
+                "the limit. A table has one row on each line."
+            )
+        yield line
 
 
 def _split(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -59,18 +71,10 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-
-
-def _is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
 @contextmanager
 def _text(path: Path, label: str, encoding: str) -> Iterator[IO[str]]:
-    codec = "utf-8-sig" if _is_utf8(encoding) else encoding
-    opener = gzip.open if _is_gzip(path) else open
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=codec, newline="") as file:
             yield file
@@ -89,8 +93,8 @@ def _text(path: Path, label: str, encoding: str) -> Iterator[IO[str]]:
 class _Body:
     """The lines below the header.
 
-    Arrow reads regular lines fast. At the first that is not, the standard library takes over,
-    since it is strict about quotes and knows line numbers.
+    Polars reads blocks of regular lines fast. At the first that is not, the standard library takes
+    over, since it is strict about quotes and knows line numbers.
     """
 
     path: Path
@@ -100,12 +104,10 @@ class _Body:
     padded: bool
     lines_above: int
     names: list[str]
+    block_characters: int
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        done: int | None = 0
-        large = self.path.stat().st_size >= ARROW_FROM_BYTES
-        if large and _is_utf8(self.encoding) and not self.padded:
-            done = yield from self._arrow_batches()
+    def batches(self, floats: Container[str]) -> Iterator[pl.DataFrame]:
+        done = 0 if self.padded else (yield from self._regular_batches(floats))
         if done is None:
             return
         rows = (row for _, row in islice(self._records(), done, None))
@@ -117,51 +119,49 @@ class _Body:
         line, _ = next(islice(self._records(), index, None))
         return f"line {line}"
 
-    def _arrow_batches(self) -> Generator[pl.DataFrame, None, int | None]:
+    def _regular_batches(self, floats: Container[str]) -> Generator[pl.DataFrame, None, int | None]:
         """Returns how many rows it gave if it stopped early, else None."""
-        import pyarrow as pa
-        from pyarrow import csv as arrow
-
-        done, held = 0, []
-        try:
-            reader = arrow.open_csv(
-                pa.input_stream(self.path, compression="gzip" if _is_gzip(self.path) else None),
-                arrow.ReadOptions(
-                    column_names=self.names,
-                    skip_rows=self.lines_above,
-                    block_size=_ARROW_BLOCK_BYTES,
-                ),
-                arrow.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=len(self.names) > 1,
-                ),
-                arrow.ConvertOptions(
-                    column_types=dict.fromkeys(self.names, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
-            for block in reader:
-                # A line break in a cell may be a stray quote that has swallowed whole rows.
-                texts = (bytes(column.buffers()[2] or b"") for column in block.columns)
-                if any(b"\n" in text or b"\r" in text for text in texts):
+        done = 0
+        with _text(self.path, self.label, self.encoding) as file:
+            lines = _lines(file, self.label)
+            list(islice(lines, self.lines_above))
+            while text := file.read(self.block_characters) + next(lines, ""):
+                frame = self._parsed(text.encode(), floats)
+                if frame is None:
                     return done
-                held.append(pl.DataFrame(block))
-                if (rows := sum(map(len, held))) >= batch_rows(len(self.names)):
-                    yield pl.concat(held, rechunk=True)
-                    done, held = done + rows, []
-        except (pa.ArrowInvalid, OSError):
-            return done
-        if held:
-            yield pl.concat(held, rechunk=True)
+                done += frame.height
+                yield frame
         return None
+
+    def _parsed(self, block: bytes, floats: Container[str]) -> pl.DataFrame | None:
+        """None unless each line is one row with all its fields, which Polars does not insist on."""
+        if len(self.names) == 1 or not self.separator.isascii():
+            return None
+        schema = {name: pl.Float64 if folded(name) in floats else pl.String for name in self.names}
+        block = block.rstrip(b"\r\n")
+        try:
+            frame = pl.read_csv(block, has_header=False, separator=self.separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            return self._parsed(block, ()) if pl.Float64 in schema.values() else None
+        codes = np.frombuffer(block, np.uint8)
+        lines, separators = (np.count_nonzero(codes == ord(mark)) for mark in "\n" + self.separator)
+        if b'"' in block:
+            if np.count_nonzero(codes == ord('"')) % 2:
+                return None
+            texts = pl.selectors.string()
+            frame = frame.with_columns(pl.when(texts != "").then(texts))
+            quoted = frame.select(texts.str.count_matches(self.separator, literal=True).sum())
+            separators -= sum(quoted.row(0)) if quoted.width else 0
+        if b"\r" in block and (codes[np.flatnonzero(codes == ord("\r")) + 1] != ord("\n")).any():
+            return None
+        regular = frame.height == lines + 1 and separators == frame.height * (frame.width - 1)
+        return frame if regular else None
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row, with the line on which it starts."""
         width, line = len(self.names), self.lines_above + 1
         with _text(self.path, self.label, self.encoding) as file:
-            lines = islice(file, self.lines_above, None)
+            lines = islice(_lines(file, self.label), self.lines_above, None)
             reader = csv.reader(
                 lines, delimiter=self.separator, skipinitialspace=self.padded, strict=True
             )

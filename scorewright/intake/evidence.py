@@ -43,6 +43,20 @@ class Evidence:
         if reading in ("any", "date") and (self.dates or "not date" not in self.first):
             self._add_dates(cells, filled)
 
+    def settles(self, *kinds: str) -> bool:
+        """Whether these kinds of cell were met among plain numbers, so more of them add nothing."""
+        plain = self.numbers == self.filled and not (self.missing_words or self.units)
+        plain_only = plain and self.need.reading != "code" and not self._form.missing
+        return plain_only and {"not date", "no unit", *kinds} <= self.first.keys()
+
+    def add_settled(self, numbers: pl.Series) -> None:
+        self.filled += numbers.count()
+        self.numbers += numbers.count()
+        self._count_distinct(numbers)
+
+    def _count_distinct(self, values: pl.Series) -> None:
+        self.distinct_numbers = max(self.distinct_numbers, values.head(500).drop_nulls().n_unique())
+
     def _note(self, kind: str, cells: Cells, where: pl.Series) -> None:
         if kind not in self.first and (cell := cells.first(where)):
             self.first[kind] = cell
@@ -89,7 +103,7 @@ class Evidence:
     def _add_digits(self, cells: Cells, values: pl.Series) -> None:
         """Signs that a number is really a name: leading zeros, or more digits than fit."""
         text = cells.text
-        self.distinct_numbers = max(self.distinct_numbers, values.head(500).drop_nulls().n_unique())
+        self._count_distinct(values)
         may_be_name = self.need.reading in ("any", "code") and "only ." not in self.first
         if may_be_name and ((values != 0) & text.str.starts_with("0")).any():
             self._note("padded", cells, text.str.contains(r"^0\d+$"))

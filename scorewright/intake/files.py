@@ -12,12 +12,13 @@ from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import folded
 from scorewright.intake.delimited import open_delimited
 from scorewright.intake.part import Part, batch_rows, column_names
+from scorewright.intake.sas import open_sas
 from scorewright.settings.sources import FileFormat
 
 DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".dat", ".gz")
 PARQUET = (".parquet", ".pq")
 EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_NOT_DATA = (".", "_", "~$")
+SAS = (".sas7bdat",)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -38,13 +39,17 @@ def find_files(pattern: str, folder: Path) -> dict[str, Path]:
     return {label: folder / label for label in labels}
 
 
+def is_data(name: str) -> bool:
+    """False for what tools leave beside data: `_SUCCESS`, `.crc` files, Excel's locks."""
+    return not name.startswith((".", "_", "~$")) or (name[0] == "_" and "=" in name)
+
+
 def _data_files(root: Path, folder: Path) -> Iterator[str]:
-    """Passes over what tools leave beside data: `_SUCCESS`, `.crc` files, Excel's locks."""
     if (folder / root).is_dir():
         for child in (folder / root).iterdir():
-            if not child.name.startswith(_NOT_DATA) or "=" in child.name:
+            if is_data(child.name):
                 yield from _data_files(root / child.name, folder)
-    elif not root.name.startswith(_NOT_DATA):
+    elif is_data(root.name):
         yield str(root)
 
 
@@ -62,7 +67,9 @@ def _open(path: Path, label: str, form: FileFormat) -> Part:
         from scorewright.intake.workbook import open_workbook
 
         return open_workbook(path, label, form)
-    known = ", ".join(DELIMITED + PARQUET + EXCEL)
+    if extension in SAS:
+        return open_sas(path, label, form)
+    known = ", ".join(DELIMITED + PARQUET + EXCEL + SAS)
     raise InputError(f"{label} is not a kind of table that can be read. These are: {known}.")
 
 
@@ -76,9 +83,9 @@ def open_parquet(path: Path, label: str) -> Part:
         raise damaged from None
     names = column_names(stored.names(), label)
 
-    def batches() -> Iterator[pl.DataFrame]:
+    def batches(_: object) -> Iterator[pl.DataFrame]:
         # Large slices, since each decodes every row group that it touches.
-        size = batch_rows(len(names)) * 4
+        size = batch_rows(len(names)) * 2
         for start in range(0, height, size):
             try:
                 frame = scan.slice(start, size).collect()
@@ -104,6 +111,6 @@ def _with_hive_keys(part: Part) -> Part:
     return replace(
         part,
         schema=part.schema | dict.fromkeys(keys, pl.String()),
-        batches=lambda: (frame.with_columns(columns) for frame in part.batches()),
+        batches=lambda floats: (frame.with_columns(columns) for frame in part.batches(floats)),
         hive_keys=frozenset(keys),
     )

@@ -33,7 +33,10 @@ def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
     tables = (frame.to_arrow() for frame in _gathered(frames, 100_000))
     first = next(tables)
     text = [field.name for field in first.schema if "string" in str(field.type)]
-    with pq.ParquetWriter(path, first.schema, compression="lz4", use_dictionary=text) as writer:
+    # Keys and dates, by which later queries skip row groups.
+    ranged = [f.name for f in first.schema if str(f.type).startswith(("int", "date"))]
+    options = {"compression": "lz4", "use_dictionary": text, "write_statistics": ranged}
+    with pq.ParquetWriter(path, first.schema, **options) as writer:
         for table in chain([first], tables):
             writer.write_table(table, row_group_size=250_000)
 

@@ -1,6 +1,6 @@
 """One file of a source, whatever its format, and the rules for its header."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,14 +11,15 @@ from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000
 HEADER_SEARCH_ROWS = 100
-_CELLS_PER_BATCH = 2_000_000
+_CELLS_PER_BATCH = 4_000_000
 
 
 @dataclass(frozen=True)
 class Part:
     label: str
     schema: dict[str, pl.DataType]
-    batches: Callable[[], Iterator[pl.DataFrame]]
+    batches: Callable[[Container[str]], Iterator[pl.DataFrame]]
+    """Takes the folded names of text columns that may come as doubles. More may be added later."""
     place: Callable[[int], str]
     """Where a user finds the row with this index, such as "line 12"."""
     declared: bool = False

@@ -9,29 +9,47 @@ from typing import Any
 import duckdb
 
 from scorewright.core.errors import InputError
-from scorewright.intake.files import DELIMITED, PARQUET, open_parquet
-from scorewright.intake.part import Part, column_names
+from scorewright.intake.files import DELIMITED, PARQUET
+from scorewright.intake.part import column_names
 from scorewright.sql.database import Database
 
 Node = dict[str, Any]
 _FILE_ENDINGS = (*DELIMITED, *PARQUET, ".json", ".jsonl", ".ndjson", ".zst")
 _FILE_FUNCTIONS = ("read_", "parquet_", "sniff_csv", "glob")
+_ROW_FUNCTIONS = """
+    select function_name from duckdb_functions() group by all
+    having bool_and(function_type = 'table' or function_type = 'scalar' and stability <> 'VOLATILE')
+"""
 
 
-def open_query(query: str, label: str, folder: Path, scratch: Path) -> Part:
-    """Run the query into `scratch`, with its paths taken from `folder`."""
+def run_query(query: str, label: str, folder: Path, result: Path) -> None:
+    """Write the result as Parquet, with the query's paths taken from `folder`."""
     with Database() as database:
-        # With more threads, joins and groups come out in another order each time.
-        database.connection.sql("set threads = 1")
         try:
             anchored = _anchored(database, query, label, folder)
-            written = database.write(anchored, scratch).dtypes.names()
+            if not _is_row_by_row(database, anchored):
+                # With more, joins and ties come out in another order, and sums in other digits.
+                database.connection.sql("set threads = 1")
+            written = database.write(anchored, result).dtypes.names()
             # DuckDB writes a second `x` as `x_1`. Asking it costs another pass over each CSV file.
             if {name.lower() for name in written} & set(map(_unnumbered, written)):
                 column_names(database.frame(f"describe {anchored}")["column_name"].to_list(), label)
         except duckdb.Error as error:
             raise _failure(error, label) from None
-    return open_parquet(scratch, label)
+
+
+def _is_row_by_row(database: Database, query: str) -> bool:
+    """Whether it only picks, computes and stacks rows, which keep their order on any threads."""
+    harmless = {None, *database.frame(_ROW_FUNCTIONS).to_series()}
+    return not any(
+        node.get("type") in ("JOIN", "PIVOT", "DISTINCT_MODIFIER", "RECURSIVE_CTE_NODE")
+        or node.get("class") in ("WINDOW", "SUBQUERY")
+        or node.get("function_name") not in harmless
+        or any(node.get(key) for key in ("orders", "group_expressions", "sample"))
+        or node.get("aggregate_handling") == "FORCE_AGGREGATES"
+        or (node.get("setop_type", "UNION"), node.get("setop_all", True)) != ("UNION", True)
+        for node in _nodes(_parse(database, query))
+    )
 
 
 def _unnumbered(name: str) -> str | None:

@@ -1,7 +1,7 @@
 """Streaming a source's files as typed batches, with types that come from all of its rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
 from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import Plan, Planner
+from scorewright.intake.spellings import plain_integers
 from scorewright.settings.sources import FileFormat
 
 Result = TypeVar("Result")
@@ -62,13 +63,14 @@ class Reader:
         self.doubts: dict[str, InputError] = {}
         self._empty_rows: Counter[str] = Counter()
 
-    def read(self, consume: Callable[[Iterator[Batch]], Result]) -> Result:
+    def read(self, consume: Callable[[Iterator[Batch]], Result], raw: bool = True) -> Result:
         """What `consume` makes of the batches. It may be called twice, and must start afresh.
 
         The first batch suggests the types and every batch adds evidence, so a second pass is
-        needed only where a later row changes a type.
+        needed only where a later row changes a type. It is quicker if `Batch.raw` need not be true
+        to the file's spelling of numbers.
         """
-        result = consume(_ahead(self._batches()))
+        result = consume(_ahead(self._batches(raw)))
         plans = self._judge()
         for name, plan in plans.items():
             if plan.doubt:
@@ -79,7 +81,7 @@ class Reader:
         if plans == self._plans:
             return result
         self._plans = plans
-        return consume(_ahead(self._batches()))
+        return consume(_ahead(self._batches(raw)))
 
     def raw_frames(self) -> Iterator[pl.DataFrame]:
         """Every column as the file holds it, with no cell interpreted."""
@@ -120,36 +122,58 @@ class Reader:
         planner = Planner(self.evidence, self._form, point)
         return {name: planner.plan(seen) for name, seen in self.evidence.items()}
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self, keep_text: bool) -> Iterator[Batch]:
         parsed = [column for column in self._typed if column.is_parsed]
         self.evidence = {c.name: Evidence(c.need, self._form, not c.declared) for c in parsed}
         self._empty_rows.clear()
         rows = 0
+        floats: set[str] = set()
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            for raw, place in _ahead(self._raw_batches()):
+            for raw, place in _ahead(self._raw_batches(floats)):
                 cells = list(pool.map(partial(self._examine, raw, place), parsed))
                 self._plans = self._plans or self._judge()
-                plans = [self._plans[column.name] for column in parsed]
-                values = dict(zip(self.evidence, pool.map(Plan.convert, plans, cells), strict=True))
+                values = dict(
+                    zip(self.evidence, pool.map(self._convert, parsed, cells), strict=True)
+                )
                 typed = {
                     c.name: values[c.name] if c.name in values else c.kept(raw.get_column(c.name))
                     for c in self._typed
                 }
+                if not keep_text:
+                    floats.update(folded(c.name) for c in parsed if self._is_settled_float(c))
                 rows += raw.height
                 yield Batch(self._as_held(raw), pl.DataFrame(typed))
         if not rows:
             raise InputError(f"{self._parts[0].label} has column names but no rows.")
 
-    def _examine(self, raw: pl.DataFrame, place: Place, column: Column) -> Cells:
-        text = as_text(raw.get_column(column.name), self._form.decimal)
-        cells = Cells(text, column.need, self._form.missing, place)
-        self.evidence[column.name].add(cells)
+    def _is_settled_float(self, column: Column) -> bool:
+        """The parser may then read its numbers itself, which is far quicker than by way of text."""
+        plain = self._plans[column.name] == Plan("float")
+        return plain and self.evidence[column.name].settles("only .", "fraction .")
+
+    def _examine(self, raw: pl.DataFrame, place: Place, column: Column) -> Cells | pl.Series:
+        """The cells, or at once their numbers if they cannot bear on the column's type."""
+        values, seen = raw.get_column(column.name).rename("value"), self.evidence[column.name]
+        numbers = None
+        if values.dtype == pl.Float64 and column.stored == pl.String:
+            seen.missing_words += int(values.is_nan().sum())
+            numbers = values.fill_nan(None)
+        elif self._plans.get(column.name) == Plan("integer") and seen.settles():
+            numbers = plain_integers(values)
+        if numbers is not None:
+            seen.add_settled(numbers)
+            return numbers
+        cells = Cells(as_text(values, self._form.decimal), column.need, self._form.missing, place)
+        seen.add(cells)
         return cells
 
-    def _raw_batches(self) -> Iterator[tuple[pl.DataFrame, Place]]:
+    def _convert(self, column: Column, cells: Cells | pl.Series) -> pl.Series:
+        return self._plans[column.name].convert(cells) if isinstance(cells, Cells) else cells
+
+    def _raw_batches(self, floats: Container[str] = ()) -> Iterator[tuple[pl.DataFrame, Place]]:
         for part in self._parts:
             start, last = 0, None
-            for frame in part.batches():
+            for frame in part.batches(floats):
                 kept = None if part.declared or self._keep_empty_rows else _filled_rows(frame, part)
                 place = partial(_place, part, start, kept)
                 start += frame.height
@@ -158,11 +182,11 @@ class Reader:
                     frame = frame[kept]
                 if frame.height:
                     last = frame, place
-                    yield self._aligned(frame, place), place
+                    yield self._aligned(frame, part, place), place
             if last and not part.declared:
                 _refuse_totals(*last)
 
-    def _aligned(self, frame: pl.DataFrame, place: Place) -> pl.DataFrame:
+    def _aligned(self, frame: pl.DataFrame, part: Part, place: Place) -> pl.DataFrame:
         """With the source's names and stored types, whatever this file's are."""
         held = {folded(values.name): values for values in frame}
         for key in sorted(held.keys() - self._columns.keys()):
@@ -174,9 +198,12 @@ class Reader:
         aligned = {}
         for key, column in self._columns.items():
             values = held[key] if key in held else pl.repeat(None, frame.height, eager=True)
-            if column.stored == pl.String:
-                values = as_text(values, self._form.decimal)
-            aligned[column.name] = values.cast(column.stored)
+            if values.dtype != part.schema.get(values.name, values.dtype):
+                aligned[column.name] = values  # The parser has read its numbers.
+            elif column.stored == pl.String:
+                aligned[column.name] = as_text(values, self._form.decimal)
+            else:
+                aligned[column.name] = values.cast(column.stored)
         return pl.DataFrame(aligned)
 
 

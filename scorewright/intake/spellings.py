@@ -61,6 +61,15 @@ def numbers(text: pl.Series, mark: Mark) -> pl.Series:
     return values.fill_nan(None)
 
 
+def plain_integers(text: pl.Series) -> pl.Series | None:
+    """None unless each is written just as a program would write it, and a double can hold it."""
+    whole = text.cast(pl.Int64, strict=False)
+    small = whole.is_between(-EXACT_UP_TO, EXACT_UP_TO, closed="none").all()
+    return (
+        whole if text.dtype == pl.String and small and whole.cast(pl.String).equals(text) else None
+    )
+
+
 def _dressed_numbers(text: pl.Series, mark: Mark) -> pl.Series:
     group = "[, '\u2019]" if mark == "." else "[. '\u2019]"
     # Groups of two before the last are the Indian way: 12,34,567.

@@ -16,5 +16,5 @@ def read_columns(
 ) -> tuple[pl.DataFrame, list[str]]:
     """The needed columns under the names given, and notes on what was skipped or changed."""
     reader = Reader(open_files(find_files(str(path), Path.cwd()), form), form, needs, only=())
-    frame = reader.read(lambda batches: pl.concat(batch.typed for batch in batches))
+    frame = reader.read(lambda batches: pl.concat(batch.typed for batch in batches), raw=False)
     return frame, reader.notes()

@@ -1,8 +1,12 @@
 """One sheet of an Excel workbook."""
 
 import logging
+import re
 import zipfile
+import zlib
+from functools import reduce
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -15,6 +19,9 @@ from scorewright.settings.sources import FileFormat
 
 # A sheet is read whole into memory. A million rows of 50 columns unpack to about 2 GB.
 MAX_UNPACKED_BYTES = 2_500_000_000
+MAX_CELLS = 60_000_000
+# Real workbooks unpack to about ten times their size.
+MAX_RATIO, _ALWAYS_FINE_BYTES = 100, 50_000_000
 
 # It warns of every empty column, which is no news to the user.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
@@ -26,19 +33,41 @@ def open_workbook(path: Path, label: str, form: FileFormat) -> Part:
         book = fastexcel.read_excel(path)
         text = _only_table(book, label) if form.sheet is None else _named(book, form.sheet, label)
         return _part(book, *text, label, form)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{label} is empty, damaged, locked or not an Excel workbook.") from None
 
 
 def _check_size(path: Path, label: str) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
+    """The reader unpacks a sheet into a full grid, so a small file can ask for any memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limit = min(MAX_UNPACKED_BYTES, max(path.stat().st_size * MAX_RATIO, _ALWAYS_FINE_BYTES))
+        if size > limit:
             raise InputError(
-                f"{label} unpacks to {size / 1e9:.1f} GB; the limit for Excel is "
-                f"{MAX_UNPACKED_BYTES / 1e9} GB. Save it as CSV or Parquet."
+                f"{label} unpacks to {size / 1e6:,.0f} MB; the limit for Excel is "
+                f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB, and {MAX_RATIO} times the file's size. "
+                "Save it as CSV or Parquet."
             )
+        for member in archive.infolist():
+            # Reading to the end also proves that the stated size is true.
+            with archive.open(member) as content:
+                if (cells := _grid(content)) > MAX_CELLS:
+                    raise InputError(
+                        f"{label} has a sheet that spans {cells:,} cells; the limit is "
+                        f"{MAX_CELLS:,}. Delete stray cells far from the table, or save it as CSV."
+                    )
+
+
+def _grid(content: IO[bytes]) -> int:
+    """The cells up to the far corner that a sheet states. 0 for what is no sheet."""
+    corner = re.search(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', content.read(1 << 16))
+    while content.read(1 << 24):
+        pass
+    if not corner:
+        return 0
+    return int(corner[2]) * reduce(lambda column, letter: column * 26 + letter - 64, corner[1], 0)
 
 
 def _as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
@@ -85,7 +114,7 @@ def _part(
     return Part(
         label=label,
         schema=dict(frame.schema),
-        batches=lambda: iter([frame]),
+        batches=lambda _: iter([frame]),
         place=lambda index: f"sheet '{sheet}', row {header + index + 2}",
         title_rows=header,
     )

@@ -1,12 +1,32 @@
-"""Pydantic's errors in the words of the project file."""
+"""Pydantic's and TOML's errors in the words of the project file."""
 
+import re
 from collections.abc import Iterator
+from tomllib import TOMLDecodeError
 from typing import get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from scorewright.core.errors import suggestion
+from scorewright.settings.sources import BACKSLASHES
+
+_SLIPS = {
+    "[\u2018\u2019\u201c\u201d\u201e\xab\xbb]": 'It has curly quotes. Type straight ones: ".',
+    "[\xa0\u200b\u202f\u3000\ufeff]": "It has an unusual or invisible space. Type it again.",
+    r'"[^"]*\\': BACKSLASHES,
+    r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
+    r"=\s*-?\d+,\d+\s*(#|$)": "Write numbers with a decimal point and no commas.",
+    r"""=\s*(?!true|false)([^\W\d]|\d{4}-\d\d\s*(#|$))""": "Put text between quotes.",
+}
+
+
+def explain_syntax(error: TOMLDecodeError, text: str) -> str:
+    """The parser's message and the likely slip. The line is not quoted: it may hold a password."""
+    found = re.search(r"line (\d+), column", str(error))
+    line = text.split("\n")[int(found[1]) - 1 if found else -1]
+    slip = next((advice for slip, advice in _SLIPS.items() if re.search(slip, line)), "")
+    return f"{error}. {slip}".strip()
 
 
 def explain(error: ValidationError, root: type[BaseModel]) -> str:

@@ -15,7 +15,7 @@ from scorewright.settings.gates import Gates
 from scorewright.settings.label import Label
 from scorewright.settings.monitoring import Monitoring
 from scorewright.settings.portfolio import Portfolio
-from scorewright.settings.problems import explain
+from scorewright.settings.problems import explain, explain_syntax
 from scorewright.settings.reasons import Reasons
 from scorewright.settings.rejects import Rejects
 from scorewright.settings.report import Challengers, FirstLook
@@ -164,11 +164,13 @@ class Project(Value):
 def load_project(path: Path | str) -> Project:
     file = Path(path)
     try:
-        written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        return Project(file=file.resolve(), settings=Settings.model_validate(written))
+        text = file.read_text(encoding="utf-8-sig")
+        return Project(file=file.resolve(), settings=Settings.model_validate(tomllib.loads(text)))
     except OSError as error:
         raise InputError(f"{file}: cannot read the project file: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file} is not TOML in UTF-8: {error}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not TOML in UTF-8. Save it with that encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file} is not TOML: {explain_syntax(error, text)}") from None
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error, Settings)}") from None

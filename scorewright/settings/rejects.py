@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from scorewright.core.rejects.options import InferenceOptions, InnerShare
 from scorewright.core.value import Value
-from scorewright.settings.sources import FileFormat, Source
+from scorewright.settings.sources import Origin, Source
 from scorewright.settings.tables import Codes
 
 
@@ -45,10 +45,8 @@ class GivenLabels(Value):
         return self
 
 
-class Rejects(InferenceOptions, GivenLabels, FileFormat):
-    # A table of rejects, beside or in place of a decision column. It is read like any source.
-    path: str | None = None
-    query: str | None = None
+class Rejects(InferenceOptions, GivenLabels, Origin):
+    """The origin is of a table of rejects, beside or in place of a decision column."""
 
     @property
     def source(self) -> Source | None:
@@ -66,9 +64,3 @@ class Rejects(InferenceOptions, GivenLabels, FileFormat):
 
     def _part(self, part: type[Value]) -> dict[str, Any]:
         return self.model_dump(include=set(part.model_fields))
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if self.path is not None and self.query is not None:
-            raise ValueError("give either path or query")
-        return self

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from scorewright.core.errors import InputError
-from scorewright.intake import delimited, part, spellings
+from scorewright.intake import part, spellings
+from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files
+from scorewright.intake.span import Span
 from scorewright.settings.project import load_project
 from scorewright.settings.sources import Source
 from scorewright.tasks import intake
@@ -67,9 +69,7 @@ def column(*cells):
         CLEAN.replace("2011-12-31", "2011-12-31T23:30:00-05:00"),
     ],
 )
-@pytest.mark.parametrize("arrow_from", [0, 10**6])
-def test_a_file_as_people_save_it_gives_the_clean_rows(read, monkeypatch, text, arrow_from):
-    monkeypatch.setattr(delimited, "ARROW_FROM_BYTES", arrow_from)
+def test_a_file_as_people_save_it_gives_the_clean_rows(read, text):
     assert read(text, ROLES).rows() == ROWS
 
 
@@ -194,15 +194,15 @@ def test_partitions_whose_types_and_columns_differ(read, tmp_path):
 
 
 def test_a_month_is_read_from_its_own_files_with_the_cards_categories(read, tmp_path):
-    (tmp_path / "january.csv").write_text("broken")
-    (tmp_path / "february.csv").write_text("home\n1\nNA\n")
+    (tmp_path / "202401.csv").write_text("broken")
+    (tmp_path / "202402.csv").write_text("on,home\n2024-02-01,1\n2024-02-29,NA\n")
     found = intake.read_source(
         "a",
         Source(path="*.csv"),
         tmp_path,
-        {},
-        wanted=lambda label: label.startswith("feb"),
-        categories={"home": ("1", "NA")},
+        {"on": "date"},
+        span=Span(column="on", first=date(2024, 2, 1), last=date(2024, 2, 1)),
+        card={"home": Need("category", ("1", "NA"))},
     )
     assert found.table.read()["home"].to_list() == ["1", "NA"]
 

@@ -1,0 +1,25 @@
+"""The months of a table that a run needs."""
+
+from collections.abc import Collection
+from datetime import date
+
+from scorewright.core.monitoring.months import month_shown
+from scorewright.core.value import Value
+
+
+class Span(Value):
+    """Rows that `column` dates outside these months may be left unread. Both ends are included.
+
+    It only saves work: a source that cannot skip them gives all its rows.
+    """
+
+    column: str
+    first: date | None = None
+    last: date
+
+    def partitions(self, labels: Collection[str]) -> dict[str, date]:
+        """The files to read, with the month that each path shows. Empty unless that prunes some."""
+        shown = {label: month for label in labels if (month := month_shown(label))}
+        first = self.first or date.min
+        kept = {label: month for label, month in shown.items() if first <= month <= self.last}
+        return kept if len(labels) == len(shown) > len(kept) else {}

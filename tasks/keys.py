@@ -1,0 +1,49 @@
+"""A key that lost or gained leading zeros, as in a spreadsheet, still finds its application."""
+
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.value import Value
+from scorewright.storage.table import Table
+from scorewright.tasks.intake import Intake
+from scorewright.tasks.step import step
+
+_DIGITS = r"^0*([0-9]+)(?:\.0+)?$"
+
+
+class Respelled(Value):
+    table: Table
+    keys: int
+
+
+def with_matching_keys(found: Intake, key: str, applications: Table, partner: str) -> Intake:
+    """`found`, with its `key` spelled as the applications' `partner` is."""
+    if pl.String not in (found.table.dtypes[key], applications.dtypes[partner]):
+        return found
+    respelled = respell_keys(found.table, key, applications, partner)
+    if not respelled.keys:
+        return found
+    note = f"'{key}': matched {respelled.keys:,} key(s) apart from leading zeros, as 007 to 7."
+    return found.model_copy(update={"table": respelled.table, "notes": (*found.notes, note)})
+
+
+@step("Match the keys")
+def respell_keys(out: Path, table: Table, key: str, applications: Table, partner: str) -> Respelled:
+    """Nothing changes if the applications hold both 007 and 7, since the zeros then matter."""
+    own, known = _spellings(table, key), _spellings(applications, partner)
+    numbered = known.drop_nulls("number")
+    matched = own.join(known, on="text", how="anti").join(numbered, on="number")
+    if matched.is_empty() or numbered["number"].is_duplicated().any():
+        return Respelled(table=table, keys=0)
+    text = pl.selectors.by_name(key).cast(pl.String)
+    frame = table.scan().with_columns(text.replace(matched["text"], matched["text_right"]))
+    if applications.dtypes[partner].is_integer():
+        # The rest match no application, and a padded one would only be taken for a mistake.
+        frame = frame.with_columns(text.str.replace(_DIGITS, "${1}"))
+    return Respelled(table=Table.write(frame, out / "keyed.parquet"), keys=matched.height)
+
+
+def _spellings(table: Table, column: str) -> pl.DataFrame:
+    distinct = table.scan().select(text=pl.selectors.by_name(column)).unique().cast(pl.String)
+    return distinct.with_columns(number=pl.col("text").str.extract(_DIGITS)).collect()
