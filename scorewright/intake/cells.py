@@ -7,8 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.features import folded
-from scorewright.intake.spellings import FLAGS, MISSING_WORDS, tidy
+from scorewright.intake.spellings import FLAGS, MISSING_WORDS, likeness, tidy
 from scorewright.settings.tables import Codes, Reading
 
 
@@ -86,9 +85,9 @@ class Cells:
         if not listed:
             return kept
         # An exact match goes first, so that listed values which differ only in case stay apart.
-        near = _other_spellings(listed) | {folded(value): value for value in reversed(listed)}
+        near = _other_spellings(listed) | {likeness(value): value for value in reversed(listed)}
         exact = {value.strip(): value for value in listed}
-        found = [exact.get(value) or near.get(folded(value)) for value in text.fill_null("")]
+        found = [exact.get(value) or near.get(likeness(value)) for value in text.fill_null("")]
         return (
             pl.select(
                 pl.when(spelled.is_in(listed))

@@ -31,6 +31,8 @@ class Column:
                 return self.stored.base_type() not in (pl.Date, pl.Datetime)
             case "flag":
                 return self.stored != pl.Boolean
+            case "key" if self.stored.is_float() or self.stored.is_decimal():
+                return True  # 7.0 is the key 7.
             case "text" | "category":
                 return True
         return self.stored == pl.String
@@ -40,7 +42,7 @@ class Column:
         values = values.rename("value")
         if values.dtype == pl.Datetime and self.need.reading != "key":
             return values.dt.date()
-        if values.dtype.is_decimal() and self.need.reading != "key":
+        if values.dtype.is_decimal():
             # By way of text, so that 0.3 is the same double as in a CSV file.
             return values.cast(pl.String).cast(pl.Float64)
         return values.fill_nan(None) if values.dtype.is_float() else values

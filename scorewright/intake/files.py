@@ -30,7 +30,9 @@ def find_files(pattern: str, folder: Path) -> dict[str, Path]:
     if (folder / pattern).exists():
         roots = [pattern]
     else:
-        roots = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        named = set(Path(pattern).parts)
+        roots = [root for root in found if all(map(is_data, set(Path(root).parts) - named))]
     labels = sorted({label for root in roots for label in _data_files(Path(root), folder)})
     if not labels:
         near = (path.name for path in (folder / pattern).parent.glob("*"))
@@ -49,7 +51,7 @@ def _data_files(root: Path, folder: Path) -> Iterator[str]:
         for child in (folder / root).iterdir():
             if is_data(child.name):
                 yield from _data_files(root / child.name, folder)
-    elif is_data(root.name):
+    else:
         yield str(root)
 
 

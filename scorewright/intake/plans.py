@@ -199,5 +199,5 @@ def _commonest_spellings(seen: Evidence) -> dict[str, str]:
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda value: (-counts[value], value)):
         if len(value) > 2:
-            groups[value.casefold()].append(value)
+            groups[spellings.likeness(value)].append(value)
     return {rare: usual for usual, *others in groups.values() for rare in others}

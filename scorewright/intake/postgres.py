@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote as percent_encoded
 
 import pyarrow.parquet as pq
+from pyarrow import ArrowException
 from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
@@ -141,8 +142,8 @@ def _cursor(source: Source, label: str) -> Iterator["Cursor"]:
         with connection, connection.cursor() as cursor:
             cursor.execute("set transaction read only")
             yield cursor
-    except (driver.Error, OSError) as error:
-        if isinstance(error, OSError) and "[libpq]" not in str(error):
+    except (driver.Error, OSError, ArrowException) as error:
+        if not isinstance(error, driver.Error) and "[libpq]" not in str(error):
             raise
         raise _failure(error, label) from None
 

@@ -107,7 +107,7 @@ class Reader:
             if seen.missing_words:
                 notes.append(f"'{name}': read {seen.missing_words:,} cell(s) like NA as missing.")
             if merged := len(self._plans[name].respell):
-                notes.append(f"'{name}': merged {merged:,} spelling(s) that differ only in case.")
+                notes.append(f"'{name}': merged {merged:,} rarer spelling(s), as OWN with own.")
         return notes
 
     def _drop_unnamed_columns(self) -> None:

@@ -40,7 +40,8 @@ def _matches(names: list[str], pattern: list[str]) -> bool:
         return False
     if pattern[0] == "**":
         return _matches(names, pattern[1:]) or (is_data(names[0]) and _matches(names[1:], pattern))
-    return fnmatchcase(names[0], pattern[0]) and _matches(names[1:], pattern[1:])
+    fits = names[0] == pattern[0] or (is_data(names[0]) and fnmatchcase(names[0], pattern[0]))
+    return fits and _matches(names[1:], pattern[1:])
 
 
 def download(urls: Collection[str], folder: Path) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """How people write numbers, dates, flags and "no value". Text in; null where it is none."""
 
+import unicodedata
 from typing import Literal
 
 import polars as pl
@@ -50,6 +51,11 @@ def tidy(text: pl.Series) -> pl.Series:
     """Without the differences that no one can see."""
     plain = text.str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ")
     return plain.str.strip_chars(" \t\r\n\0")
+
+
+def likeness(category: str) -> str:
+    """The same for spellings that differ only in case, width of letters or a closing full stop."""
+    return unicodedata.normalize("NFKC", category).strip().casefold().removesuffix(".") or category
 
 
 def numbers(text: pl.Series, mark: Mark) -> pl.Series:

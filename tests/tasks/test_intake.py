@@ -1,6 +1,8 @@
 import gzip
+import zipfile
 from datetime import date, datetime
 from decimal import Decimal
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -9,13 +11,16 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from scorewright.core.errors import InputError
-from scorewright.intake import part, spellings
+from scorewright.intake import delimited, part, spellings
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files
+from scorewright.intake.query import _is_row_by_row
 from scorewright.intake.span import Span
 from scorewright.settings.project import load_project
 from scorewright.settings.sources import Source
+from scorewright.sql.database import Database
 from scorewright.tasks import intake
+from support.sources import steps_run_directly  # noqa: F401
 
 CLEAN = "id,on,amount,home\n007,2011-12-31,1234.5,own\n008,2012-01-02,,none\n009,2012-02-03,7,own\n"
 ROWS = [
@@ -27,12 +32,7 @@ ROLES = {"id": "key", "on": "date"}
 
 
 @pytest.fixture
-def read(tmp_path, tmp_path_factory, monkeypatch):
-    """Reads as a project does, with the step run directly."""
-    monkeypatch.setattr(
-        intake, "Step", lambda _, work: lambda *args: work(tmp_path_factory.mktemp("out"), *args)
-    )
-
+def read(tmp_path, steps_run_directly):
     def run(saved=None, roles=None, unused=lambda _: False, **source):
         if saved is not None:
             (tmp_path / "a.csv").write_bytes(saved if isinstance(saved, bytes) else saved.encode())
@@ -90,6 +90,7 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(read, text):
         (["NA", "ZA"], {"text": ["x"]}, ["NA", "ZA"]),
         (["1", "none", "2"], {}, [1, None, 2]),
         (["OWN", "own", "own", "借家"], {}, ["own", "own", "own", "借家"]),
+        (["own.", "\uff4f\uff57\uff4e", "own", "own"], {}, ["own"] * 4),
         (["TRUE", "false"], {}, [True, False]),
     ],
 )
@@ -113,6 +114,10 @@ def test_spellings(read, cells, options, expected):
         (column("$5", "€5"), None, "mixes units"),
         (column("é").encode("cp1252"), None, "Set encoding"),
         (column(1, 2, 3, "4;5"), None, "line 5: 3 fields"),
+        (column(1, 2, 3) + "4\n5;6\n", None, "line 5: 1 fields"),
+        (column(1, '"2;3"') + "4\n", None, "line 4: 1 fields"),
+        (column(1, '"2', 3, '"4', 5), None, "line 3: a quoted field"),
+        (column(1, '"2"3', 4), None, "line 3: a quoted field"),
         (column(1, '"2', 3), None, "line 3: a quoted field"),
         (column(1, 2) + "Total;3\n", None, "holds totals"),
         ("x,X\n1,2\n", None, "same name"),
@@ -120,6 +125,7 @@ def test_spellings(read, cells, options, expected):
         ("", None, "is empty"),
         ("n,xx\n1,2\n", "date", "Did you mean 'xx'"),
         (",".join(f"c{n}" for n in range(10_001)), None, "limit is 10,000"),
+        ("x," * 600_000, None, "more than 1,000,000 characters"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -144,12 +150,48 @@ def test_a_column_that_nothing_uses_may_stay_in_doubt(read, tmp_path):
             under(features)
 
 
-@pytest.mark.parametrize(("late", "first"), [("0.5", 1.0), ("007", "1")])
-def test_a_late_row_changes_the_type_of_all(read, monkeypatch, late, first):
+@pytest.mark.parametrize(
+    ("usual", "late", "ends"),
+    [
+        ("1", "0.5", (1.0, 0.5)),
+        ("1", "007", ("1", "007")),
+        ("1", "9007199254740993", (1, 9007199254740993)),
+        ("0.5", "NA", (0.5, None)),
+        ("0.5", "NaN", (0.5, None)),
+        ("0.5", "1,234.5", (0.5, 1234.5)),
+        ("0.5", '"7"', (0.5, 7.0)),
+    ],
+)
+def test_a_late_row_counts_like_an_early_one(read, monkeypatch, usual, late, ends):
     monkeypatch.setattr(part, "_CELLS_PER_BATCH", 1)
-    values = read(column(*[1] * 2_000, late))["x"]
-    assert (values[0], values[-1]) == (first, type(first)(late))
-    assert read.found.table.read()["__row"].to_list() == list(range(2_001))
+    values = read(column(*[usual] * 8_000, late))["x"]
+    assert repr((values[0], values[-1])) == repr(ends)
+    assert read.found.table.read()["__row"].to_list() == list(range(8_001))
+
+
+@pytest.mark.parametrize(("late", "cause"), [("soon", "8,000 of 8,001"), ("5%", "Set percent")])
+def test_a_late_doubt_is_found_with_its_line(read, monkeypatch, late, cause):
+    monkeypatch.setattr(part, "_CELLS_PER_BATCH", 1)
+    with pytest.raises(InputError, match=f"line 8002.*{cause}"):
+        read(column(*[0.5] * 8_000, late))
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.lists(st.text('a,"\n\r ', max_size=3), min_size=1, max_size=3), max_size=3))
+def test_the_fast_parser_agrees_with_the_strict_one(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "parsed.csv"
+    path.write_bytes(("x,y\n" + "".join(",".join(line) + "\n" for line in lines)).encode())
+    opened = delimited.open_delimited(path, "a", Source(path="a", separator=",", header_line=1))
+
+    def rows():
+        try:
+            return [row for frame in opened.batches(()) for row in frame.rows()]
+        except InputError as error:
+            return str(error)
+
+    fast = rows()
+    with patch.object(delimited._Body, "_parsed", return_value=None):
+        assert fast == rows()
 
 
 def test_skipped_rows_are_counted_and_the_output_repeats(read):
@@ -182,6 +224,7 @@ def test_partitions_whose_types_and_columns_differ(read, tmp_path):
     for month, frame in frames.items():
         pl.DataFrame(frame).write_parquet(tmp_path / f"t/month={month}/0.parquet", mkdir=True)
     (tmp_path / "t/_SUCCESS").touch()
+    pl.DataFrame({"x": [9]}).write_parquet(tmp_path / "t/_temporary/0.parquet", mkdir=True)
     expected = [
         (1, "01", date(2024, 1, 1)),
         (None, "02", date(2024, 2, 1)),
@@ -217,6 +260,39 @@ def test_a_workbook(read, tmp_path):
     with pytest.raises(InputError, match="Set sheet"):
         read(path="a.xlsx")
     assert read(path="a.xlsx", sheet="new", roles=ROLES).rows() == ROWS
+
+
+def test_a_small_workbook_that_would_fill_the_memory(read, tmp_path):
+    with Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("XFD1048576", "stray")
+    with pytest.raises(InputError, match="spans 17,179,869,184 cells"):
+        read(path="a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as bomb:
+        bomb.writestr("xl/sharedStrings.xml", bytes(60_000_000))
+    with pytest.raises(InputError, match="unpacks to 60 MB"):
+        read(path="a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_row_by_row"),
+    [
+        ("select x + 1, upper(y) from read_csv('a') where x > 0 union all select 1, 'a'", True),
+        ("with a as (from read_parquet('a')) from a limit 5", True),
+        ("select sum(x) from a", False),
+        ("select x from a group by all", False),
+        ("select distinct x from a", False),
+        ("from a union from b", False),
+        ("from a join b using (x)", False),
+        ("from a order by x", False),
+        ("from a where x in (from b)", False),
+        ("select row_number() over () from a", False),
+    ],
+)
+def test_only_queries_that_keep_their_order_get_every_thread(query, is_row_by_row):
+    with Database() as database:
+        assert _is_row_by_row(database, query) == is_row_by_row
 
 
 def test_a_query_takes_paths_from_the_project_and_types_from_every_row(read, tmp_path, monkeypatch):

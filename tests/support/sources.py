@@ -1,0 +1,20 @@
+"""Reading a source as a project does, with no Prefect. Import the `steps_run_directly` fixture."""
+
+import pytest
+
+from scorewright.settings.sources import Source
+from scorewright.tasks.intake import read_source
+from scorewright.tasks.step import Step
+
+
+@pytest.fixture
+def steps_run_directly(monkeypatch, tmp_path_factory):
+    def call(step, *args, **kwargs):
+        return step.work(tmp_path_factory.mktemp("out"), *args, **kwargs)
+
+    monkeypatch.setattr(Step, "__call__", call)
+
+
+def rows_of(folder, roles=None, span=None, **source):
+    found = read_source("loans", Source(**source), folder, roles or {}, span=span)
+    return found.table.read().drop("__row").rows()
