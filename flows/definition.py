@@ -43,7 +43,7 @@ def flow(
         def by_parameters() -> str:
             return run_name(name, *flow_run.parameters.values())
 
-        named = {"flow_run_name": by_parameters} | options
+        named: dict[str, Any] = {"flow_run_name": by_parameters} | options
         return SafeFlow(run, name=name, persist_result=False, log_prints=False, **named)
 
     return define
@@ -56,4 +56,5 @@ class _ToRunLogs(logging.Handler):
 
 
 progress.setLevel(logging.INFO)
+progress.propagate = False  # The run's logger prints each line already.
 progress.addHandler(_ToRunLogs())

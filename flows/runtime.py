@@ -181,5 +181,5 @@ def _progress_only() -> Iterator[None]:
         yield
     finally:
         progress.removeHandler(terminal)
-        for logger in loggers:
-            logger.propagate = True
+        for name in _RUN_LOGGERS:
+            logging.getLogger(name).propagate = True

@@ -57,10 +57,9 @@ def test_a_run_started_in_the_browser_shows_its_results_and_no_other_site_is_ask
         )
         page.get_by_text("the last complete month").wait_for()
         page.get_by_role("textbox", name="month").fill("2023-02")
-        page.get_by_role("button", name="Submit").click()
-        run = eventually(
-            lambda: [r for r in lender.runs("monitor") if r["parameters"].get("month") == "2023-02"]
-        )[0]
+        with page.expect_response("**/create_flow_run") as created:
+            page.get_by_role("button", name="Submit").click()
+        run = created.value.json()
         assert lender.ended(run)["state_name"] == "Completed"
         page.goto(f"{lender.address}/runs/flow-run/{run['id']}")
         page.get_by_text("monitor loans 2023-02").first.wait_for()
