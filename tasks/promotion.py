@@ -1,12 +1,15 @@
 """Making a run's card live or the challenger, and undoing that. Neither needs Prefect."""
 
 import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 from scorewright.core.errors import InputError
 from scorewright.core.months import add_months, parse_month
 from scorewright.settings.project import Project, load_project
+from scorewright.storage.faults import in_use
 from scorewright.storage.files import fingerprint
 from scorewright.storage.live import Promotion, Promotions, Role
 from scorewright.storage.lock import locked
@@ -41,8 +44,7 @@ def promote(
         user=getpass.getuser(),
         forced=None if passed else force,
     )
-    history = Promotions(Workspace(root=loaded.workspace))
-    with locked(history.folder):
+    with _history(loaded) as history:
         # Promoting twice must not take two roll-backs to undo.
         last = next((e for e in reversed(history.entries()) if e.role == role), None)
         if last and last.run == entry.run and last.effective <= entry.effective:
@@ -54,8 +56,7 @@ def promote(
 def roll_back(project: Path, effective: str | None = None, challenger: bool = False) -> Promotion:
     """Give the role back to the card that held it before the latest promotion."""
     loaded, role = load_project(project), _role(challenger)
-    history = Promotions(Workspace(root=loaded.workspace))
-    with locked(history.folder):
+    with _history(loaded) as history:
         standing = history.standing(role)
         if not standing or (len(standing) == 1 and not challenger):
             raise InputError(f"There is no earlier {role} card to roll back to.")
@@ -90,6 +91,14 @@ def run_of(project: Project, folder: Path) -> Run:
     for name in ("card", "features", "baseline"):
         run.document(name, object)
     return run
+
+
+@contextmanager
+def _history(project: Project) -> Iterator[Promotions]:
+    """The promotions, which nobody else may add to meanwhile."""
+    workspace = Workspace(root=project.workspace)
+    with in_use(workspace), locked(workspace.promotions):
+        yield Promotions(workspace)
 
 
 def _role(challenger: bool) -> Role:
