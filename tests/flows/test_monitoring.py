@@ -157,10 +157,10 @@ def test_a_backfill_goes_on_past_bad_months(copy, capsys):
     change(project, "applications/2024-10.parquet", lambda r: r.rename({"credit_lines": "lines"}))
     assert main(["backfill", str(project), "--from", "2024-07", "--to", "2024-10", "--json"]) == 2
     found = json.loads(capsys.readouterr().out)
-    assert [failure["month"] for failure in found["failed"]] == ["2024-08"]
-    assert [month["verdict"] == "fix" for month in found["months"]] == [False, True, True]
+    assert [failure["month"] for failure in found["failed"]] == ["2024-08", "2024-10"]
+    assert [month["verdict"] == "fix" for month in found["months"]] == [False, True]
     assert "debt_to_income" in found["months"][1]["reasons"][0]
-    assert "credit_lines" in found["months"][2]["reasons"][0]
+    assert "credit_lines" in found["failed"][1]["error"]
     with pytest.raises(InputError, match=r"not scored.*debt_to_income"):
         flows.score_month(project, "2024-09")
 
