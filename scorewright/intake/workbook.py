@@ -1,7 +1,6 @@
 """One sheet of an Excel workbook."""
 
 import logging
-import re
 import zipfile
 import zlib
 from functools import reduce
@@ -22,6 +21,7 @@ MAX_UNPACKED_BYTES = 2_500_000_000
 MAX_CELLS = 60_000_000
 # Real workbooks unpack to about ten times their size.
 MAX_RATIO, _ALWAYS_FINE_BYTES = 100, 50_000_000
+_FILLED_CELL = r' r="(?<column>[A-Z]{1,3})(?<row>[0-9]{1,10})"[^>/]*>'
 
 # It warns of every empty column, which is no news to the user.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
@@ -61,13 +61,18 @@ def _check_size(path: Path, label: str) -> None:
 
 
 def _grid(content: IO[bytes]) -> int:
-    """The cells up to the far corner that a sheet states. 0 for what is no sheet."""
-    corner = re.search(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', content.read(1 << 16))
-    while content.read(1 << 24):
-        pass
-    if not corner:
-        return 0
-    return int(corner[2]) * reduce(lambda column, letter: column * 26 + letter - 64, corner[1], 0)
+    """The cells up to the furthest filled row and column. A sheet's own word may be wrong."""
+    rows, columns, tail = 0, 0, b""
+    while block := content.read(1 << 24):
+        text, tail = pl.Series([(tail + block).decode("latin-1")]), block[-200:]
+        cells = text.str.extract_all(_FILLED_CELL).item().str.extract_groups(_FILLED_CELL).struct
+        rows = max([rows, *cells.field("row").cast(pl.Int64).top_k(1)])
+        columns = max([columns, *map(_column_number, cells.field("column").unique())])
+    return rows * columns
+
+
+def _column_number(letters: str) -> int:
+    return reduce(lambda number, letter: number * 26 + ord(letter) - ord("A") + 1, letters, 0)
 
 
 def _as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

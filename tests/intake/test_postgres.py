@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import socket
 from datetime import date
 from pathlib import Path

@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 from datetime import date
 
 import pytest

@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import gzip
 import zipfile
 from datetime import date, datetime
