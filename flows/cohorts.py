@@ -45,7 +45,7 @@ def score_cohorts(read: MonthInputs, months: Sequence[date]) -> Scored:
         outcomes = follow_outcomes(cohorts.cases, book.account_months, measures, book.data_end)
     details = Details.of(settings)
     rows = score_cases(
-        run.card,
+        watched.card,
         cohorts.cases,
         features,
         applications,

@@ -15,7 +15,7 @@ from scorewright.tasks.decision_cases import further_columns, keep_cases, with_c
 from scorewright.tasks.evaluation import Evaluation, evaluate_card
 from scorewright.tasks.first_look import take_first_look
 from scorewright.tasks.fitting import special_numbers
-from scorewright.tasks.publish import public_tables, publish
+from scorewright.tasks.publish import public_tables, publish, published_names
 from scorewright.tasks.summaries import Development, Dossier
 
 
@@ -25,9 +25,7 @@ def conclude(
     """`parent` names the run that the card was derived from."""
     settings, sample, features = run.settings, run.sample, run.features
     evaluation = evaluate_card(card, sample, features, settings.gates, settings.kind)
-    points = [[bin_.points for bin_ in each.bins] for each in card.characteristics]
-    span = sum(map(min, points)), sum(map(max, points))
-    checks = run.checks + check_scores(evaluation.scores, sample, *span)
+    checks = run.checks + check_scores(evaluation.scores, sample, *card.score_range)
     specials = special_numbers(run.definitions)
     first_look = take_first_look(sample, features, specials, settings.first_look, run.seed)
     findings += freeze_baseline(run, card)
@@ -35,7 +33,11 @@ def conclude(
     applications, protected = run.inputs["applications"], settings.features.protected
     columns = further_columns(settings, run.definitions, applications)
     tables = public_tables(
-        sample, features, run.definitions.names, evaluation.scores, settings.takes_snapshots
+        sample,
+        features,
+        published_names(card, run.definitions),
+        evaluation.scores,
+        settings.takes_snapshots,
     )
     old_score, reject_pds = settings.applications.old_score, findings.tables.get("reject_pds")
     cases = keep_cases(sample, applications, old_score, protected, columns, reject_pds)

@@ -22,7 +22,7 @@ def cutoff(
     """Set a card's grades and cut-offs anew. No raw table is read.
 
     Args:
-        project: The project file, for its [grades], [cutoff] and [reasons].
+        project: The project file, for its [grades], [cutoff], [rules] and [reasons].
         run: The parent run's folder.
         approve: In place of the file's rule: a score, a name such as ks, or as bad_rate=0.05.
         refer: The same, for the lowest score that is referred.
@@ -33,7 +33,9 @@ def cutoff(
     judged = _judged(parent, loaded)
     with job(Workspace(root=loaded.workspace)):
         contents, summary = decide(judged, settings)
-        followed = settings.model_dump(mode="json", include={"grades", "cutoff", "reasons"})
+        followed = settings.model_dump(
+            mode="json", include={"grades", "cutoff", "reasons", "rules"}
+        )
         contents = contents.model_copy(update={"settings": parent.manifest.settings | followed})
         return publish(
             "cutoff", loaded, parent.manifest.as_of, parent.manifest.inputs, contents, summary
@@ -56,7 +58,7 @@ def require_usable(parent: Run, project: Project) -> None:
         raise InputError(
             f"Run {parent.name} belongs to '{parent.manifest.project}', not to '{project.name}'."
         )
-    for name in parent.features.only(card.names).descriptions:
+    for name in parent.features.only(card.columns).descriptions:
         if matching(name, protected):
             raise InputError(f"The card reads '{name}', which is now protected. Develop it anew.")
 

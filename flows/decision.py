@@ -15,8 +15,9 @@ from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.decision_cases import Kept, refuse_barred
 from scorewright.tasks.fairness import assess_fairness
-from scorewright.tasks.publish import Contents, under_own_names
+from scorewright.tasks.publish import Contents, published_names, under_own_names
 from scorewright.tasks.reasons import learn_reasons
+from scorewright.tasks.rules import review_rules
 from scorewright.tasks.strategy import Decided, set_policy
 from scorewright.tasks.summaries import Development, Dossier
 
@@ -37,23 +38,36 @@ class Judged:
 def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
     refuse_barred(settings, judged.candidates, judged.protected)
     tables, dossier, summary = judged.tables, judged.dossier, judged.summary
-    names, scaling = judged.candidates.names, judged.card.scaling
+    names, scaling = published_names(judged.card, judged.candidates), judged.card.scaling
     features = under_own_names(tables["features"], names)
     kept = Kept(cases=tables["cases"], features=features, scores=tables["scores"], candidates=names)
 
     decided = set_policy(
-        kept, scaling, settings.grades, settings.cutoff, summary.kind, tables.get("reject_pds")
+        kept,
+        scaling,
+        settings.grades,
+        settings.cutoff,
+        summary.kind,
+        tables.get("reject_pds"),
+        settings.rules.adopted,
     )
     card = judged.card.model_copy(update={"policy": decided.policy})
     approval = max((cutoff.approve_from for cutoff in card.policy.cutoffs), default=None)
     learned = learn_reasons(card, kept.cases, features, settings.reasons, approval)
-    card = card.model_copy(update={"reasons": learned.reasons})
+    card = learned.card
     fairness = _fairness(kept, card, judged.protected, settings, decided)
+    rules = _rules(kept, card, judged.candidates, settings, decided)
 
-    warnings = (*dossier.warnings, *fairness.warnings, *decided.warnings, *learned.warnings)
+    warnings = (
+        *dossier.warnings,
+        *rules.warnings,
+        *fairness.warnings,
+        *decided.warnings,
+        *learned.warnings,
+    )
     sections = (
         summary_section(card, summary.metrics, summary.gates, warnings, [decided.figure]),
-        *part("For the committee", *decided.sections, *fairness.sections),
+        *part("For the committee", *decided.sections, *rules.sections, *fairness.sections),
         *part("The card", *dossier.card, learned.section),
         *part("For the validator", *dossier.evidence),
         *part("Appendices", *dossier.appendices),
@@ -72,7 +86,24 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         parent=summary.parent,
     )
     found = {"grades": card.policy.grades, "cutoffs": decided.cutoffs, "warnings": warnings}
-    return contents, summary.model_copy(update=found | fairness.summary)
+    return contents, summary.model_copy(update=found | fairness.summary | rules.summary)
+
+
+def _rules(
+    kept: Kept, card: Card, candidates: FeatureSet, settings: Settings, decided: Decided
+) -> Findings:
+    if not (settings.rules.mine or settings.rules.adopt):
+        return Findings(summary={"rules": None})
+    found = review_rules(
+        kept,
+        card,
+        candidates,
+        settings.rules,
+        settings.cutoff,
+        decided.supposed,
+        settings.split.seed,
+    )
+    return Findings(found.warnings, (found.section,), summary={"rules": found.rules})
 
 
 def _fairness(

@@ -1,9 +1,10 @@
 """From a prepared sample to a card."""
 
 from scorewright.core.card import Card
+from scorewright.flows.card_sets import by_segment, by_source
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
-from scorewright.flows.rejects import allow_for_rejects
+from scorewright.flows.rejects import FITTED_ON, allow_for_rejects
 from scorewright.report.sections.fit import fit_sections
 from scorewright.tasks.challengers import challenge_card
 from scorewright.tasks.fitting import fit_on_development, special_numbers
@@ -20,4 +21,14 @@ def make_card(run: Prepared) -> tuple[Card, Findings]:
         specials = special_numbers(run.definitions)
         challenge = challenge_card(fit, run.sample, run.features, specials, challengers, run.seed)
         findings += Findings(sections=(challenge.section,))
-    return fit.card, findings
+    card, training = fit.card, inferred.tables.get(FITTED_ON)
+    if run.settings.sources:
+        card, found = by_source(run, fit, training or run.sample)
+        findings = found + findings
+    if run.settings.segments.wanted:
+        card, found = by_segment(run, fit, card, infers=training is not None)
+        findings = found + findings
+    if card.variants and training is None:
+        # With nothing inferred, a reject's PD is the one that the set gives, not the pooled card.
+        findings.tables.pop("reject_pds", None)
+    return card, findings

@@ -15,6 +15,7 @@ from scorewright.tasks.book import Book
 from scorewright.tasks.candidates import choose_candidates
 from scorewright.tasks.contracts import check_features, check_sample
 from scorewright.tasks.crosses import learn_crosses
+from scorewright.tasks.decision_cases import keeping, refuse_barred, routing_columns, with_columns
 from scorewright.tasks.features import build_features, define_features
 from scorewright.tasks.inputs import Inputs, check_all, read_inputs
 from scorewright.tasks.labels import Definition, label_cases
@@ -65,6 +66,7 @@ def prepare(
     definitions = definitions or define_features(
         settings.features, settings.histories(), applications, roles, project.folder
     )
+    refuse_barred(settings, definitions, settings.features.protected)
     checks = check_all(inputs, settings, as_of)
 
     book = open_book(inputs, settings, as_of)
@@ -74,11 +76,16 @@ def prepare(
     labelled = label_cases(cases.table, book.account_months, label, book.data_end)
     sample = divide(labelled) if divide else split_sample(labelled, settings.kind, settings.split)
 
-    built = build_features(definitions, cases.table, applications, inputs.histories)
+    routed = [] if recorded else routing_columns(settings, definitions, applications)
+    definitions = with_columns(definitions, routed)
+    built = build_features(
+        definitions.only([*definitions.names, *routed]), cases.table, applications, inputs.histories
+    )
     features, withheld = built.table, {}
     if not recorded:
         chosen = choose_candidates(sample, features, definitions.names, _vouched_for(settings))
-        definitions, withheld = definitions.only(chosen.kept), chosen.withheld
+        withheld = chosen.withheld
+        definitions = keeping(definitions, chosen.kept, settings)
     tried: tuple[Tried, ...] = ()
     if settings.features.crosses.wanted and not recorded:
         crossed = learn_crosses(settings.features.crosses, definitions, sample, features)

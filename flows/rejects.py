@@ -10,6 +10,9 @@ from scorewright.settings.rejects import Rejects
 from scorewright.tasks.rejects import infer_rejects
 from scorewright.tasks.rejects_pool import pool_applicants
 
+# The table of labels and weights that a card was fitted on, where they are not the sample's own.
+FITTED_ON = "fitted_on"
+
 
 def allow_for_rejects(run: Prepared, fit: Fit) -> tuple[Fit, Findings]:
     settings, rejects = run.settings, run.settings.rejects

@@ -1,5 +1,6 @@
 """Scoring one month of a project's tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from scorewright.core.months import format_month
@@ -21,7 +22,11 @@ from scorewright.tasks.watched import card_for
 
 @flow("score")
 def score_month(
-    project: Path, month: str | None = None, run: Path | None = None, out: Path | None = None
+    project: Path,
+    month: str | None = None,
+    run: Path | None = None,
+    out: Path | None = None,
+    down: list[str] | None = None,
 ) -> ScoredMonth:
     """Build a month's features and score them with the card that was live in it.
 
@@ -30,10 +35,11 @@ def score_month(
         month: As YYYY-MM. By default, the last complete month before the run was due.
         run: A run's folder, to score with its card in retrospect instead.
         out: A file for a copy of the scores, in the format of its extension.
+        down: Data sources to score without, by the card's fallback.
     """
     loaded = load_project(project)
     due = month_to_run(loaded, month)
-    watched = card_for(loaded, due, run, outcomes=False)
+    watched = replace(card_for(loaded, due, run, outcomes=False), down=tuple(down or ()))
     with job(Workspace(root=loaded.workspace)):
         read = read_months(watched, [due])
         checks = check_all(read.inputs, watched.settings, due)

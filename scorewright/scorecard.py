@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from scorewright.core.bins import Codes
 from scorewright.core.card import Card
 from scorewright.core.errors import InputError
-from scorewright.core.outputs import outputs
+from scorewright.core.outputs import outputs, with_outages
 from scorewright.frames import as_polars
 from scorewright.storage.files import write_text
 
@@ -44,6 +44,7 @@ class Scorecard(Card):
         """`score`, `pd` and the policy's columns for each row of a Polars or pandas frame.
 
         `reasons` adds `reason_1` to `reason_4`, and `points` a `points_<name>` a characteristic.
+        For a table in which a data source is down, score with `card.given(down=[name])`.
         """
-        table = as_polars(frame, self.inputs)
-        return outputs(self, table, self.assign(table), reasons=reasons, points=points)
+        table = with_outages(self, as_polars(frame, self.inputs))
+        return outputs(self, table, self.place(table), reasons=reasons, points=points)

@@ -10,11 +10,11 @@ import polars as pl
 
 from scorewright.core.card import Card, Characteristic
 from scorewright.core.conditions import OneOf, Range
+from scorewright.core.constants import named_constants
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
-from scorewright.core.outputs import outputs
+from scorewright.core.outputs import outputs, with_outages
 from scorewright.core.predicates import Constant
-from scorewright.core.strategy.constants import segment_constants
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
@@ -34,6 +34,8 @@ class Scored(Value):
     rows: int
     otherwise: dict[str, int]
     """By characteristic, the rows with a category that the card does not hold."""
+    fallbacks: dict[str, int]
+    """The rows that each fallback scored."""
     renamed: dict[str, str]
     """Input columns that made way for an output of the same name."""
     notes: tuple[str, ...]
@@ -58,6 +60,7 @@ def score_file(
         out=out,
         rows=scorer.rows,
         otherwise=dict(scorer.otherwise),
+        fallbacks=dict(scorer.fallbacks),
         renamed=scorer.renamed,
         notes=tuple(reader.notes()),
     )
@@ -72,12 +75,17 @@ def check_target(out: Path, inputs: Iterable[Path]) -> None:
 
 def card_needs(card: Card) -> dict[str, Need]:
     """How each column that the card reads must be read."""
-    needs = {each.name: _need(each) for each in card.characteristics}
-    for name, constants in segment_constants(card.policy).items():
+    needs: dict[str, Need] = {}
+    for each in (each for part in card.parts.values() for each in part.characteristics):
+        need, other = _need(each), needs.get(each.name)
+        listed = dict.fromkeys((*other.listed, *need.listed)) if other else need.listed
+        needs[each.name] = replace(other or need, listed=tuple(listed))
+    for name, constants in named_constants(card).items():
         need = needs.get(name) or _segment_need(constants)
         named = (value for value in constants if isinstance(value, str))
         needs[name] = replace(need, listed=tuple(dict.fromkeys((*need.listed, *named))))
-    return needs
+    unread = {name for source in card.sources if source.state == "down" for name in source.columns}
+    return {name: need for name, need in needs.items() if name not in unread}
 
 
 def _segment_need(constants: list[Constant]) -> Need:
@@ -106,15 +114,20 @@ class _Scorer:
         self._card, self._added, self._types = card, added, types
         self.rows = 0
         self.otherwise: Counter[str] = Counter()
+        self.fallbacks: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
 
     def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
-        self.rows, self.otherwise = 0, Counter()
+        self.rows, self.otherwise, self.fallbacks = 0, Counter(), Counter()
         for batch in batches:
-            assigned = self._card.assign(batch.typed)
-            added = self._added(batch.typed, assigned).cast({pl.Enum: pl.String})
+            table = with_outages(self._card, batch.typed)
+            placed = self._card.place(table)
+            added = self._added(table, placed).cast({pl.Enum: pl.String})
             self.rows += added.height
-            self.otherwise.update(self._card.otherwise_counts(assigned))
+            for each in placed:
+                self.otherwise.update(each.card.otherwise_counts(each.assigned))
+            if self._card.sources:
+                self.fallbacks.update(dict(added["fallback"].drop_nulls().value_counts().rows()))
             self.renamed = _free_names(batch.raw.columns, added.columns)
             kept = {self.renamed.get(c.name, c.name): self._typed(c) for c in batch.raw}
             yield pl.DataFrame(kept).hstack(added)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card
+from scorewright.core.card import Card, bins_of
 from scorewright.core.errors import InputError
 from scorewright.core.features import FeatureSet, matching, require_column
 from scorewright.core.monitoring.audits import (
@@ -53,8 +53,10 @@ def audit_production(out: Path, scope: Audited, log: Table, roles: ProductionLog
     if all(spelled.values()):
         inputs = pl.DataFrame({n: logged.get_column(c) for n, c in spelled.items() if c})
         from_logged = mismatch(theirs, _rescored(scope, inputs, cases))
-        one, other = card.assign(inputs), card.assign(ours)
-        moved = {name: int(np.count_nonzero(one[name] != other[name])) for name in one}
+        one, other = (bins_of(card.place(frame)) for frame in (inputs, ours))
+        differ = one.to_numpy().astype(float), other.to_numpy().astype(float)
+        counts = (~np.isclose(*differ, equal_nan=True)).sum(axis=0).tolist()
+        moved = dict(zip(one.columns, counts, strict=True))
         from_raw = from_raw.model_copy(update={"bins": {n: k for n, k in moved.items() if k}})
     return Production(
         not_logged=unlogged, not_recomputed=strangers, from_logged=from_logged, from_raw=from_raw
@@ -125,7 +127,7 @@ def _strangers(scope: Audited, ids: pl.Series) -> int:
 
 
 def _rescored(scope: Audited, inputs: pl.DataFrame, cases: pl.DataFrame) -> pl.DataFrame:
-    return _advised(scope, scope.card.score_assigned(scope.card.assign(inputs)), inputs, cases)
+    return _advised(scope, scope.card.scores(inputs), inputs, cases)
 
 
 def _advised(

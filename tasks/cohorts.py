@@ -1,17 +1,17 @@
 """Cases with their scores and outcomes: the rows of a baseline, and of the months that meet it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card
+from scorewright.core.card import Card, Placed, bins_of, titled
 from scorewright.core.columns import as_categories
 from scorewright.core.conditions import Otherwise
 from scorewright.core.monitoring.audits import as_comparable
 from scorewright.core.monitoring.rows import (
+    PART,
     bin_column,
     by_column,
     known_column,
@@ -112,14 +112,8 @@ def score_cases(
     """One row per case, in the form that `core.monitoring.rows` describes."""
     rows = cases.read(["id", "source_row", "month", "observed_on", "weight", "rejected"])
     inputs = features.read(list(card.inputs))
-    assigned = card.assign(inputs)
-    scored = outputs(card, inputs, assigned, reasons=reasons)
-    added = [*scored, *(pl.Series(bin_column(name), codes) for name, codes in assigned.items())]
-    for each in card.characteristics:
-        if each.kind == "category":
-            listed = assigned[each.name] != each.conditions.index(Otherwise())
-            text = as_categories(inputs.get_column(each.name).rename(unlisted_column(each.name)))
-            added.append(text.scatter(np.flatnonzero(listed), None))
+    placed = card.place(inputs)
+    added = [*outputs(card, inputs, placed, reasons=reasons), *_bins(card, inputs, placed)]
     for column, setting in details.columns.items():
         values = named_column(applications, column, f"[monitoring] {setting}")
         added.append(as_comparable(values.gather(rows["source_row"])).alias(by_column(column)))
@@ -131,3 +125,17 @@ def score_cases(
         rejected="rejected" if details.decided else pl.lit(None, pl.Boolean),
     )
     return Table.write(rows, out / "rows.parquet")
+
+
+def _bins(card: Card, inputs: pl.DataFrame, placed: Sequence[Placed]) -> Iterator[pl.Series]:
+    bins = bins_of(placed)
+    yield from (codes.alias(bin_column(codes.name)) for codes in bins)
+    if card.variants:
+        yield pl.Series(bin_column(PART), card.route(inputs))
+    for title, part in card.parts.items():
+        for each in part.characteristics:
+            if each.kind == "category":
+                name = titled(each.name, title)
+                codes = bins.get_column(name).alias("code")
+                text = as_categories(inputs.get_column(each.name).rename(unlisted_column(name)))
+                yield text.set(codes.ne_missing(each.conditions.index(Otherwise())), None)

@@ -16,6 +16,7 @@ from scorewright.tasks.step import step
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
 GROUP, COLUMN = "group:", "column:"
+ROUTING = "[segments]", "[sources]"
 _FROM_SAMPLE = ["weight", "label", "split", "period_split", "scorable", "exclusion", "rejected"]
 
 
@@ -38,9 +39,9 @@ class Kept(Value):
                 column = self.cases.read([COLUMN + name])
             else:
                 raise InputError(
-                    f"[cutoff] reads '{name}', which the run does not hold."
-                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
-                    "the columns of the applications that [cutoff] read when it was developed."
+                    f"A cut-off or rule reads '{name}', which the run does not hold."
+                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, "
+                    "and the columns of the applications that its conditions read when it was developed."
                 )
             found.append(
                 column.filter(self.cases.read(["scorable"]).to_series()).to_series().alias(name)
@@ -51,19 +52,46 @@ class Kept(Value):
 def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
     """A decision may turn on the old score, but on no other role and on nothing protected."""
     roles = settings.application_readings().keys() - {settings.applications.old_score}
-    read = list(settings.cutoff.columns)
-    parents = candidates.only(name for name in read if name in candidates.names).descriptions
-    for name in (*read, *parents):
-        if matching(name, protected):
-            raise InputError(f"[cutoff] reads '{name}', which is protected: never in the card.")
-        if matching(name, roles):
-            raise InputError(f"[cutoff] reads '{name}', which has a role, so no decision may.")
+    for setting, read in settings.condition_columns().items():
+        parents = candidates.only(name for name in read if name in candidates.names).descriptions
+        for name in (*read, *parents):
+            if matching(name, protected):
+                raise InputError(
+                    f"{setting} reads '{name}', which is protected: never in the card."
+                )
+            if matching(name, roles):
+                raise InputError(f"{setting} reads '{name}', which has a role, so no decision may.")
 
 
 def further_columns(settings: Settings, candidates: FeatureSet, applications: Table) -> list[str]:
-    """The columns of the applications that `[cutoff]` reads and that are no candidates."""
+    """The columns of the applications that cut-offs and rules read and that are no candidates."""
     known = applications.dtypes.keys() - {ROW, *candidates.names}
-    return [name for name in settings.cutoff.columns if name in known]
+    return [name for name in settings.cutoff.columns | settings.rules.columns if name in known]
+
+
+def routing_columns(settings: Settings, offered: FeatureSet, applications: Table) -> list[str]:
+    """The columns that choose an applicant's card. They are built, candidates or not."""
+    known = [*offered.descriptions, *(name for name in applications.dtypes if name != ROW)]
+    read = settings.condition_columns()
+    for setting in ROUTING:
+        for name in read[setting]:
+            if name not in known:
+                raise InputError(
+                    f"{setting} reads '{name}', which is no column or feature."
+                    f"{suggestion(name, known)}"
+                )
+    return _routed(settings)
+
+
+def keeping(definitions: FeatureSet, candidates: Sequence[str], settings: Settings) -> FeatureSet:
+    """These candidates, and still able to build the columns that choose a card."""
+    wider = definitions.only([*candidates, *_routed(settings)])
+    return wider.model_copy(update={"names": tuple(candidates)})
+
+
+def _routed(settings: Settings) -> list[str]:
+    read = settings.condition_columns()
+    return list(dict.fromkeys(name for setting in ROUTING for name in read[setting]))
 
 
 def with_columns(definitions: FeatureSet, columns: Sequence[str]) -> FeatureSet:

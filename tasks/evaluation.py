@@ -1,13 +1,11 @@
 """Score every case that the card would meet, and judge the card on the three samples."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from scorewright.core.bins import Codes
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card, Characteristic, Placed, scores_of, titled
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
 from scorewright.core.evaluation.ranking import Ranking, ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName, periods
@@ -55,7 +53,7 @@ def evaluate_card(
     out: Path, card: Card, sample: Table, features: Table, gates: Gates, kind: Kind
 ) -> Evaluation:
     """Scores, the statistics of each sample, the gates, and the report's account of them."""
-    assigned = card.assign(features.read(card.names))
+    placed = card.place(features.read(list(card.columns)))
     columns = [
         "case_no",
         "month",
@@ -66,7 +64,7 @@ def evaluate_card(
         "period_split",
         "scorable",
     ]
-    cases = sample.read(columns).hstack(card.score_assigned(assigned))
+    cases = sample.read(columns).hstack(scores_of(placed))
     tallies = {name: _tally(cases.filter(split=name)) for name in SAMPLE_NAMES}
     metrics = {name: ranking(tally) for name, tally in tallies.items()}
     results = check_gates(gates, kind, metrics)
@@ -90,7 +88,7 @@ def evaluate_card(
             ranking_section(held, {SAMPLE_NAMES[name]: gini for name, gini in lenient.items()}),
             bands_section(held),
             calibration_section(held, card.scaling.pd),
-            characteristics_section(_evidence(card, assigned, cases)),
+            characteristics_section([found for each in placed for found in _evidence(each, cases)]),
         ),
     )
 
@@ -110,10 +108,13 @@ def _gini_with_indeterminates(cases: pl.DataFrame) -> dict[SampleName, float | N
     return {name: ranking(_tally(counted.filter(period_split=name))).gini for name in SAMPLE_NAMES}
 
 
-def _evidence(card: Card, assigned: Mapping[str, Codes], cases: pl.DataFrame) -> list[Evidence]:
+def _evidence(placed: Placed, cases: pl.DataFrame) -> list[Evidence]:
     """Each characteristic's bins by sample and by period, from one pass over its rows."""
+    cases = cases.select("split", "month", "label", "weight")[placed.rows]
+    if "development" not in cases["split"]:
+        return []
     rows = np.flatnonzero(cases["split"].is_not_null())
-    cases = cases.select("split", "month", "label", "weight")[rows]
+    cases = cases[rows]
     when = periods(cases["month"], MOST_PERIODS)
     shape = len(SAMPLE_NAMES), len(when.names) + 1, 2
     sample = cases["split"].cast(pl.Enum(list(SAMPLE_NAMES))).to_physical().to_numpy()
@@ -122,17 +123,17 @@ def _evidence(card: Card, assigned: Mapping[str, Codes], cases: pl.DataFrame) ->
     weights = cases["weight"].to_numpy()
 
     def evidence(characteristic: Characteristic) -> Evidence:
-        codes, bins = assigned[characteristic.name][rows], len(characteristic.bins)
+        codes, bins = placed.assigned[characteristic.name][rows], len(characteristic.bins)
         cells = count_cells(codes, bins, groups, int(np.prod(shape)), weights)
         cells = cells.reshape(3, *shape, bins)
         by_sample = map(BinCounts.of_cells, cells.sum(axis=2).swapaxes(0, 1))
         by_period = map(BinCounts.of_cells, cells.sum(axis=1).swapaxes(0, 1))
         samples = zip(SAMPLE_NAMES.values(), by_sample, strict=True)
         return Evidence(
-            characteristic,
+            characteristic.model_copy(update={"name": titled(characteristic.name, placed.title)}),
             samples={name: counts for name, counts in samples if counts.rows.any()},
             periods=dict(zip(when.names, by_period, strict=False)),
             period_unit=when.unit,
         )
 
-    return map_in_threads(evidence, card.characteristics, len(rows))
+    return map_in_threads(evidence, placed.card.characteristics, len(rows))

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scorewright.core.card import Card
+import polars as pl
+
+from scorewright.core.card import Card, bins_of
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.strategy.fairness import Fairness, Treated, assess
 from scorewright.core.strategy.policy import APPROVE
@@ -34,7 +36,7 @@ def assess_fairness(
     supposed: int | None,
 ) -> Assessed:
     """On all three samples: the fit never saw the groups, and small ones need every row."""
-    population = Population.read(kept, cutoff)
+    population = Population.read(kept, cutoff, card.policy.rules)
     rows = population.in_samples(*SAMPLE_NAMES)
     cases = population.cases
     if supposed is None:
@@ -42,17 +44,20 @@ def assess_fairness(
             card.policy.apply(cases.select("score"), population.columns)["decision"] == APPROVE
         )
     else:
-        approved = cases["score"] >= supposed
+        approved = (cases["score"] >= supposed) & ~population.ruled_out
     cases = cases.filter(rows)
     places = kept.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
-    assigned = card.assign(kept.features.read(card.names))
+    bins = bins_of(card.place(kept.features.read(list(card.columns))))[places]
     treated = Treated(
         weights=cases["weight"].to_numpy(),
         labels=cases["label"].to_numpy(),
         pds=cases["pd"].to_numpy(),
         approved=approved.to_numpy()[rows],
         old_approved=population.old_approved(rows),
-        bins={name: codes.take(places) for name, codes in assigned.items()},
+        bins={
+            codes.name: codes.alias("code").cast(pl.Int16).fill_null(-1).to_numpy()
+            for codes in bins
+        },
     )
     found = {
         name: assess(cases[GROUP + name], treated, card) if GROUP + name in cases else None

@@ -12,6 +12,7 @@ from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.strategy.amounts import Amounts, Mask
 from scorewright.core.strategy.applicants import Applicants
+from scorewright.core.strategy.policy import Policy, RejectRule
 from scorewright.core.weights import Floats
 from scorewright.settings.strategy import Cutoff
 from scorewright.tasks.decision_cases import Kept
@@ -25,17 +26,25 @@ class Population:
     cases: pl.DataFrame
     columns: pl.DataFrame
     settings: Cutoff
+    ruled_out: Mask
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, kept: Kept, settings: Cutoff) -> "Population":
+    def read(cls, kept: Kept, settings: Cutoff, rules: tuple[RejectRule, ...]) -> "Population":
         cases = kept.cases.read().filter("scorable").hstack(kept.scores.read(["score", "pd"]))
         # The weights of the kept goods already stand in for the undersampled ones.
         counted = (pl.col("weight") > 0) & pl.col("exclusion").ne_missing(UNDERSAMPLED)
         cases = cases.with_columns(
             pl.col("label").cast(float), period_split=pl.when(counted).then("period_split")
         )
-        population = cls(cases, kept.columns(settings.columns), settings)
+        policy = Policy(rules=rules)
+        columns = kept.columns(settings.columns | policy.columns)
+        hit = (
+            policy.rule_of(columns).is_not_null().to_numpy()
+            if rules
+            else np.zeros(len(cases), bool)
+        )
+        population = cls(cases, columns, settings, hit)
         population._add_old_policy()
         return population
 

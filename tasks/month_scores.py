@@ -9,6 +9,7 @@ from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.front_end import front_end, front_end_alerts
 from scorewright.core.months import format_month
+from scorewright.core.strategy.policy import OUTPUTS
 from scorewright.intake.output import writer_for
 from scorewright.storage.files import whole
 from scorewright.storage.history import MonthlyResults
@@ -20,7 +21,7 @@ from scorewright.tasks.month_inputs import MonthInputs
 from scorewright.tasks.month_summaries import ScoredMonth
 
 SCORES = "scores.parquet"
-_COLUMNS = "id", "month", "score", "pd", "grade", "decision", "limit", "price"
+_COLUMNS = "id", "month", "score", "pd", *OUTPUTS, "segment", "fallback"
 
 
 def keep_scores(
@@ -31,6 +32,7 @@ def keep_scores(
     baseline, card = watched.frozen.baseline, watched.run.name
     front = front_end(baseline, scored)
     alerts = [*read.faults(month), *(front_end_alerts(baseline, front, False) if front else ())]
+    alerts = [alert for alert in alerts if alert.subject not in watched.down]
     if faults := [alert.message for alert in alerts if alert.calls_for == "fix"]:
         raise InputError(f"{format_month(month)} was not scored. {' '.join(faults)}")
     scores = scored.select(*(name for name in _COLUMNS if name in scored.columns), "^reason_.*$")

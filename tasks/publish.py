@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import polars as pl
 from pydantic import Field
 
+from scorewright.core.card import Card
+from scorewright.core.features import FeatureSet
 from scorewright.core.months import format_month
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
@@ -33,6 +35,11 @@ class Contents(Value):
     parent: str | None = None
     # For the manifest, where the run did not follow the project file as it stands.
     settings: dict[str, Any] | None = None
+
+
+def published_names(card: Card, candidates: FeatureSet) -> list[str]:
+    """The columns of features.parquet: the candidates, and what else the score turns on."""
+    return list(dict.fromkeys([*candidates.names, *card.columns]))
 
 
 @step("Write the tables")

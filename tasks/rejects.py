@@ -103,6 +103,8 @@ def infer_rejects(
         "inferred": _labels(rows, compared, chosen),
         "reject_pds": _assumed(cases, columns, builder, built, chosen),
     }
+    if chosen != "none":
+        frames["fitted_on"] = _fitted_on(rows, compared)
     return Inferred(
         fit=final,
         section=rejects_section(comparison, setting, warnings, final.card),
@@ -195,6 +197,19 @@ def _labels(rows: pl.DataFrame, compared: Compared, chosen: str) -> pl.DataFrame
         weight=pl.Series(inference.weights),
         source=pl.col("proxy_source").fill_null(chosen),
     ).filter("inferred")
+
+
+def _fitted_on(rows: pl.DataFrame, compared: Compared) -> pl.DataFrame:
+    """Every development row that the card was fitted on, with the label and weight that it had."""
+    inference = compared.inference
+    return rows.select(
+        "case_no",
+        "id",
+        split=pl.lit("development"),
+        inferred=pl.Series(inference.inferred),
+        label=pl.Series(inference.labels, nan_to_null=True),
+        weight=pl.Series(inference.weights),
+    ).drop_nulls("label")
 
 
 def _assumed(

@@ -3,10 +3,11 @@
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from scorewright.core.binning.prebins import hold_bins
-from scorewright.core.card import Card
+from scorewright.core.card import Card, titled
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
@@ -16,6 +17,7 @@ from scorewright.core.months import add_months
 from scorewright.core.options import CardOptions, Method
 from scorewright.core.recalibration import Recalibration
 from scorewright.core.scaling import Scaling
+from scorewright.core.strategy.policy import Policy
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
 from scorewright.report.sections.parent import Standing, Versus, parent_section, parent_warnings
@@ -79,7 +81,7 @@ def fit_line(
     out: Path, card: Card, sample: Table, features: Table, bad_rate: float | None, level_only: bool
 ) -> Recalibration:
     cases, inputs = _development(sample, features, card)
-    pds = card.score_assigned(card.assign(inputs))["pd"]
+    pds = card.scores(inputs)["pd"]
     if bad_rate is not None:
         return Recalibration.to_bad_rate(pds, bad_rate, cases["weight"])
     _require_bads(cases)
@@ -90,17 +92,40 @@ def fit_line(
 def fit_again(
     out: Path, card: Card, sample: Table, features: Table, method: Method, scale: Scaling, seed: int
 ) -> Fit:
-    """New WOE and points for every characteristic and bin of `card`."""
+    """New WOE and points for every characteristic and bin of `card`, part by part.
+
+    The pooled card and the fallbacks learn from every row that has their data, as they first did.
+    """
     cases, inputs = _development(sample, features, card)
-    _require_bads(cases)
+    options, fits = CardOptions(method=method, **scale.model_dump()), []
+    route, down = card.route(inputs), {s.name: s.is_down(inputs) for s in card.sources}
+    for position, (title, part) in enumerate(card.parts.items()):
+        variant = card.variants[position - 1] if position else None
+        rows = route == position if variant and variant.segment else np.ones(len(route), bool)
+        for name in down.keys() - (variant.down if variant else ()):
+            rows &= ~down[name]
+        fits.append(_fit_part(part, title, cases.filter(rows), inputs.filter(rows), options, seed))
+    renewed = card.with_parts([fit.card for fit in fits])
+    renewed = renewed.model_copy(update={"scaling": scale, "policy": Policy()})
+    return fits[0].model_copy(update={"card": renewed})
+
+
+def _fit_part(
+    card: Card,
+    title: str,
+    cases: pl.DataFrame,
+    inputs: pl.DataFrame,
+    options: CardOptions,
+    seed: int,
+) -> Fit:
+    _require_bads(cases, title)
     held = hold_bins(card, inputs)
     for column in held.columns:
         if column.cells.min() == column.cells.max():
             raise InputError(
-                f"Every recent case falls in one bin of '{column.name}', so it cannot be refitted. "
-                "Mend its feed, or develop a new card."
+                f"Every recent case falls in one bin of '{titled(column.name, title)}', so it "
+                "cannot be refitted. Mend its feed, or develop a new card."
             )
-    options = CardOptions(method=method, **scale.model_dump())
     fit = fit_prebinned(
         held, cases["label"], cases["weight"], options, groups=cases["customer"], seed=seed
     )
@@ -108,20 +133,23 @@ def fit_again(
     characteristics = tuple(
         each.model_copy(update={"bins": refitted[each.name].bins}) for each in card.characteristics
     )
-    return fit.model_copy(update={"card": Card(scaling=scale, characteristics=characteristics)})
+    return fit.model_copy(
+        update={"card": Card(scaling=options.scaling, characteristics=characteristics)}
+    )
 
 
 def _development(sample: Table, features: Table, card: Card) -> tuple[pl.DataFrame, pl.DataFrame]:
     cases = sample.read(["customer", "weight", "label", "split"])
     rows = cases["split"].eq_missing("development")
-    return cases.filter(rows), features.read(card.names).filter(rows)
+    return cases.filter(rows), features.read(list(card.columns)).filter(rows)
 
 
-def _require_bads(cases: pl.DataFrame) -> None:
+def _require_bads(cases: pl.DataFrame, title: str = "") -> None:
     if (bads := cases["label"].sum()) < FEWEST_BADS:
         raise InputError(
-            f"The recent months give {bads} bads to fit on, and {FEWEST_BADS} are the fewest that "
-            "will do. Reach further back with --months, or wait for more to mature."
+            f"The recent months give {bads} bads to fit {title and f'the card {title} '}on, and "
+            f"{FEWEST_BADS} are the fewest that will do. "
+            "Reach further back with --months, or wait for more to mature."
         )
 
 
@@ -130,9 +158,9 @@ def compare_with_parent(
     out: Path, name: str, parent: Card, card: Card, sample: Table, features: Table
 ) -> AgainstParent:
     """Both cards on the rows that neither was fitted on."""
-    assigned = card.assign(features.read(card.names))
+    inputs = features.read(list(card.columns))
     cases = sample.read(["weight", "label", "split", "fitted_before"]).with_columns(
-        old=parent.score_assigned(assigned)["score"], new=card.score_assigned(assigned)["score"]
+        old=parent.scores(inputs)["score"], new=card.scores(inputs)["score"]
     )
     held_out = {each: cases.filter(split=each) for each in HOLDOUTS}
     samples = {

@@ -23,7 +23,7 @@ from scorewright.core.strategy.cutoffs import (
     supposed_cutoff,
 )
 from scorewright.core.strategy.grades import find_grades, graded, lowest_score_within, with_terms
-from scorewright.core.strategy.policy import OUTPUTS, Grade, Policy, Threshold
+from scorewright.core.strategy.policy import OUTPUTS, Grade, Policy, RejectRule, Threshold
 from scorewright.core.strategy.swaps import swap_sets
 from scorewright.core.value import Value
 from scorewright.report.blocks import Figure, Section
@@ -61,11 +61,15 @@ def set_policy(
     cutoff: Cutoff,
     kind: Kind,
     reject_pds: Table | None,
+    rules: tuple[RejectRule, ...] = (),
 ) -> Decided:
-    """Grades come from development. Cut-offs come from applicants that the fit never saw."""
-    population, stakes, wishes = Population.read(kept, cutoff), cutoff.stakes, cutoff.wishes
+    """Grades come from development. Cut-offs come from applicants that the fit never saw.
+
+    Those whom a rule declines never meet the cut-off, so they are in none of its figures.
+    """
+    population, stakes, wishes = Population.read(kept, cutoff, rules), cutoff.stakes, cutoff.wishes
     samples = population.judging_samples()
-    rows = population.in_samples(*samples)
+    rows = population.in_samples(*samples) & ~population.ruled_out
     applicants = population.applicants(rows)
 
     members = [member[rows] for member in _members(wishes, population)]
@@ -76,6 +80,7 @@ def set_policy(
     ]
     tallies = {title: population.tally(name) for name, title in SAMPLE_NAMES.items()}
     policy = _policy(grades, tallies["Development"], scaling, tuple(segments))
+    policy = policy.model_copy(update={"rules": rules})
     by_grade = {name: graded(t, policy, scaling) for name, t in tallies.items() if t.rows}
     in_grades = applicants.amounts.by(policy.grade_of(applicants.scores), len(policy.grades))
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 
+from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.month import POOLED_COHORTS, Terms
@@ -34,6 +35,7 @@ class Watched:
     role: Standing
     since: date | None
     outcomes: bool
+    down: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.folder, self.role, self.since))
@@ -41,6 +43,10 @@ class Watched:
     @cached_property
     def run(self) -> Run:
         return run_of(self.source, self.folder)
+
+    @cached_property
+    def card(self) -> Card:
+        return self.run.card.given(self.down)
 
     @cached_property
     def frozen(self) -> Frozen:

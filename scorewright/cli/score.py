@@ -19,6 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help=purpose)
     add("--reasons", action="store_true", help="add up to four adverse-action reasons")
     add("--points", action="store_true", help="add each characteristic's points")
+    for state, purpose in (("down", "score without it"), ("up", "its blanks are no outage")):
+        add(f"--{state}", action="append", default=[], metavar="SOURCE", help=purpose)
     add = parser.add_argument_group("a project's month, in place of FILE").add_argument
     add("--month", type=_month, metavar="YYYY-MM", help="build its features and score them")
     add(
@@ -36,7 +38,7 @@ def run(args: Namespace) -> Result:
         return _score_month(args)
     if args.file is None or args.out is None or args.run_dir:
         raise InputError("Give either CARD FILE --out FILE, or PROJECT --month YYYY-MM.")
-    card = Scorecard.load(args.card)
+    card = Scorecard.load(args.card).given(args.down, args.up)
     check_target(args.out, [args.card])
     scored = score_file(card, args.file, args.out, file_format(args), args.reasons, args.points)
     return Result(scored.model_dump(mode="json"), in_words(scored))
@@ -49,13 +51,13 @@ def _month(text: str) -> str:
 
 
 def _score_month(args: Namespace) -> Result:
-    if args.file or args.reasons or args.points or file_format(args) != FileFormat():
+    if args.file or args.reasons or args.points or args.up or file_format(args) != FileFormat():
         raise InputError(
-            "FILE, --reasons, --points and the reading options do not go with --month."
+            "FILE, --reasons, --points, --up and the reading options do not go with --month."
         )
     from scorewright.cli.score_month import score_month
 
-    return score_month(args.card, args.month, args.run_dir, args.out)
+    return score_month(args.card, args.month, args.run_dir, args.out, args.down)
 
 
 def in_words(scored: Scored) -> str:
@@ -65,6 +67,7 @@ def in_words(scored: Scored) -> str:
             f"'{name}': {rows:,} row(s) took the points of \"otherwise\"."
             for name, rows in scored.otherwise.items()
         ),
+        *(f"{rows:,} row(s) were scored {title}." for title, rows in scored.fallbacks.items()),
         *(f"The input's '{old}' is kept as '{new}'." for old, new in scored.renamed.items()),
         *scored.notes,
     ]

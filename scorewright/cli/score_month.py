@@ -6,14 +6,16 @@ from scorewright.cli.result import Result
 from scorewright.cli.session import flows_for
 
 
-def score_month(project: Path, month: str, run: Path | None, out: Path | None) -> Result:
+def score_month(
+    project: Path, month: str, run: Path | None, out: Path | None, down: list[str]
+) -> Result:
     from scorewright.intake.output import writer_for
 
     if out:
         writer_for(out)  # An unknown extension is refused before any work.
     with flows_for(project) as flows:
         paths = (path and path.resolve() for path in (run, out))
-        found = flows.score_month(project.resolve(), month, *paths)
+        found = flows.score_month(project.resolve(), month, *paths, down=down)
     left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in found.excluded.items())
     lines = [
         f"Scored {found.rows:,} cases of {month} with the card {found.card}.",

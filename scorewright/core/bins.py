@@ -75,5 +75,6 @@ def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Code
 
 def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
     """Each value's position in `held`; one past its end for any other text, and two for null."""
+    text = text.alias("value")
     found = text.cast(pl.Enum(held), strict=False).to_physical().cast(pl.UInt32)
     return (found.fill_null(len(held)) + text.is_null().cast(pl.UInt32)).to_numpy()

@@ -1,22 +1,29 @@
 """The scorecard: characteristics, their bins' whole points, and the scale."""
 
-from collections.abc import Mapping
-from typing import Literal, Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.bins import Codes, assign, check_conditions
 from scorewright.core.columns import Kind, column_of
 from scorewright.core.conditions import Condition, Otherwise
+from scorewright.core.errors import InputError, suggestion
 from scorewright.core.options import Overrides
+from scorewright.core.predicates import columns_read
 from scorewright.core.reasons import Reasons
 from scorewright.core.scaling import Scaling
+from scorewright.core.segments.outages import MOST_SOURCES, Source
+from scorewright.core.segments.routing import Routing
 from scorewright.core.strategy.policy import Policy
 from scorewright.core.threads import map_in_threads, row_blocks
 from scorewright.core.value import Value
+
+POOLED = "pooled"
 
 
 class Bin(Value):
@@ -114,50 +121,190 @@ class Characteristic(Value):
         return table_html(self.table())
 
 
+class Variant(Value):
+    """A card within a card: one segment's own, or the fallback for sources that are `down`."""
+
+    segment: str | None = None
+    down: tuple[str, ...] = ()
+    characteristics: tuple[Characteristic, ...] = Field(min_length=1)
+    reasons: Reasons | None = None
+
+    @property
+    def title(self) -> str:
+        if self.segment is None:
+            return f"without {' and '.join(self.down)}"
+        return self.segment if self.segment not in ("", POOLED) else f"segment '{self.segment}'"
+
+
+class Placed(NamedTuple):
+    """The rows of a table that one single card scores, and their bins."""
+
+    title: str
+    card: "Card"
+    rows: NDArray[np.intp] | slice
+    assigned: dict[str, Codes]
+
+
 class Card(Value):
-    """A score is the sum of one bin's points from each characteristic; the PD follows from it."""
+    """A score is the sum of one bin's points from each characteristic; the PD follows from it.
+
+    With `variants` it is a set of cards on one scale, and each row is scored by one of its `parts`.
+    `characteristics` and `reasons` are then the pooled card's, for rows that no variant takes.
+    """
 
     format_version: Literal[1] = 1
     scaling: Scaling
     characteristics: tuple[Characteristic, ...] = Field(min_length=1)
     policy: Policy = Field(default_factory=Policy)
     reasons: Reasons | None = None
+    segments: Routing | None = None
+    sources: tuple[Source, ...] = Field((), max_length=MOST_SOURCES)
+    variants: tuple[Variant, ...] = ()
 
     @model_validator(mode="after")
-    def _reasons_fit(self) -> Self:
-        if self.reasons and set(self.reasons.reference) != set(self.names):
-            raise ValueError("the reasons' reference points must name exactly the characteristics")
+    def _parts_are_whole(self) -> Self:
+        for part in (self, *self.variants):
+            names = [each.name for each in part.characteristics]
+            if len(set(names)) < len(names):
+                raise ValueError("two characteristics have the same name")
+            if part.reasons and set(part.reasons.reference) != set(names):
+                raise ValueError(
+                    "the reasons' reference points must name exactly the characteristics"
+                )
+        segments = self.segments.names if self.segments else ()
+        for variant in self.variants:
+            known = set(variant.down) <= {source.name for source in self.sources}
+            if (variant.segment in segments) == bool(variant.down) or not known:
+                raise ValueError(f"the variant '{variant.title}' is for no segment or outage")
+        if self.sources and not any(variant.down for variant in self.variants):
+            raise ValueError("a source needs a fallback")
+        if len(self.parts) <= len(self.variants):
+            raise ValueError("two variants have the same title")
         return self
 
-    @model_validator(mode="after")
-    def _names_differ(self) -> Self:
-        if len(set(self.names)) < len(self.names):
-            raise ValueError("two characteristics have the same name")
-        return self
+    @property
+    def parts(self) -> dict[str, "Card"]:
+        """The single cards by title, the pooled one first. A single card has the title ""."""
+        if not self.variants:
+            return {"": self}
+        titled = [(POOLED, self), *((variant.title, variant) for variant in self.variants)]
+        return {
+            title: Card.model_construct(
+                scaling=self.scaling, characteristics=part.characteristics, reasons=part.reasons
+            )
+            for title, part in titled
+        }
+
+    def with_parts(self, parts: Sequence["Card"]) -> Self:
+        """The same set, with each part's characteristics and reasons replaced."""
+        pooled, *others = (
+            {"characteristics": p.characteristics, "reasons": p.reasons} for p in parts
+        )
+        variants = (v.model_copy(update=new) for v, new in zip(self.variants, others, strict=True))
+        return self.model_copy(update=pooled | {"variants": tuple(variants)})
+
+    @property
+    def titled(self) -> list[Characteristic]:
+        """Every part's characteristics, under names that say whose they are."""
+        return [
+            each.model_copy(update={"name": titled(each.name, title)})
+            for title, part in self.parts.items()
+            for each in part.characteristics
+        ]
 
     @property
     def names(self) -> list[str]:
-        return [characteristic.name for characteristic in self.characteristics]
+        """The columns that earn points, in any part."""
+        parts = self, *self.variants
+        return list(dict.fromkeys(each.name for part in parts for each in part.characteristics))
+
+    @property
+    def columns(self) -> dict[str, Kind | None]:
+        """Every column that the score turns on: the characteristics, segments and outages."""
+        routing = self.segments.columns if self.segments else {}
+        outages = columns_read(*(source.down_when for source in self.sources if source.down_when))
+        kinds = {c.name: c.kind for part in (self, *self.variants) for c in part.characteristics}
+        return kinds | {name: k for name, k in (outages | routing).items() if name not in kinds}
 
     @property
     def inputs(self) -> dict[str, Kind | None]:
-        """Every column that `score` reads: the characteristics, then what the cut-offs add."""
-        kinds: dict[str, Kind | None] = {c.name: c.kind for c in self.characteristics}
+        """Every column that `score` reads: `columns`, then what the cut-offs and rules add."""
+        kinds = self.columns
         return kinds | {name: k for name, k in self.policy.columns.items() if name not in kinds}
 
+    @property
+    def score_range(self) -> tuple[int, int]:
+        """The lowest and the highest score that any part can give."""
+        points = [
+            [[bin_.points for bin_ in each.bins] for each in part.characteristics]
+            for part in self.parts.values()
+        ]
+        return min(sum(map(min, p)) for p in points), max(sum(map(max, p)) for p in points)
+
+    def given(self, down: Collection[str] = (), up: Collection[str] = ()) -> Self:
+        """For a table in which these sources are known to be down, or to be up."""
+        states = dict.fromkeys(up, "up") | dict.fromkeys(down, "down")
+        known = [source.name for source in self.sources]
+        for name in states.keys() - known:
+            raise InputError(f"The card has no source called '{name}'.{suggestion(name, known)}")
+        sources = (
+            s.model_copy(update={"state": states.get(s.name, s.state)}) for s in self.sources
+        )
+        return self.model_copy(update={"sources": tuple(sources)})
+
     def points_table(self) -> pl.DataFrame:
-        return pl.concat((each.table() for each in self.characteristics), how="diagonal")
+        """One row for each bin. In a set of cards, the first column says whose it is."""
+        tables = (
+            each.table().insert_column(0, pl.lit(title).alias("card")) if title else each.table()
+            for title, part in self.parts.items()
+            for each in part.characteristics
+        )
+        return pl.concat(tables, how="diagonal")
 
     def assign(self, frame: pl.DataFrame) -> dict[str, Codes]:
-        """Each row's bin, by characteristic."""
+        """Each row's bin, by characteristic, in a single card."""
+        if self.variants:
+            raise TypeError("A set of cards has bins part by part. Use place() or parts.")
         assigned = map_in_threads(
             lambda c: c.assign(column_of(frame, c.name)), self.characteristics, frame.height
         )
         return dict(zip(self.names, assigned, strict=True))
 
+    def route(self, frame: pl.DataFrame) -> NDArray[np.intp]:
+        """Each row's position in `parts`. An outage goes before a segment, which it may hide."""
+        position = {(v.segment, frozenset(v.down)): n for n, v in enumerate(self.variants, 1)}
+        route = np.zeros(frame.height, np.intp)
+        if self.segments:
+            own = [position.get((name, frozenset()), 0) for name in self.segments.names]
+            route = np.array(own)[self.segments.assign(frame)]
+        outage = sum(
+            (s.is_down(frame) << n for n, s in enumerate(self.sources)), np.zeros_like(route)
+        )
+        for pattern in np.unique(outage[outage > 0]):
+            down = [source.name for n, source in enumerate(self.sources) if pattern >> n & 1]
+            if (None, frozenset(down)) not in position:
+                raise InputError(f"Without {' and '.join(down)}, nothing is left to score on.")
+            route[outage == pattern] = position[None, frozenset(down)]
+        return route
+
+    def place(self, frame: pl.DataFrame) -> list[Placed]:
+        """For each part, its rows and their bins."""
+        if not self.variants:
+            return [Placed("", self, slice(None), self.assign(frame))]
+        route, placed = self.route(frame), []
+        for position, (title, part) in enumerate(self.parts.items()):
+            rows = np.flatnonzero(route == position)
+            own = pl.DataFrame([column_of(frame, name) for name in part.names])[rows]
+            placed.append(Placed(title, part, rows, part.assign(own)))
+        return placed
+
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`score` and `pd` for each row, in order, with what the policy adds."""
-        return self.policy.apply(self.score_assigned(self.assign(frame)), frame)
+        return self.policy.apply(self.scores(frame), frame)
+
+    def scores(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """`score` and `pd` alone, from the `columns`."""
+        return scores_of(self.place(frame))
 
     def score_assigned(self, assigned: Mapping[str, Codes]) -> pl.DataFrame:
         """`score` and `pd` from the result of `assign`, for callers who also need the bins."""
@@ -179,6 +326,33 @@ class Card(Value):
 
     def _repr_html_(self) -> str:
         return table_html(self.points_table())
+
+
+def titled(name: str, title: str) -> str:
+    return f"{name} [{title}]" if title else name
+
+
+def scores_of(placed: Sequence[Placed]) -> pl.DataFrame:
+    return in_row_order(placed, [each.card.score_assigned(each.assigned) for each in placed])
+
+
+def in_row_order(placed: Sequence[Placed], frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One frame from one for each part. A column that a part lacks is null in its rows."""
+    if len(placed) == 1:
+        return frames[0]
+    rows = np.concatenate([each.rows for each in placed])
+    order = np.empty_like(rows)
+    order[rows] = np.arange(len(rows))
+    return pl.concat(frames, how="diagonal")[order]
+
+
+def bins_of(placed: Sequence[Placed]) -> pl.DataFrame:
+    """Each row's bin under the names of `Card.titled`; null where another part scored it."""
+    frames = [
+        pl.DataFrame({titled(name, each.title): codes for name, codes in each.assigned.items()})
+        for each in placed
+    ]
+    return in_row_order(placed, frames)
 
 
 def table_html(table: pl.DataFrame) -> str:

@@ -54,8 +54,8 @@ class Input:
         """The values that go left and right, in words."""
         left, conditions = split.goes_left(self.ranks), self.prebins.conditions
         return (
-            _in_words([c for c, goes in zip(conditions, left, strict=True) if goes]),
-            _in_words([c for c, goes in zip(conditions, left, strict=True) if not goes]),
+            cells_in_words([c for c, goes in zip(conditions, left, strict=True) if goes]),
+            cells_in_words([c for c, goes in zip(conditions, left, strict=True) if not goes]),
         )
 
 
@@ -123,7 +123,7 @@ def _one_thread() -> Any:
     return threadpool_limits(1, user_api="openmp")
 
 
-def _in_words(conditions: Sequence[Condition]) -> str:
+def cells_in_words(conditions: Sequence[Condition]) -> str:
     ranges = [condition for condition in conditions if isinstance(condition, Range)]
     span = [Range(low=ranges[0].low, high=ranges[-1].high)] if ranges else []
     return ", ".join(c.label for c in (*span, *conditions[len(ranges) :]))

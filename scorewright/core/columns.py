@@ -10,6 +10,8 @@ from scorewright.core.weights import Floats
 
 Kind = Literal["number", "category"]
 
+# Polars takes a name such as ^x$ for a pattern, so a column is worked on under this one.
+_PLAIN = "value"
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
@@ -33,13 +35,17 @@ def as_numbers(column: pl.Series) -> Floats:
     _require_binnable(column)
     if column.dtype.is_decimal() or isinstance(column.dtype, _TEXT_TYPES):
         # By way of text a decimal becomes the nearest double, as a cut does.
-        column = _parsed(column.cast(pl.String))
+        column = _parsed(column.alias(_PLAIN).cast(pl.String), column.name)
     return column.cast(pl.Float64).to_numpy()
 
 
 def as_categories(column: pl.Series) -> pl.Series:
     """Text, with null for missing: 1, 1.0 and "1" are all "1", and True is "true"."""
     _require_binnable(column)
+    return _as_text(column.alias(_PLAIN)).alias(column.name)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
     if not (column.dtype.is_float() or column.dtype.is_decimal()):
         return column.cast(pl.String)
     distinct = column.drop_nulls().unique()
@@ -54,12 +60,12 @@ def category_text(value: str | float | bool) -> str:
     return str(as_categories(pl.Series([value])).item())
 
 
-def _parsed(text: pl.Series) -> pl.Series:
+def _parsed(text: pl.Series, name: str) -> pl.Series:
     numbers = text.cast(pl.Float64, strict=False)
     unread = text.filter(numbers.is_null() & text.is_not_null())
     if len(unread):
         raise InputError(
-            f"Column '{text.name}' must hold numbers, but {len(unread):,} of its values are text.",
+            f"Column '{name}' must hold numbers, but {len(unread):,} of its values are text.",
             private=f"The first is {unread[0]!r}.",
         )
     return numbers

@@ -1,31 +1,85 @@
 """Every column that scoring can add to an applicant's row."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from scorewright.core.bins import Codes
-from scorewright.core.card import Card
-from scorewright.core.reasons import reasons_of
+from scorewright.core.card import Card, Placed, in_row_order, scores_of
+from scorewright.core.reasons import REASON_COLUMNS, reasons_of
+from scorewright.core.strategy.policy import DECLINE
 
 
 def outputs(
     card: Card,
     frame: pl.DataFrame,
-    assigned: Mapping[str, Codes],
+    placed: Sequence[Placed],
     *,
     reasons: bool = False,
     points: bool = False,
 ) -> pl.DataFrame:
-    """`score`, `pd` and the policy's columns; on request `reason_<n>` and `points_<name>` too."""
-    added = card.policy.apply(card.score_assigned(assigned), frame)
+    """`score`, `pd`, the policy's columns and, for a set of cards, `segment` and `fallback`.
+
+    On request `reason_<n>` and `points_<name>` too. `placed` is `card.place(frame)`.
+    """
+    scored = scores_of(placed)
+    added = card.policy.apply(scored, frame).hstack(_marks(card, frame, placed))
     if reasons:
-        added = added.hstack(reasons_of(card).rank(card.characteristics, assigned))
+        given = ranked_reasons(placed)
+        added = added.hstack(
+            _rule_first(card, scored, frame, given) if card.policy.rules else given
+        )
     if points:
-        earned = {
-            f"points_{c.name}": np.array([bin_.points for bin_ in c.bins]).take(assigned[c.name])
-            for c in card.characteristics
-        }
-        added = added.hstack(pl.DataFrame(earned))
+        added = added.hstack(in_row_order(placed, [_points(each) for each in placed]))
     return added
+
+
+def with_outages(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """A user's table, ready to score: it may lack the columns of a source that is down."""
+    down = [source for source in card.sources if source.state == "down"]
+    absent = {name for source in down for name in source.reads} - set(frame.columns)
+    frame = frame.with_columns(pl.lit(None).alias(name) for name in sorted(absent))
+    for source in card.sources:
+        source.refuse_hidden_outage(frame)
+    return frame
+
+
+def _marks(card: Card, frame: pl.DataFrame, placed: Sequence[Placed]) -> list[pl.Series]:
+    """A row under an outage has no segment, since what decides that may be missing."""
+    marks = []
+    fallback = pl.repeat(None, frame.height if card.sources else 0, dtype=pl.String, eager=True)
+    for variant, each in zip(card.variants, placed[1:], strict=False):
+        if variant.down and not isinstance(each.rows, slice):
+            fallback.scatter(each.rows, variant.title)
+    if card.segments:
+        segment = pl.Series("segment", card.segments.names).gather(card.segments.assign(frame))
+        marks.append(segment.set(fallback.is_not_null(), None) if card.sources else segment)
+    return [*marks, fallback.alias("fallback")] if card.sources else marks
+
+
+def ranked_reasons(placed: Sequence[Placed]) -> pl.DataFrame:
+    ranked = [reasons_of(p.card).rank(p.card.characteristics, p.assigned) for p in placed]
+    return in_row_order(placed, [each.cast(pl.String) for each in ranked] if placed[1:] else ranked)
+
+
+def _rule_first(
+    card: Card, scored: pl.DataFrame, frame: pl.DataFrame, given: pl.DataFrame
+) -> pl.DataFrame:
+    """The card's own reasons follow a rule only where the score would have declined too."""
+    by_score = card.policy.model_copy(update={"rules": ()}).apply(scored, frame)
+    too_low = by_score["decision"] == DECLINE if card.policy.cutoffs else pl.lit(False)
+    rule = card.policy.rule_of(frame)
+    moved = [rule, *(pl.when(too_low).then(name) for name in REASON_COLUMNS[:-1])]
+    return given.cast(pl.String).select(
+        pl.when(rule.is_null()).then(name).otherwise(other).alias(name)
+        for name, other in zip(REASON_COLUMNS, moved, strict=True)
+    )
+
+
+def _points(placed: Placed) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            f"points_{c.name}": np.array([b.points for b in c.bins]).take(placed.assigned[c.name])
+            for c in placed.card.characteristics
+        }
+    )

@@ -3,7 +3,9 @@
 import sqlglot
 from pydantic import ValidationError
 from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
 
+from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.core.predicates import (
     Among,
@@ -99,3 +101,31 @@ def _constant(node: exp.Expr) -> Constant:
 
 def _refusal(node: exp.Expr, cause: str) -> InputError:
     return InputError(f"In a stored condition, `{node.sql(dialect='duckdb')}` {cause}. {_ALLOWED}")
+
+
+def as_sql(predicate: Predicate) -> str:
+    """Text that `parse_predicate` reads back as the same condition."""
+    return _expression(predicate).sql("duckdb")
+
+
+def _expression(predicate: Predicate) -> exp.Expr:
+    match predicate:
+        case Junction(kind=kind, parts=parts):
+            return (exp.and_ if kind == "and" else exp.or_)(*map(_expression, parts))
+        case Not(part=part):
+            return exp.not_(_expression(part))
+    name = predicate.column
+    plain = name.isidentifier() and name.isascii() and name.upper() not in DuckDB.Tokenizer.KEYWORDS
+    column = exp.column(name, quoted=not plain)
+    if isinstance(predicate, IsNull):
+        return column.is_(exp.null())
+    if isinstance(predicate, Among):
+        return column.isin(*map(_literal, predicate.values))
+    (node,) = (node for node, (sign, _) in _OPERATORS.items() if sign == predicate.operator)
+    return node(this=column, expression=_literal(predicate.value))
+
+
+def _literal(value: Constant) -> exp.Expr:
+    return (
+        exp.Literal.number(number_text(value)) if isinstance(value, float) else exp.convert(value)
+    )

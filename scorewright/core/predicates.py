@@ -80,6 +80,13 @@ Leaf = Comparison | Among | IsNull
 Predicate = Annotated[Leaf | Not | Junction, Field(discriminator="kind")]
 
 
+def joined(kind: Literal["and", "or"], parts: Sequence[Predicate]) -> Predicate:
+    flat: list[Predicate] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, Junction) and part.kind == kind else [part]
+    return flat[0] if len(flat) == 1 else Junction(kind=kind, parts=tuple(flat))
+
+
 def matches(predicate: Predicate, frame: pl.DataFrame) -> pl.Series:
     """For each row, whether the predicate is true. Unknown is no match."""
     return _truth(predicate, frame).fill_null(False)

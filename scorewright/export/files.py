@@ -11,6 +11,7 @@ from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
 from scorewright.export.probes import probe_cases
+from scorewright.export.routes import unseen_outages
 from scorewright.export.spreadsheets import csv_bytes, defused, workbook_bytes
 from scorewright.export.tables import card_tables, points_table
 from scorewright.storage.files import whole
@@ -38,6 +39,12 @@ def export_card(
     probes, parquet = probe_cases(card), BytesIO()
     probes.write_parquet(parquet)
     content, warnings = _content(card, form, probes, options)
+    if form in ("sql", "pmml"):
+        warnings += [
+            f"No column shows an outage of '{name}', so this export never falls back. Set "
+            f"[sources.{name}] down."
+            for name in unseen_outages(card)
+        ]
     if not defused(probes).equals(probes):
         warnings.append(
             "Text that starts like a formula has an apostrophe before it in CSV files, so check "
@@ -74,7 +81,7 @@ def _content(
         from scorewright.export.pmml import card_pmml, left_out
 
         absent = ", ".join(left_out(card))
-        notice = f"The cut-offs differ by segment, so the PMML has no {absent}. SQL has."
+        notice = f"The decision turns on a rule or segment, so the PMML has no {absent}. SQL has."
         return card_pmml(card, **options).encode(), [notice] if absent else []
     if form == "xlsx":
         return workbook_bytes(card_tables(card) | {"Probes": probes}), []

@@ -14,7 +14,9 @@ def policy_steps(policy: Policy, cutoff: Threshold | None) -> dict[str, Steps]:
     bounds = (bound for c in own for bound in (c.declines_below, c.approve_from))
     edges = sorted({*policy.grade_cuts, *bounds})
     scores = pl.DataFrame({"score": [min(edges, default=1) - 1, *edges]})
-    given = policy.model_copy(update={"cutoffs": own}).apply(scores, scores).drop("score")
+    given = (
+        policy.model_copy(update={"cutoffs": own, "rules": ()}).apply(scores, scores).drop("score")
+    )
     return {
         name: [
             (lowest, value)

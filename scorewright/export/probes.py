@@ -1,43 +1,81 @@
 """Made-up applicants that reach every bin of a card, and what the scorer gives them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
+from random import Random
 from typing import Any
 
 import polars as pl
 
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card, Characteristic, titled
 from scorewright.core.conditions import OneOf, Range, number_text
+from scorewright.core.constants import named_constants
 from scorewright.core.outputs import outputs
 from scorewright.core.predicates import Constant
-from scorewright.core.strategy.constants import segment_constants
 
 Cell = Constant | None
-Probe = tuple[str, dict[str, Cell]]
+Row = dict[str, Cell]
+Probe = tuple[str, Row]
 
 # Near enough to expose a 4-byte float, and far enough to survive a spreadsheet's 15 digits.
 _BESIDE = 1e-12
+_DRAWS = 2_000
 
 
 def probe_cases(card: Card) -> pl.DataFrame:
     """`probe` says what a row tests. The card's inputs follow, then the `expected_` outputs."""
-    cells = {c.name: dict(_cells(c)) for c in card.characteristics}
-    for name, constants in segment_constants(card.policy).items():
+    cells: dict[str, dict[str, Cell]] = {name: {} for name in card.names}
+    for c in (c for part in card.parts.values() for c in part.characteristics):
+        cells[c.name] |= _cells(c)
+    for name, constants in named_constants(card).items():
         # A column that is only asked whether it is missing still needs a value that is not.
         cells[name] = cells.get(name, {}) | dict(_around(constants or [0.0] * (name not in cells)))
     usual = {name: next(iter(own.values())) for name, own in cells.items()}
     probes: list[Probe] = [
-        (f"{name}: {what}", {name: value})
+        (f"{name}: {what}", usual | {name: value})
         for name, own in cells.items()
         for what, value in own.items()
     ]
-    probes += _rising_scores(card, cells)
-    inputs = pl.DataFrame(
-        _typed(name, [changed.get(name, usual[name]) for _, changed in probes]) for name in cells
-    )
-    expected = outputs(card, inputs, card.assign(inputs), reasons=True).cast({pl.Enum: pl.String})
+    for title, (part, way_in) in _ways_in(card, cells, usual).items():
+        own = [(f"{c.name}: {w}", {c.name: v}) for c in part.characteristics for w, v in _cells(c)]
+        tried = [*(own if title else ()), *_rising_scores(part, cells, way_in if title else {})]
+        probes += [(titled(label, title), way_in | changed) for label, changed in tried]
+    probes = [probe for probe, fits in zip(probes, _scorable(card, probes), strict=True) if fits]
+    inputs = _frame([row for _, row in probes])
+    expected = outputs(card, inputs, card.place(inputs), reasons=True).cast({pl.Enum: pl.String})
     labels = pl.Series(_unused("probe", cells), [label for label, _ in probes])
     named = (column.alias(_unused(f"expected_{column.name}", cells)) for column in expected)
     return pl.DataFrame([labels, *inputs, *named])
+
+
+def _ways_in(
+    card: Card, cells: dict[str, dict[str, Cell]], usual: Row
+) -> dict[str, tuple[Card, Row]]:
+    """For each part, a row that it scores, found by drawing values for the columns that choose."""
+    if not card.variants:
+        return {"": (card, usual)}
+    random, choosing = Random(0), [*(card.columns.keys() & named_constants(card))]
+    rows = [usual]
+    for _ in range(_DRAWS):
+        drawn = {name: random.choice([*cells[name].values()]) for name in sorted(choosing)}
+        blank = (c for source in card.sources if random.random() < 0.4 for c in source.columns)
+        rows.append(usual | drawn | dict.fromkeys(blank))
+    rows = list(compress(rows, _scorable(card, [("", row) for row in rows])))
+    route = card.route(_frame(rows)).tolist()
+    parts = enumerate(card.parts.items())
+    return {title: (part, rows[route.index(n)]) for n, (title, part) in parts if n in route}
+
+
+def _scorable(card: Card, probes: list[Probe]) -> list[bool]:
+    """A card made of sources alone has no score for a row in which all are down."""
+    frame, outages = _frame([row for _, row in probes]), {v.down for v in card.variants}
+    down = {source.name: source.is_down(frame) for source in card.sources}
+    rows = (tuple(name for name in down if down[name][row]) for row in range(len(probes)))
+    return [not names or names in outages for names in rows]
+
+
+def _frame(rows: list[Row]) -> pl.DataFrame:
+    return pl.DataFrame(_typed(name, [row[name] for row in rows]) for name in rows[0])
 
 
 def _cells(characteristic: Characteristic) -> Iterator[tuple[str, Cell]]:
@@ -65,7 +103,7 @@ def _around(constants: list[Constant]) -> Iterator[tuple[str, Cell]]:
     yield "missing", None
 
 
-def _rising_scores(card: Card, cells: dict[str, dict[str, Cell]]) -> Iterator[Probe]:
+def _rising_scores(card: Card, cells: dict[str, dict[str, Cell]], fixed: Row) -> Iterator[Probe]:
     """From the lowest score to the highest, a bin at a time, through the grades and cut-offs."""
     rungs = {}
     for c in card.characteristics:
@@ -73,7 +111,7 @@ def _rising_scores(card: Card, cells: dict[str, dict[str, Cell]]) -> Iterator[Pr
         points = (c.bins[code].points for code in c.assign(_typed(c.name, values)))
         rungs[c.name] = [v for _, v in sorted(dict(zip(points, values, strict=True)).items())]
     row = {name: values[0] for name, values in rungs.items()}
-    others = {name: list(own.values()) for name, own in cells.items() if name not in rungs}
+    others = {name: list(own.values()) for name, own in cells.items() if name not in rungs | fixed}
     steps = [(name, value) for name, values in rungs.items() for value in values[1:]]
     for number, step in enumerate([(), *zip(steps)]):
         row.update(step)

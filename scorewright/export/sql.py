@@ -6,10 +6,12 @@ from itertools import pairwise
 from sqlglot import exp
 
 from scorewright.core.card import Card
+from scorewright.core.constants import named_constants
 from scorewright.core.errors import InputError
-from scorewright.core.strategy.policy import Policy
+from scorewright.core.strategy.policy import DECLINE, Policy
 from scorewright.export.dialects import Dialect, dialect_named
 from scorewright.export.outputs import Steps, policy_steps
+from scorewright.export.routes import Route, routes
 from scorewright.export.sql_conditions import Conditions, case
 
 _APPLICANT, _SCORED = "applicant", "scored"
@@ -23,13 +25,17 @@ def card_sql(
     The outputs stand first because, of two columns with one name, engines take the first or stop.
     """
     engine, policy, name = dialect_named(dialect), card.policy, f"{prefix}score"
-    _refuse_clashes(engine, [*card.names, *policy.columns])
-    if engine.folded(name) in map(engine.folded, policy.columns):
-        raise InputError(f"A cut-off's condition reads a column called '{name}'. Give a --prefix.")
-    inputs, results = Conditions(engine, _APPLICANT), Conditions(engine, _SCORED)
-    total = reduce(
-        lambda a, b: exp.Add(this=a, expression=b), map(inputs.points, card.characteristics)
+    _refuse_clashes(engine, list(card.inputs))
+    if engine.folded(name) in map(engine.folded, named_constants(card)):
+        raise InputError(
+            f"A condition of the card reads a column called '{name}'. Give a --prefix."
+        )
+    inputs, results, ways = (
+        Conditions(engine, _APPLICANT),
+        Conditions(engine, _SCORED),
+        routes(card),
     )
+    total = _by_route(ways, inputs, [_total(way.card, inputs) for way in ways])
     scoring = exp.select(exp.alias_(total, engine.identifier(name)))
     source, score = _table(engine, table), results.column(name)
 
@@ -42,9 +48,29 @@ def card_sql(
         inner = scoring.select(_star(_APPLICANT)).from_(source)
         query = exp.select(_star(_SCORED)).from_(inner.subquery(_SCORED))
     derived = {"pd": _pd(card, engine, score)} | _policy(policy, engine, results, score)
+    for mark in ways[-1].marks:
+        derived[mark] = _by_route(ways, results, [_constant(w.marks[mark], engine) for w in ways])
     named = [exp.alias_(value, engine.identifier(prefix + n)) for n, value in derived.items()]
     query.set("expressions", [*named, *query.expressions])
     return query.sql(dialect=engine.name, pretty=True) + "\n"
+
+
+def _total(card: Card | None, inputs: Conditions) -> exp.Expr:
+    if card is None:
+        return exp.null()
+    points = map(inputs.points, card.characteristics)
+    return reduce(lambda a, b: exp.Add(this=a, expression=b), points)
+
+
+def _by_route(ways: list[Route], inputs: Conditions, results: list[exp.Expr]) -> exp.Expr:
+    tests = (inputs.truth(way.when) for way in ways if way.when)
+    return case(zip(tests, results, strict=False), results[-1])
+
+
+def _constant(value: str | float | None, engine: Dialect) -> exp.Expr:
+    if value is None:
+        return exp.null()
+    return engine.text(value) if isinstance(value, str) else engine.number(value)
 
 
 def _refuse_clashes(engine: Dialect, names: list[str]) -> None:
@@ -86,17 +112,20 @@ def _policy(
         differ = any(steps[name] != usual for _, steps in segments)
         own = [(test, _stepped(steps[name], engine, score)) for test, steps in segments if differ]
         outputs[name] = case(own, _stepped(usual, engine, score))
+    if policy.rules:
+        hits = [inputs.truth(rule.when) for rule in policy.rules]
+        for name, value in ({"decision": DECLINE} | dict.fromkeys(policy.terms)).items():
+            declined = [(exp.or_(*hits), _constant(value, engine))]
+            outputs[name] = case(declined, outputs.get(name, exp.null()))
+        names = (engine.text(rule.name) for rule in policy.rules)
+        outputs["rule"] = case(zip(hits, names, strict=True), exp.null())
     return outputs
 
 
 def _stepped(steps: Steps, engine: Dialect, score: exp.Expr) -> exp.Expr:
-    def constant(value: str | float | None) -> exp.Expr:
-        if value is None:
-            return exp.null()
-        return engine.text(value) if isinstance(value, str) else engine.number(value)
-
     below = [
-        (score < exp.convert(end), constant(value)) for (_, value), (end, _) in pairwise(steps)
+        (score < exp.convert(end), _constant(value, engine))
+        for (_, value), (end, _) in pairwise(steps)
     ]
     # A row that has no score must not fall through to the best grade.
-    return case([(score.is_(exp.null()), exp.null()), *below], constant(steps[-1][1]))
+    return case([(score.is_(exp.null()), exp.null()), *below], _constant(steps[-1][1], engine))

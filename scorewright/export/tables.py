@@ -4,10 +4,11 @@ import json
 
 import polars as pl
 
-from scorewright.core.card import Card
+from scorewright.core.card import POOLED, Card
 from scorewright.core.conditions import Condition, OneOf, Range
 from scorewright.core.predicates import in_words
 from scorewright.core.reasons import reasons_of
+from scorewright.core.segments.routing import Conditions
 
 _GROUPS = {
     "near_cutoff": "applicants at or slightly above the cut-off",
@@ -18,22 +19,24 @@ _MOST_SCORES = 2_000
 
 def points_table(card: Card) -> pl.DataFrame:
     """One row for each bin: its points, its condition as data, and its reason."""
-    reasons = reasons_of(card)
     rows = [
         (*_as_data(condition), words, reasons.reference[c.name])
-        for c in card.characteristics
+        for part in card.parts.values()
+        for reasons in [reasons_of(part)]
+        for c in part.characteristics
         for condition, words in zip(c.conditions, reasons.of_bins(c), strict=True)
     ]
     schema = {"condition": str, "low": float, "high": float, "values": str, "reason": str}
     added = pl.DataFrame(rows, schema=schema | {"average_points": float}, orient="row")
     points = card.points_table()
-    return pl.DataFrame([*points[:, :3], *added, *points[:, 3:]])
+    after = points.get_column_index("points") + 1
+    return pl.DataFrame([*points[:, :after], *added, *points[:, after:]])
 
 
 def card_tables(card: Card) -> dict[str, pl.DataFrame]:
     """By title. A table that would be empty is left out."""
-    points = [[bin_.points for bin_ in c.bins] for c in card.characteristics]
-    lowest, highest = sum(map(min, points)), sum(map(max, points))
+    points = [[bin_.points for bin_ in c.bins] for c in card.titled]
+    lowest, highest = card.score_range
     scores = range(highest, lowest - 1, -1 - (highest - lowest) // _MOST_SCORES)
     tables = {
         "Card": _about(card, lowest, highest),
@@ -47,7 +50,11 @@ def card_tables(card: Card) -> dict[str, pl.DataFrame]:
                 "most_points": max(own),
                 "description": c.description,
             }
-            for c, own in zip(card.characteristics, points, strict=True)
+            for c, own in zip(card.titled, points, strict=True)
+        ),
+        "Which card": pl.DataFrame(_which_card(card), schema=["card", "when"], orient="row"),
+        "Rules": pl.DataFrame(
+            {"rule": r.name, "when": in_words(r.when)} for r in card.policy.rules
         ),
         "Score to PD": pl.DataFrame({"score": scores, "pd": card.scaling.pd(scores)}),
         "Grades": pl.DataFrame(grade.model_dump() for grade in card.policy.grades),
@@ -57,6 +64,20 @@ def card_tables(card: Card) -> dict[str, pl.DataFrame]:
         ),
     }
     return {title: table for title, table in tables.items() if len(table)}
+
+
+def _which_card(card: Card) -> list[tuple[str, str]]:
+    """In the order in which they are tried."""
+    rows = [(v.title, f"down: {', '.join(v.down)}") for v in card.variants[::-1] if v.down]
+    if card.segments:
+        titles = {variant.segment: variant.title for variant in card.variants}
+        if isinstance(card.segments, Conditions):
+            whens = [*map(in_words, card.segments.conditions), "otherwise"]
+        else:
+            whens = [f"nearest to a centre of {name} in card.json" for name in card.segments.names]
+        named = zip(card.segments.names, whens, strict=True)
+        return rows + [(titles.get(name, POOLED), when) for name, when in named]
+    return [*rows, (POOLED, "otherwise")] if rows else []
 
 
 def _about(card: Card, lowest: int, highest: int) -> pl.DataFrame:

@@ -8,6 +8,8 @@ from pydantic import Field, ValidationError, model_validator
 
 from scorewright.core.errors import InputError
 from scorewright.core.options import CardOptions
+from scorewright.core.predicates import columns_read
+from scorewright.core.segments.outages import MOST_SOURCES
 from scorewright.core.value import Value
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import Features, History
@@ -22,6 +24,7 @@ from scorewright.settings.report import Challengers, FirstLook
 from scorewright.settings.sample import Kind, Snapshots, Split
 from scorewright.settings.sampling import Sampling
 from scorewright.settings.schedule import Schedule
+from scorewright.settings.segments import DataSource, Rules, Segments, parsed
 from scorewright.settings.strategy import Cutoff, Grades
 from scorewright.settings.tables import Applications, Events, Performance, Reading
 
@@ -50,6 +53,9 @@ class Settings(Value):
     features: Features = Field(default_factory=Features)
     card: CardOptions = Field(default_factory=CardOptions)
     rejects: Rejects = Field(default_factory=Rejects)
+    segments: Segments = Field(default_factory=Segments)
+    sources: dict[str, DataSource] = Field(default_factory=dict, max_length=MOST_SOURCES)
+    rules: Rules = Field(default_factory=Rules)
     grades: Grades = Field(default_factory=Grades)
     cutoff: Cutoff = Field(default_factory=Cutoff)
     reasons: Reasons = Field(default_factory=Reasons)
@@ -66,6 +72,16 @@ class Settings(Value):
     def application_readings(self) -> dict[str, Reading]:
         """The columns of the applications that have a role, and how each is read."""
         return self.applications.readings() | self.label.readings()
+
+    def condition_columns(self) -> dict[str, list[str]]:
+        """By setting, the columns that choose an applicant's card, cut-off or rule."""
+        outages = [parsed(source.down) for source in self.sources.values() if source.down]
+        return {
+            "[segments]": self.segments.named_columns,
+            "[sources]": list(columns_read(*outages)),
+            "[cutoff]": list(self.cutoff.columns),
+            "[rules]": list(self.rules.columns),
+        }
 
     def histories(self) -> tuple[History, ...]:
         return (*self.history, *filter(None, [self.own_history()]))

@@ -12,6 +12,7 @@ from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.early import EarlyRates
 from scorewright.core.monitoring.rows import (
     BAD,
+    PART,
     bands_of,
     bin_column,
     by_column,
@@ -37,7 +38,7 @@ class Bins(Value):
 
     name: str
     labels: tuple[str, ...]
-    points: tuple[int, ...]
+    points: tuple[int | float, ...]
     woe: tuple[float, ...]
     unread: tuple[int, ...]
     applicants: Spread
@@ -99,11 +100,10 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
     cuts = tuple(everyone.equal_cuts(BANDS).tolist())
     held_out = rows.filter("held_out").drop_nulls(label_column(BAD))
     uppers = [from_score(held_out, floor) for floor in (None, *cuts)]
-    weights = rows["weight"].to_numpy()
-    size = effective_size(weights)
-    characteristics = []
-    for each in card.characteristics:
-        woe, codes = tuple(b.woe for b in each.bins), rows[bin_column(each.name)].to_numpy()
+    size = effective_size(rows["weight"].to_numpy())
+    characteristics = [_parts_used(card, rows, size, len(uppers))] if card.variants else []
+    for each in card.titled:
+        woe = tuple(b.woe for b in each.bins)
         unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
         bins = Bins(
             name=each.name,
@@ -111,10 +111,11 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
             points=tuple(b.points for b in each.bins),
             woe=woe,
             unread=tuple(unread),
-            applicants=Spread.of(codes, len(woe), weights, size),
+            applicants=Spread.over_bins(rows, each.name, len(woe), size),
             separations=tuple(Separation.of(upper, each.name, woe) for upper in uppers),
         )
-        characteristics.append(bins)
+        if any(bins.applicants.weights):
+            characteristics.append(bins)
     rates = {measure: EarlyRates.of(rows, measure, cuts) for measure in early}
     return Baseline(
         rows=rows.height,
@@ -129,6 +130,23 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
         },
         outcomes=Outcomes.of(held_out),
         early={measure: each for measure, each in rates.items() if each},
+    )
+
+
+def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> Bins:
+    """Each part's points are its mean score, so that a change of mix shows in the mean score."""
+    titles, part, score = tuple(card.parts), pl.col(bin_column(PART)), pl.col("score")
+    means = [
+        mean_of(rows.filter(part == n), score) or mean_of(rows, score) for n in range(len(titles))
+    ]
+    return Bins(
+        name=PART,
+        labels=titles,
+        points=tuple(round(mean or 0.0, 6) for mean in means),
+        woe=(0.0,) * len(titles),
+        unread=(),
+        applicants=Spread.over_bins(rows, PART, len(titles), size),
+        separations=(None,) * bands,
     )
 
 

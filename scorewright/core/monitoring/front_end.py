@@ -8,7 +8,7 @@ from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
-from scorewright.core.monitoring.rows import bin_column, mean_of, unlisted_column
+from scorewright.core.monitoring.rows import mean_of, unlisted_column
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
@@ -39,20 +39,24 @@ class FrontEnd(Value):
     psi: Stability
     shifts: tuple[Shift, ...]
 
+    def beside(self, baseline: Baseline) -> list[tuple[Bins, Shift]]:
+        by_name = {bins.name: bins for bins in baseline.characteristics}
+        return [(by_name[shift.name], shift) for shift in self.shifts]
+
 
 def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
     """None for a month with no rows of any weight."""
     bands = baseline.band_spread(rows)
     if (psi := bands.against(baseline.bands)) is None:
         return None
-    weights, chance = rows["weight"].to_numpy(), FAMILY_CHANCE / len(baseline.characteristics)
-    shifts = []
+    chance, shifts = FAMILY_CHANCE / len(baseline.characteristics), []
     for bins in baseline.characteristics:
-        codes = rows[bin_column(bins.name)].to_numpy()
-        now = Spread.of(codes, len(bins.points), weights, bands.size)
-        csi = now.against(bins.applicants, chance)
-        assert csi
-        points, unlisted = now.points_moved(bins.applicants, bins.points), _unlisted(rows, bins)
+        now = Spread.over_bins(rows, bins.name, len(bins.points), bands.size)
+        if (csi := now.against(bins.applicants, chance)) is None:
+            continue  # Its card, one of a set, scored nobody this month.
+        share = sum(now.weights) / sum(bands.weights)
+        points = share * now.points_moved(bins.applicants, bins.points)
+        unlisted = _unlisted(rows, bins)
         shifts.append(
             Shift(name=bins.name, applicants=now, csi=csi, points=points, unlisted=unlisted)
         )
@@ -80,7 +84,7 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
         yield Alert(check="psi", message=message, calls_for="refit")
     elif psi.reading != "stable":
         yield Alert(check="psi", message=f"The score has shifted: its PSI is {psi.psi:.3f}.")
-    for bins, shift in zip(baseline.characteristics, front.shifts, strict=True):
+    for bins, shift in front.beside(baseline):
         if _is_unread(bins, shift.applicants):
             message = f"'{bins.name}' is missing, or unknown to the card, in every row."
             yield Alert(check="empty", subject=bins.name, message=message, calls_for="fix")

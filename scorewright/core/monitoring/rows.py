@@ -13,10 +13,18 @@ from scorewright.core.evaluation.tally import Tally
 
 # The measure that the card was built to predict. The others are early signs of it.
 BAD = "bad"
+# In a set of cards, which of them scored a row is watched like a characteristic.
+PART = "(card used)"
 
 
 def bin_column(characteristic: str) -> str:
+    """Null in the rows that another card of a set scored."""
     return f"bin {characteristic}"
+
+
+def binned_rows(rows: pl.DataFrame, characteristic: str) -> pl.DataFrame:
+    codes = rows.get_column(bin_column(characteristic))
+    return rows.filter(codes.is_not_null()) if codes.has_nulls() else rows
 
 
 def unlisted_column(characteristic: str) -> str:

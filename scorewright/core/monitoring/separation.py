@@ -8,7 +8,7 @@ import polars as pl
 
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
 from scorewright.core.monitoring.alerts import chance_below
-from scorewright.core.monitoring.rows import BAD, bin_column, label_column
+from scorewright.core.monitoring.rows import BAD, bin_column, binned_rows, label_column
 from scorewright.core.value import Value
 from scorewright.core.weights import Floats, effective_size
 
@@ -26,6 +26,7 @@ class Separation(Value):
 
     @classmethod
     def of(cls, labelled: pl.DataFrame, name: str, woe: tuple[float, ...]) -> Self | None:
+        labelled = binned_rows(labelled, name)
         labels = labelled[label_column(BAD)].cast(pl.Int64).to_numpy()
         codes, weights = labelled[bin_column(name)].to_numpy(), labelled["weight"].to_numpy()
         counts = BinCounts.of_cells(count_cells(codes, len(woe), labels, 2, weights))

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.evaluation.stability import CHANCE, Stability, stability
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.monitoring.rows import bin_column, binned_rows
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.weights import Floats, effective_size
 
 
 class Spread(Value):
@@ -22,6 +24,15 @@ class Spread(Value):
     def of(cls, codes: NDArray[Any], bins: int, weights: Floats, size: float) -> Self:
         return cls(weights=tuple(sum_by(codes, weights, bins).tolist()), size=size)
 
+    @classmethod
+    def over_bins(cls, rows: pl.DataFrame, name: str, bins: int, size: float) -> Self:
+        """Of one characteristic's own rows. `size` is the effective size of all `rows`."""
+        own = binned_rows(rows.select("weight", pl.selectors.by_name(bin_column(name))), name)
+        weights, codes = (column.to_numpy() for column in own)
+        return cls.of(
+            codes, bins, weights, size if len(own) == len(rows) else effective_size(weights)
+        )
+
     @property
     def shares(self) -> Floats:
         return np.array(self.weights, dtype=np.float64) / float(sum(self.weights) or 1)
@@ -29,6 +40,6 @@ class Spread(Value):
     def against(self, baseline: "Spread", chance: float = CHANCE) -> Stability | None:
         return stability(baseline.weights, self.weights, (baseline.size, self.size), chance)
 
-    def points_moved(self, baseline: "Spread", points: Sequence[int]) -> float:
+    def points_moved(self, baseline: "Spread", points: Sequence[float]) -> float:
         """The change in mean points. Over all characteristics it adds up to that in mean score."""
         return float(((self.shares - baseline.shares) * points).sum())

@@ -6,7 +6,7 @@ from scorewright.core.columns import as_categories, as_numbers
 from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.core.predicates import Comparison
-from scorewright.core.segments.routing import OTHER, Conditions
+from scorewright.core.segments.routing import Conditions
 
 MOST_SEGMENTS = 20
 SMALLEST_SHARE = 0.01
@@ -30,8 +30,5 @@ def segments_by_values(column: pl.Series) -> Conditions:
         raise InputError(f"[segments] by: '{column.name}' is empty in the development sample.")
     held = usual["value"].sort()
     names = [number_text(v) for v in held] if held.dtype.is_float() else list(held.cast(pl.String))
-    rest = OTHER
-    while rest in names:
-        rest = f"({rest})"
     conditions = (Comparison(column=column.name, operator="=", value=value) for value in held)
-    return Conditions(names=(*names, rest), conditions=tuple(conditions))
+    return Conditions.named(dict(zip(names, conditions, strict=True)))

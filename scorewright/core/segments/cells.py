@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
-from scorewright.core.predicates import Among, Comparison, IsNull, Junction, Not, Predicate
+from scorewright.core.predicates import Among, Comparison, IsNull, Not, Predicate, joined
 
 Mask = NDArray[np.bool_]
 # For each column that was tested on the way to a node of a tree, the cells that lead there.
@@ -21,7 +20,7 @@ def narrowed(path: Path, name: str, cells: Mask) -> Path:
 
 
 def path_condition(path: Path, columns: Mapping[str, Prebins]) -> Predicate:
-    return _joined("and", [_condition(columns[name], cells) for name, cells in path.items()])
+    return joined("and", [_condition(columns[name], cells) for name, cells in path.items()])
 
 
 def _condition(column: Prebins, cells: Mask) -> Predicate:
@@ -32,12 +31,12 @@ def _condition(column: Prebins, cells: Mask) -> Predicate:
     parts: list[Predicate] = []
     if ranges or Otherwise() in chosen:
         span = Range(low=ranges[0].low, high=ranges[-1].high) if ranges else Range()
-        parts.append(_joined("and", _within(name, span, _values(rest))))
+        parts.append(joined("and", _within(name, span, _values(rest))))
     if (listed := _values(chosen)) and Otherwise() not in chosen:
         parts.append(_among(name, listed))
     if Missing() in chosen:
         parts.append(IsNull(column=name))
-    return _joined("or", parts)
+    return joined("or", parts)
 
 
 def _within(name: str, span: Range, but: Sequence[str | float]) -> list[Predicate]:
@@ -63,10 +62,3 @@ def _among(name: str, values: Sequence[str | float]) -> Predicate:
     if len(values) == 1:
         return Comparison(column=name, operator="=", value=values[0])
     return Among(column=name, values=tuple(values))
-
-
-def _joined(kind: Literal["and", "or"], parts: Sequence[Predicate]) -> Predicate:
-    flat: list[Predicate] = []
-    for part in parts:
-        flat += part.parts if isinstance(part, Junction) and part.kind == kind else [part]
-    return flat[0] if len(flat) == 1 else Junction(kind=kind, parts=tuple(flat))

@@ -1,5 +1,6 @@
 """Which segment an applicant is in, as data that a card stores. Everyone is in exactly one."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -29,6 +30,13 @@ class Conditions(Value):
                 "each condition needs a name of its own, and so do those who meet none"
             )
         return self
+
+    @classmethod
+    def named(cls, conditions: Mapping[str, Predicate]) -> Self:
+        rest = OTHER
+        while rest in conditions:
+            rest = f"({rest})"
+        return cls(names=(*conditions, rest), conditions=tuple(conditions.values()))
 
     @property
     def columns(self) -> dict[str, Kind | None]:

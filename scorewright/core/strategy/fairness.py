@@ -111,12 +111,16 @@ def assess(groups: pl.Series, treated: Treated, card: Card) -> Fairness:
         for n, calibration in enumerate(_calibration(codes, count, treated))
     )
     proxies = []
-    for each in card.characteristics:
-        bins = len(each.bins)
-        cells = sum_by(codes * bins + treated.bins[each.name], weights, count * bins)
-        cells = cells.reshape(count, bins)
-        points = cells @ np.array([bin_.points for bin_ in each.bins]) / totals
-        strength = cramers_v(cells, totals.sum() ** 2 / (totals**2 / sizes).sum())
+    for each in card.titled:
+        # A row that another card of the set scored has the code -1, and a column of its own here.
+        bins = len(each.bins) + 1
+        cells = sum_by(codes * bins + treated.bins[each.name] + 1, weights, count * bins)
+        cells = cells.reshape(count, bins)[:, 1:]
+        held = cells.sum(axis=1)
+        if not held[[best, worst]].all():
+            continue
+        points = cells @ np.array([bin_.points for bin_ in each.bins]) / np.where(held, held, 1)
+        strength = cramers_v(cells, held.sum() ** 2 / (held * totals / sizes).sum())
         gap = points[best] - points[worst]
         proxies.append(Proxy(characteristic=each.name, strength=strength, points_gap=gap))
     proxies.sort(key=lambda proxy: (-round(proxy.strength, 9), proxy.characteristic))

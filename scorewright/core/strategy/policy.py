@@ -13,7 +13,7 @@ from scorewright.core.predicates import Predicate, columns_read, first_match
 from scorewright.core.value import Value
 
 DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
-OUTPUTS = ("grade", "decision", "limit", "price")
+OUTPUTS = ("grade", "decision", "limit", "price", "rule")
 
 
 class Grade(Value):
@@ -48,6 +48,13 @@ class Threshold(Value):
         return self
 
 
+class RejectRule(Value):
+    """Declines whoever meets it, whatever the score. Its name is the reason that they are given."""
+
+    name: str = Field(min_length=1)
+    when: Predicate
+
+
 class Policy(Value):
     """Grades run from the safest. An applicant takes the first cut-off whose `when` is true.
 
@@ -56,6 +63,7 @@ class Policy(Value):
 
     grades: tuple[Grade, ...] = ()
     cutoffs: tuple[Threshold, ...] = ()
+    rules: tuple[RejectRule, ...] = ()
 
     @model_validator(mode="after")
     def _covers_everyone_once(self) -> Self:
@@ -77,8 +85,12 @@ class Policy(Value):
 
     @property
     def columns(self) -> dict[str, Kind | None]:
-        """What the cut-offs' conditions read."""
-        return columns_read(*self._segments)
+        """What the cut-offs' conditions and the rules read."""
+        return columns_read(*self.conditions)
+
+    @property
+    def conditions(self) -> list[Predicate]:
+        return [*self._segments, *(rule.when for rule in self.rules)]
 
     @property
     def terms(self) -> list[str]:
@@ -96,23 +108,33 @@ class Policy(Value):
         cuts = self.grade_cuts
         return len(cuts) - np.asarray(np.searchsorted(cuts, np.asarray(scores), side="right"))
 
+    def rule_of(self, frame: pl.DataFrame) -> pl.Series:
+        """The name of the first rule that each row meets, or null."""
+        names = pl.Series("rule", [*(rule.name for rule in self.rules), None], pl.String)
+        return names.gather(first_match([rule.when for rule in self.rules], frame))
+
     def apply(self, scored: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
-        """`scored`, plus whichever of `grade`, `decision`, `limit` and `price` the policy gives.
+        """`scored`, plus whichever of the `OUTPUTS` the policy gives.
 
         `frame` has the same rows, and the `columns`. A declined applicant has no limit or price.
         """
         scores = scored["score"].to_numpy()
         grades, added = self.grade_of(scores), []
-        declined = pl.repeat(False, len(scores), eager=True)
+        hit = self.rule_of(frame) if self.rules else None
+        decision = pl.repeat(None, len(scores), dtype=pl.String, eager=True)
         if self.grades:
             added.append(pl.Series("grade", [grade.name for grade in self.grades]).gather(grades))
         if self.cutoffs:
             segment = first_match(self._segments, frame) if self._segments else 0
             edges = np.array([(c.declines_below, c.approve_from) for c in self.cutoffs]).T
             passed = np.add(*(scores >= edge[segment] for edge in edges), dtype=np.int8)
-            added.append(pl.Series("decision", DECISIONS).gather(passed))
-            declined = pl.Series(passed == 0)
+            decision = pl.Series(DECISIONS).gather(passed)
+        if hit is not None:
+            decision = decision.set(hit.is_not_null(), DECLINE)
+        if self.cutoffs or self.rules:
+            added.append(decision.alias("decision"))
         for term in self.terms:
             by_grade = pl.Series(term, [getattr(grade, term) for grade in self.grades], pl.Float64)
-            added.append(by_grade.gather(grades).set(declined, None))
+            added.append(by_grade.gather(grades).set(decision.eq_missing(DECLINE), None))
+        added += [] if hit is None else [hit]
         return scored.with_columns(added)

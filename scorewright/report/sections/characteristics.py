@@ -50,7 +50,19 @@ class Evidence(NamedTuple):
 
 
 def points_section(card: Card) -> Section:
-    points = [[bin_.points for bin_ in c.bins] for c in card.characteristics]
+    lowest, highest = card.score_range
+    return section(
+        "Points table",
+        paragraph(
+            "A score is the sum of one bin's points from each characteristic, so it lies between "
+            f"{lowest} and {highest}. Higher is safer. A range [a, b) holds a but not b. Shares "
+            "and bad rates are those of the development sample."
+        ),
+        *(_points(part, title) for title, part in card.parts.items()),
+    )
+
+
+def _points(card: Card, title: str) -> Block:
     frame = card.points_table().select(
         pl.col("characteristic").alias("Characteristic"),
         pl.col("bin").alias("Bin"),
@@ -58,15 +70,8 @@ def points_section(card: Card) -> Section:
         pl.col("share").alias("Share"),
         pl.col("bad_rate").alias("Bad rate"),
     )
-    return section(
-        "Points table",
-        paragraph(
-            "A score is the sum of one bin's points from each characteristic, so it lies between "
-            f"{sum(map(min, points))} and {sum(map(max, points))}. Higher is safer. A range [a, b) "
-            "holds a but not b. Shares and bad rates are those of the development sample."
-        ),
-        table(frame, {"Points": "d", "Share": ".1%", "Bad rate": ".1%"}, grouped=True),
-    )
+    formats = {"Points": "d", "Share": ".1%", "Bad rate": ".1%"}
+    return table(frame, formats, title=title and f"Card: {title}", grouped=True)
 
 
 def characteristics_section(evidence: Sequence[Evidence]) -> Section:

@@ -45,7 +45,11 @@ def summary_section(
         _verdict(gates),
         key_figures(
             *(_gini(name, metrics[name], gates) for name in SAMPLE_NAMES),
-            figure("Characteristics", str(len(card.characteristics))),
+            figure(
+                "Characteristics",
+                str(len(card.names)),
+                f"in {len(card.parts)} cards" if card.variants else "",
+            ),
             *figures,
         ),
         paragraph(

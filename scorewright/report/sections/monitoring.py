@@ -120,9 +120,7 @@ def _scores(baseline: Baseline, figures: Figures) -> Section:
 
 
 def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
-    pairs = sorted(
-        zip(baseline.characteristics, front.shifts, strict=True), key=lambda p: -p[1].csi.psi
-    )
+    pairs = sorted(front.beside(baseline), key=lambda p: -p[1].csi.psi)
     rows = [(s.name, s.csi.psi, s.csi.critical_value, s.points, s.csi.reading) for _, s in pairs]
     overview = frame_of(rows, "Characteristic", "CSI", "By chance, up to", "Points", "Reading")
     formats = {"CSI": ".3f", "By chance, up to": ".3f", "Points": "+.2f"}

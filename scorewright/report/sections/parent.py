@@ -115,7 +115,7 @@ def _points(parent: Card, card: Card) -> Iterator[Block]:
     old, new = parent.points_table(), card.points_table()
     frame = pl.DataFrame(
         {
-            "Characteristic": new["characteristic"],
+            "Characteristic": [each.name for each in card.titled for _ in each.bins],
             "Bin": new["bin"],
             "Parent's share": old["share"],
             "New share": new["share"],

@@ -2,14 +2,13 @@
 
 import polars as pl
 
-from scorewright.core.card import Card
-from scorewright.core.reasons import REASON_COLUMNS, Reasons
+from scorewright.core.card import Card, titled
+from scorewright.core.reasons import REASON_COLUMNS, reasons_of
 from scorewright.report.blocks import Block, Section, paragraph, section, table
 
 
 def reasons_section(
     card: Card,
-    reasons: Reasons,
     near: tuple[float, float] | None,
     given: pl.DataFrame,
     cutoff: float | None,
@@ -18,10 +17,12 @@ def reasons_section(
     group = f"applicants who score from {near[0]:g} to {near[1]:g}" if near else "all applicants"
     averages = pl.DataFrame(
         {
-            "Characteristic": card.names,
-            "Reason": [" / ".join(dict.fromkeys(reasons.of_bins(c))) for c in card.characteristics],
-            "Average points": [reasons.reference[name] for name in card.names],
+            "Characteristic": titled(each.name, title),
+            "Reason": " / ".join(dict.fromkeys(reasons_of(part).of_bins(each))),
+            "Average points": reasons_of(part).reference[each.name],
         }
+        for title, part in card.parts.items()
+        for each in part.characteristics
     )
     blocks: list[Block] = [
         paragraph(

@@ -1,0 +1,51 @@
+"""Which of a set's cards scores an applicant, as conditions that any format can try in order."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+from scorewright.core.card import Card
+from scorewright.core.errors import InputError
+from scorewright.core.predicates import Predicate, joined
+from scorewright.core.segments.routing import Clusters
+
+
+class Route(NamedTuple):
+    """`card` is None where nothing is left to score on. `marks` are the set's own outputs."""
+
+    when: Predicate | None
+    card: Card | None
+    marks: dict[str, str | None]
+
+
+def routes(card: Card) -> list[Route]:
+    """The first whose `when` is true applies. The last has none."""
+    if isinstance(card.segments, Clusters):
+        raise InputError(
+            f"The segments are {card.segments.method} clusters, and distances in SQL or PMML would "
+            "not match the scorer's to the last bit. Export as xlsx or csv, or segment by "
+            "conditions or a tree."
+        )
+    pooled, *parts = card.parts.values()
+    own = {
+        (v.segment, frozenset(v.down)): (v, p) for v, p in zip(card.variants, parts, strict=True)
+    }
+    named = {"segment": card.segments, "fallback": card.sources}
+    blank: dict[str, str | None] = {name: None for name, used in named.items() if used}
+    signs = {source.name: source.outage for source in card.sources if source.outage}
+    found = []
+    # The widest outage comes first, so each later one need not say which sources are up.
+    for down in (d for size in range(len(signs), 0, -1) for d in combinations(signs, size)):
+        variant, part = own.get((None, frozenset(down)), (None, None))
+        marks = blank | {"fallback": variant and variant.title}
+        found.append(Route(joined("and", [signs[name] for name in down]), part, marks))
+    if card.segments is None:
+        return [*found, Route(None, pooled, blank)]
+    for name, when in zip(card.segments.names, [*card.segments.conditions, None], strict=True):
+        _, part = own.get((name, frozenset()), (None, pooled))
+        found.append(Route(when, part, blank | {"segment": name}))
+    return found
+
+
+def unseen_outages(card: Card) -> list[str]:
+    """The sources whose outage shows in no column, so that an export cannot switch by itself."""
+    return [source.name for source in card.sources if source.outage is None]

@@ -1,0 +1,115 @@
+"""Mining reject rules, and judging those and the adopted ones on held-out cases."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.binning.prebins import prebin
+from scorewright.core.binning.sample import Sample
+from scorewright.core.card import Card
+from scorewright.core.columns import natural_kind
+from scorewright.core.errors import InputError
+from scorewright.core.evaluation.samples import SampleName
+from scorewright.core.features import FeatureSet
+from scorewright.core.options import BinningOptions, CardOptions
+from scorewright.core.predicate_sql import as_sql
+from scorewright.core.predicates import IsNull, Predicate, columns_read, leaves
+from scorewright.core.segments.mining import Outcomes, judge_rules, mine_rules
+from scorewright.core.segments.results import JudgedRule
+from scorewright.core.strategy.policy import DECLINE
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section
+from scorewright.report.sections.rules import rules_section, rules_warnings
+from scorewright.settings.segments import Rules
+from scorewright.settings.strategy import Cutoff
+from scorewright.tasks.decision_cases import Kept
+from scorewright.tasks.fitting import special_numbers
+from scorewright.tasks.judged_applicants import Population
+from scorewright.tasks.step import step
+
+MINED_ROWS, MINED_CELLS = 100_000, 6_000_000
+VERY_STRONG_IV = 0.5
+
+
+class RuleReview(Value):
+    rules: tuple[JudgedRule, ...]
+    warnings: tuple[str, ...]
+    section: Section
+
+
+@step("Review the reject rules")
+def review_rules(
+    out: Path,
+    kept: Kept,
+    card: Card,
+    candidates: FeatureSet,
+    settings: Rules,
+    cutoff: Cutoff,
+    supposed: int | None,
+    seed: int,
+) -> RuleReview:
+    """Rules are mined on development, and confirmed out of time, or else on validation."""
+    _refuse_tests_of_an_outage(card)
+    population = Population.read(kept, cutoff, card.policy.rules)
+    cases, policy = population.cases, card.policy.model_copy(update={"rules": ()})
+    named: list[tuple[str | None, Predicate]] = [(r.name, r.when) for r in card.policy.rules]
+    if settings.mine:
+        mined = _mine(kept, cases, card, candidates, settings, seed)
+        named += [(None, rule) for rule in mined if rule not in [when for _, when in named]]
+    rules = [rule for _, rule in named]
+    frame = kept.columns(columns_read(*rules))
+    if supposed is None:
+        approved = policy.apply(cases.select("score"), population.columns)["decision"] != DECLINE
+    else:
+        approved = cases["score"] >= supposed
+
+    def outcomes(sample: SampleName) -> Outcomes:
+        rows = cases["split"].eq_missing(sample)
+        labels, weights, pds = cases.filter(rows).select("label", "weight", "pd").to_numpy().T
+        own = frame.filter(rows) if rules else frame
+        return Outcomes(own, labels, weights, pds, approved.filter(rows).to_numpy())
+
+    held: SampleName = "oot" if "oot" in cases["split"] else "validation"
+    hits = (judge_rules(rules, outcomes(sample)) for sample in ("development", held))
+    judged = tuple(
+        JudgedRule(
+            name=name,
+            condition=as_sql(rule),
+            development=first,
+            held_out=later,
+            confirmed=later.confirms(settings.min_lift),
+        )
+        for (name, rule), first, later in zip(named, *hits, strict=True)
+    )
+    section = rules_section(judged, held, settings, supposed)
+    return RuleReview(rules=judged, warnings=tuple(rules_warnings(judged)), section=section)
+
+
+def _mine(
+    kept: Kept, cases: pl.DataFrame, card: Card, candidates: FeatureSet, settings: Rules, seed: int
+) -> list[Predicate]:
+    names = [name for name in candidates.names if natural_kind(kept.features.dtypes[name])]
+    rows = np.flatnonzero(cases["split"].eq_missing("development") & (cases["weight"] > 0))
+    most = min(MINED_ROWS, max(MINED_CELLS // len(names), 10_000))
+    rows = np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+    frame, (labels, weights) = (
+        kept.columns(names)[rows],
+        cases[rows].select("label", "weight").to_numpy().T,
+    )
+    options = CardOptions(binning=BinningOptions(prebins=50))
+    table = prebin(frame, weights, options, special_numbers(candidates))
+    strong = [each.name for each in card.characteristics if each.iv > VERY_STRONG_IV]
+    sample = Sample.of(table, labels, weights)
+    return mine_rules(sample, frame, strong, settings.min_lift, settings.min_share)
+
+
+def _refuse_tests_of_an_outage(card: Card) -> None:
+    supplier = {column: source.name for source in card.sources for column in source.columns}
+    for rule in card.policy.rules:
+        for leaf in leaves(rule.when):
+            if isinstance(leaf, IsNull) and leaf.column in supplier:
+                raise InputError(
+                    f"[rules.adopt] '{rule.name}' asks whether '{leaf.column}' is missing, so an "
+                    f"outage of {supplier[leaf.column]} would decide it for everyone."
+                )
