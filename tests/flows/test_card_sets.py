@@ -25,7 +25,7 @@ def table(run, name):
 
 
 def test_the_tree_finds_a_planted_reversal_and_beats_one_card_out_of_time(tmp_path):
-    run, card, summary = develop(tmp_path, segmented_loans(), '[segments]\nmethod = "tree"')
+    run, card, summary = develop(tmp_path, segmented_loans(48_000), '[segments]\nmethod = "tree"')
     found = summary["segments"]
     assert card.segments.names[0] == 'channel is "broker"'
     assert (found["reversals"], found["earns_its_keep"]) == (["tenure"], True)
@@ -67,7 +67,9 @@ def test_clusters_make_a_set_that_scores_from_its_file(tmp_path):
 @pytest.mark.parametrize("segments", ["", '[segments]\nby = "channel"'])
 def test_a_fallback_stays_calibrated_where_missing_would_not(tmp_path, segments):
     frame = segmented_loans().with_columns(status=pl.Series(["timeout", *["ok"] * 19] * 600))
-    no_record = pl.Series(np.random.default_rng(0).random(frame.height) < 0.04 + 0.2 * frame["bad"])
+    no_record = pl.Series(
+        np.random.default_rng(0).random(frame.height) < 0.04 + 0.2 * frame["bad"].to_numpy()
+    )
     gone = no_record | (pl.col("status") == "timeout")
     frame = frame.with_columns(pl.when(~gone).then(pl.col("^bureau_.*$")))
     source = '[sources.bureau]\nfeatures = ["bureau_*"]\ndown = "status <> \'ok\'"\n'
@@ -81,7 +83,7 @@ def test_a_fallback_stays_calibrated_where_missing_would_not(tmp_path, segments)
     means = thirds.agg(pl.mean("bad").alias("actual"), pl.mean("pd").alias("expected"))
     assert means["expected"].to_numpy() == pytest.approx(means["actual"].to_numpy(), abs=0.03)
     as_missing = card.given(up=["bureau"]).score(cut_off)
-    assert as_missing["pd"].mean() > 2 * held["bad"].mean()
+    assert as_missing["pd"].mean() > held["bad"].mean() + 0.06
 
 
 def test_a_mined_rule_is_confirmed_and_declines_once_adopted(tmp_path):

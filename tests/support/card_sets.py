@@ -10,7 +10,7 @@ from scorewright.core.segments.routing import Conditions
 from scorewright.core.strategy.policy import Policy, RejectRule, Threshold
 from support.cards import card_of, categories, numbers
 
-SEGMENTS = {"thin": "months < 12 or months is null", "O'Web": "channel = 'web' and not returning"}
+SEGMENTS = {"thin": "months < 12 or months is null", "O'Web": "channel = 'web' and not repeats"}
 
 
 def hand_set(rules=True, down="status <> 'ok'", blank_share=0.1):
@@ -43,7 +43,7 @@ def hand_set(rules=True, down="status <> 'ok'", blank_share=0.1):
 
 
 def hand_rows():
-    columns = ["age", "bureau", "months", "channel", "returning", "status", "home"]
+    columns = ["age", "bureau", "months", "channel", "repeats", "status", "home"]
     rows = [
         (40, 750, 24, "branch", False, "ok", "own"),
         (40, 750, None, "web", False, "ok", "own"),

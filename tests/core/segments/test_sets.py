@@ -77,8 +77,8 @@ def test_the_command_counts_the_rows_that_fell_back(tmp_path, capsys):
 def probed(card):
     probes = probe_cases(card)
     assert set(card.route(probes)) == set(range(len(card.parts)))
-    inputs = probes.select(card.inputs)
-    return pl.concat([inputs, hand_rows().select(card.inputs)], how="vertical_relaxed")
+    inputs = probes.select(*card.inputs)
+    return pl.concat([inputs, hand_rows().select(*card.inputs)], how="vertical_relaxed")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_sql_gives_what_the_scorer_gives(request, engine, blank_share):
 @pytest.mark.services
 def test_pmml_gives_what_the_scorer_gives():
     card = hand_set(rules=False, blank_share=0)
-    rows = probed(card).with_columns(pl.col("returning").cast(pl.String))
+    rows = probed(card).with_columns(pl.col("repeats").cast(pl.String))
     engines.assert_same(engines.in_pypmml(card, rows), card.score(rows, reasons=True))
 
 
