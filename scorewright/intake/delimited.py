@@ -3,6 +3,7 @@
 import codecs
 import csv
 import gzip
+import re
 import zlib
 from collections import Counter
 from collections.abc import Container, Generator, Iterator
@@ -23,6 +24,7 @@ from scorewright.settings.sources import FileFormat
 SEPARATORS = ",;\t|"
 MAX_LINE_CHARACTERS = 1_000_000
 _MAX_BLOCK_CHARACTERS = 32_000_000
+_EMPTY_LINES = re.compile(r"^\r?\n", re.MULTILINE)
 
 
 def open_delimited(path: Path, label: str, form: FileFormat) -> Part:
@@ -127,6 +129,8 @@ class _Body:
             list(islice(lines, self.lines_above))
             while text := file.read(self.block_characters) + next(lines, ""):
                 frame = self._parsed(text.encode(), floats)
+                if frame is None:
+                    frame = self._parsed(_EMPTY_LINES.sub("", text).encode(), floats)
                 if frame is None:
                     return done
                 done += frame.height

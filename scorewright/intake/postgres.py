@@ -41,7 +41,10 @@ _CONVERSIONS = {
 # A double would round a long key.
 _NUMERIC_KEY = r"regexp_replace({0}::text, '\.0*$', '')"
 # libpq gives no SQLSTATE for a failed connection, nor the driver for an error among the rows.
-_REFUSED = "authentication|password|does not exist|pg_hba|not permitted|permission denied|invalid"
+_REFUSED = (
+    "authentication|password|does not exist|pg_hba|not permitted|permission denied|invalid|URI"
+    "|certificate|does not support SSL"
+)
 _PASSING_STATES = ("08", "40", "53", "57P", "58")
 
 
@@ -128,13 +131,12 @@ def _copy(cursor: "Cursor", query: str, path: Path) -> int:
 def _cursor(source: Source, label: str) -> Iterator["Cursor"]:
     """In a read-only transaction. No error that leaves here holds the password."""
     driver = extra("adbc_driver_postgresql.dbapi", "postgres", label)
-    password = _password(source)
+    address = _address(source.url or "", _password(source))
     try:
-        connection = driver.connect(_address(source.url or "", password))
+        connection = driver.connect(address)
     except driver.Error as error:
         cause = str(error).rpartition("Failed to connect: ")[2].strip()
-        for secret in filter(None, [password, percent_encoded(password, safe="")]):
-            cause = cause.replace(secret, "***")
+        cause = re.sub(r"password=[^&]*", "password=***", cause)  # A malformed URL is quoted.
         if re.search(_REFUSED, cause):
             raise InputError(f"{label}: the connection is refused. {cause}") from None
         raise ConnectionError(f"{label}: the server cannot be reached. {cause}") from None

@@ -198,7 +198,7 @@ class Reader:
         aligned = {}
         for key, column in self._columns.items():
             values = held[key] if key in held else pl.repeat(None, frame.height, eager=True)
-            if values.dtype != part.schema.get(values.name, values.dtype):
+            if values.dtype == pl.Float64 and part.schema[values.name] == pl.String:
                 aligned[column.name] = values  # The parser has read its numbers.
             elif column.stored == pl.String:
                 aligned[column.name] = as_text(values, self._form.decimal)

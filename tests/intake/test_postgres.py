@@ -116,6 +116,9 @@ def test_a_wrong_password_is_bad_input(fetch, monkeypatch):
     with pytest.raises(InputError, match="password authentication failed") as caught:
         fetch("select 1")
     assert "hunter2" not in str(caught.value)
+    with pytest.raises(InputError, match="URI") as caught:
+        fetch("select 1", url="postgresql://reader@[127.0.0.1/loans")
+    assert "hunter2" not in str(caught.value)
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     assert fetch("select 1", password_env=None) == [(1,)]
 
