@@ -69,6 +69,7 @@ async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
     config.load()
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
+    server.server_state.default_headers = config.encoded_headers  # As its main loop would.
     home = get_current_settings().home
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Two servers must not migrate one database at once. SQLite's lock works on every system.
