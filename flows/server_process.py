@@ -45,8 +45,11 @@ class OwnPagesOnly:
         host = headers.get(b"host", b"localhost")
         local = host.partition(b":")[0] in (b"127.0.0.1", b"localhost")
         own = headers.get(b"origin") in (None, b"http://" + host)
+        # Automations call the API inside this process, through no socket and so with no port.
+        inside = scope.get("server", (None, None))[1] is None
         refusal = "Set PREFECT_SERVER_API_AUTH_STRING to reach this server under another name."
-        await (self.app if local and own else PlainTextResponse(refusal, 403))(scope, receive, send)
+        answer = self.app if inside or (local and own) else PlainTextResponse(refusal, 403)
+        await answer(scope, receive, send)
 
 
 async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
