@@ -61,8 +61,7 @@ def send_alerts(project: str, url: str) -> None:
                     trigger=trigger,
                     actions=[CallWebhook(block_document_id=block, payload=body)],
                 )
-                if known := client.read_automations_by_name(automation.name):
-                    automation.enabled = known[0].enabled
-                    client.update_automation(known[0].id, automation)
-                else:
-                    client.create_automation(automation)
+                for earlier in client.read_automations_by_name(automation.name):
+                    automation.enabled = earlier.enabled
+                    client.delete_automation(earlier.id)
+                client.create_automation(automation)

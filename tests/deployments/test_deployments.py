@@ -121,3 +121,14 @@ def test_a_busy_port_and_a_wrong_webhook_are_clear_messages(tmp_path):
         said = complaint(port, SCOREWRIGHT_WEBHOOK_URL="hooks/t0ken")
     assert "SCOREWRIGHT_WEBHOOK_URL" in said
     assert "t0ken" not in said
+
+
+def test_setting_up_the_webhook_again_makes_no_second_automation(prefect_server):
+    from prefect.client.orchestration import get_client
+
+    from scorewright.deployments.alerts import send_alerts
+
+    for path in ("old", "new"):
+        send_alerts("twice", f"http://127.0.0.1/{path}")
+    with get_client(sync_client=True) as client:
+        assert len(client.read_automations_by_name("twice alerts to the webhook")) == 1
