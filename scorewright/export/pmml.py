@@ -15,6 +15,8 @@ from scorewright.export.routes import Route, routes
 _ORDER = ("missing", "one_of", "range", "otherwise")
 # Far below the step in which average points are kept.
 _TIE_BREAK = 2.0**-24
+# A choice between models must name what they predict.
+_TARGET = "sum of points"
 _TEXT = {"optype": "categorical", "dataType": "string"}
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 
@@ -31,6 +33,8 @@ def card_pmml(card: Card, prefix: str = "") -> str:
         node("DataField", name=name, **(_NUMBER if kind == "number" else _TEXT))
         for name, kind in reads.items()
     ]
+    if len(ways) > 1:
+        fields.append(node("DataField", name=prefix + _TARGET, **_NUMBER))
     model = _scorecard(card, ways[0], prefix) if len(ways) == 1 else _first_of(card, ways, prefix)
     document = node(
         "PMML",
@@ -70,7 +74,9 @@ def _first_of(card: Card, ways: list[Route], prefix: str) -> Element:
         for way in ways
     )
     choice = node("Segmentation", *segments, multipleModelMethod="selectFirst")
-    return node("MiningModel", _schema(card.columns), choice, functionName="regression")
+    schema = _schema(card.columns)
+    schema.append(node("MiningField", name=prefix + _TARGET, usageType="target"))
+    return node("MiningModel", schema, choice, functionName="regression")
 
 
 def _schema(names: Iterable[str]) -> Element:
