@@ -8,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range
 from scorewright.core.constants import named_constants
 from scorewright.core.errors import InputError

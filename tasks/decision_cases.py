@@ -40,8 +40,8 @@ class Kept(Value):
             else:
                 raise InputError(
                     f"A cut-off or rule reads '{name}', which the run does not hold."
-                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, "
-                    "and the columns of the applications that its conditions read when it was developed."
+                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
+                    "the columns that its conditions read when it was developed."
                 )
             found.append(
                 column.filter(self.cases.read(["scorable"]).to_series()).to_series().alias(name)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card, Characteristic, Placed, scores_of, titled
+from scorewright.core.card import Card, Placed, scores_of, titled
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
 from scorewright.core.evaluation.ranking import Ranking, ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName, periods

@@ -163,8 +163,8 @@ def _map(
         return pl.DataFrame()
     shown = frame.head(PICTURED_ROWS)
     across, up = picture(points_of(axes, shown, np.ones(shown.height), seed), seed)
-    names = pl.Series(routing.names).gather(cases["segment"].head(PICTURED_ROWS))
-    return pl.DataFrame({"segment": names, "x": across.round(1), "y": up.round(1)})
+    segments = pl.Series(routing.names).gather(cases["segment"].head(PICTURED_ROWS))
+    return pl.DataFrame({"segment": segments, "x": across.round(1), "y": up.round(1)})
 
 
 def _odds(routing: Routing, held: pl.DataFrame, card: Card) -> pl.DataFrame:

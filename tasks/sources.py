@@ -135,9 +135,8 @@ def combine_sources(
         rows = _up(features, settings, [s for s in used if s not in down])[cases["case_no"]]
         if left:
             up = {title: scores[title][rows] for title in left}
-            made[down] = combine(
-                left, up, *cases.filter(rows).select("label", "weight").to_numpy().T, scale
-            )
+            labels, weights = cases.filter(rows).select("label", "weight").to_numpy().T
+            made[down] = combine(left, up, labels, weights, scale)
     whole = made.pop(())
     regressions = {POOLED: whole.regression}
     if not fallbacks:

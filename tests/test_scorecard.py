@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from scorewright import InputError, Scorecard
-from scorewright.core.card import Bin, Characteristic
+from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
 from scorewright.core.scaling import Scaling
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 
+from scorewright.cli.result import Result
 from scorewright.core.errors import InputError
 
 # Each is a module of this package, imported only when it is called.
@@ -34,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser(words).parse_args(words)
     try:
         with redirect_stdout(sys.stderr):  # Whatever a library prints must not spoil the JSON.
-            result = args.run(args)
+            result: Result = args.run(args)
     except InputError as error:
         return _failed(args, BAD_INPUT, str(error), error.private)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The scorecard: characteristics, their bins' whole points, and the scale."""
+"""The scorecard: its characteristics and scale, and for a set of cards, which one scores whom."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, Self
@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import Field, model_validator
 
-from scorewright.core.binning.woe import information_value, weight_of_evidence
-from scorewright.core.bins import Codes, assign, check_conditions
+from scorewright.core.bins import Codes
+from scorewright.core.characteristic import Characteristic, table_html
 from scorewright.core.columns import Kind, column_of
-from scorewright.core.conditions import Condition, Otherwise
+from scorewright.core.conditions import Otherwise
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.options import Overrides
 from scorewright.core.predicates import columns_read
 from scorewright.core.reasons import Reasons
 from scorewright.core.scaling import Scaling
@@ -24,101 +23,6 @@ from scorewright.core.threads import map_in_threads, row_blocks
 from scorewright.core.value import Value
 
 POOLED = "pooled"
-
-
-class Bin(Value):
-    """`rows`, and the weighted `goods` and `bads`, are those observed in development.
-
-    Reject inference adds the inferred weights, and `woe` is as fitted on both.
-    """
-
-    condition: Condition
-    points: int
-    woe: float
-    rows: NonNegativeInt
-    goods: NonNegativeFloat
-    bads: NonNegativeFloat
-    inferred_goods: NonNegativeFloat = 0
-    inferred_bads: NonNegativeFloat = 0
-
-    @property
-    def label(self) -> str:
-        return self.condition.label
-
-    @property
-    def weight(self) -> float:
-        return self.goods + self.bads
-
-    @property
-    def bad_rate(self) -> float | None:
-        return self.bads / self.weight if self.weight else None
-
-
-class Characteristic(Value):
-    """One column's bins. A number's ranges come first, in rising order."""
-
-    name: str
-    kind: Kind
-    bins: tuple[Bin, ...]
-    description: str = ""
-    overrides: Overrides | None = None
-
-    @model_validator(mode="after")
-    def _covers_every_value_once(self) -> Self:
-        check_conditions(self.kind, self.conditions)
-        return self
-
-    @property
-    def conditions(self) -> list[Condition]:
-        return [bin_.condition for bin_ in self.bins]
-
-    @property
-    def has_inferred(self) -> bool:
-        return any(b.inferred_goods or b.inferred_bads for b in self.bins)
-
-    @property
-    def iv(self) -> float:
-        """Information value: the sum of (share of goods - share of bads) x WOE, as observed."""
-        goods, bads, woe = np.array([(b.goods, b.bads, b.woe) for b in self.bins]).T
-        if not (goods.any() and bads.any()):
-            return 0.0
-        if self.has_inferred:
-            scale = sum(b.rows for b in self.bins) / (goods + bads).sum()  # To mean weights.
-            goods, bads = goods * scale, bads * scale
-            woe = weight_of_evidence(goods, bads, goods.sum(), bads.sum())
-        return information_value(goods, bads, woe)
-
-    def assign(self, column: pl.Series) -> Codes:
-        """For each value, the position of its bin in `bins`."""
-        return assign(self.kind, self.conditions, column)
-
-    def table(self) -> pl.DataFrame:
-        """One row for each bin."""
-        total = sum(b.weight for b in self.bins) or 1.0
-        rows = [
-            (
-                self.name,
-                b.label,
-                b.points,
-                b.woe,
-                b.rows,
-                b.weight / total,
-                b.goods,
-                b.bads,
-                b.bad_rate,
-            )
-            for b in self.bins
-        ]
-        schema = {"characteristic": str, "bin": str, "points": int, "woe": float, "rows": int}
-        schema |= dict.fromkeys(("share", "goods", "bads", "bad_rate"), float)
-        table = pl.DataFrame(rows, schema=schema, orient="row")
-        added = ("inferred_goods", "inferred_bads") if self.has_inferred else ()
-        return table.with_columns(
-            pl.Series(name, [getattr(b, name) for b in self.bins], pl.Float64) for name in added
-        )
-
-    def _repr_html_(self) -> str:
-        return table_html(self.table())
 
 
 class Variant(Value):
@@ -163,7 +67,7 @@ class Card(Value):
 
     @model_validator(mode="after")
     def _parts_are_whole(self) -> Self:
-        for part in (self, *self.variants):
+        for part in self._holders:
             names = [each.name for each in part.characteristics]
             if len(set(names)) < len(names):
                 raise ValueError("two characteristics have the same name")
@@ -183,16 +87,20 @@ class Card(Value):
         return self
 
     @property
+    def _holders(self) -> list["Card | Variant"]:
+        return [self, *self.variants]
+
+    @property
     def parts(self) -> dict[str, "Card"]:
         """The single cards by title, the pooled one first. A single card has the title ""."""
         if not self.variants:
             return {"": self}
-        titled = [(POOLED, self), *((variant.title, variant) for variant in self.variants)]
+        titles = [POOLED, *(variant.title for variant in self.variants)]
         return {
             title: Card.model_construct(
                 scaling=self.scaling, characteristics=part.characteristics, reasons=part.reasons
             )
-            for title, part in titled
+            for title, part in zip(titles, self._holders, strict=True)
         }
 
     def with_parts(self, parts: Sequence["Card"]) -> Self:
@@ -215,15 +123,16 @@ class Card(Value):
     @property
     def names(self) -> list[str]:
         """The columns that earn points, in any part."""
-        parts = self, *self.variants
-        return list(dict.fromkeys(each.name for part in parts for each in part.characteristics))
+        return list(
+            dict.fromkeys(each.name for part in self._holders for each in part.characteristics)
+        )
 
     @property
     def columns(self) -> dict[str, Kind | None]:
         """Every column that the score turns on: the characteristics, segments and outages."""
         routing = self.segments.columns if self.segments else {}
         outages = columns_read(*(source.down_when for source in self.sources if source.down_when))
-        kinds = {c.name: c.kind for part in (self, *self.variants) for c in part.characteristics}
+        kinds = {c.name: c.kind for part in self._holders for c in part.characteristics}
         return kinds | {name: k for name, k in (outages | routing).items() if name not in kinds}
 
     @property
@@ -353,15 +262,3 @@ def bins_of(placed: Sequence[Placed]) -> pl.DataFrame:
         for each in placed
     ]
     return in_row_order(placed, frames)
-
-
-def table_html(table: pl.DataFrame) -> str:
-    """A whole table, for a notebook."""
-    with pl.Config(
-        tbl_rows=-1,
-        fmt_str_lengths=200,
-        float_precision=3,
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-    ):
-        return table._repr_html_()

@@ -69,7 +69,7 @@ def _rule_first(
     by_score = card.policy.model_copy(update={"rules": ()}).apply(scored, frame)
     too_low = by_score["decision"] == DECLINE if card.policy.cutoffs else pl.lit(False)
     rule = card.policy.rule_of(frame)
-    moved = [rule, *(pl.when(too_low).then(name) for name in REASON_COLUMNS[:-1])]
+    moved = [pl.lit(rule), *(pl.when(too_low).then(name) for name in REASON_COLUMNS[:-1])]
     return given.cast(pl.String).select(
         pl.when(rule.is_null()).then(name).otherwise(other).alias(name)
         for name, other in zip(REASON_COLUMNS, moved, strict=True)

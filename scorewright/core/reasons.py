@@ -19,7 +19,8 @@ from scorewright.core.value import Value
 from scorewright.core.weights import Floats
 
 if TYPE_CHECKING:
-    from scorewright.core.card import Card, Characteristic
+    from scorewright.core.card import Card
+    from scorewright.core.characteristic import Characteristic
 
 MOST_REASONS = 4
 REASON_COLUMNS = tuple(f"reason_{place + 1}" for place in range(MOST_REASONS))

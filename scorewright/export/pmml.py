@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, indent, tostring
 
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.core.reasons import REASON_COLUMNS, Reasons, reasons_of

@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from scorewright.core.card import Card, Characteristic, titled
+from scorewright.core.card import Card, titled
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range, number_text
 from scorewright.core.constants import named_constants
 from scorewright.core.outputs import outputs

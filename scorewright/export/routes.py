@@ -36,7 +36,7 @@ def routes(card: Card) -> list[Route]:
     # The widest outage comes first, so each later one need not say which sources are up.
     for down in (d for size in range(len(signs), 0, -1) for d in combinations(signs, size)):
         variant, part = own.get((None, frozenset(down)), (None, None))
-        marks = blank | {"fallback": variant and variant.title}
+        marks = blank | {"fallback": variant.title if variant else None}
         found.append(Route(joined("and", [signs[name] for name in down]), part, marks))
     if card.segments is None:
         return [*found, Route(None, pooled, blank)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from scorewright.core.card import Characteristic
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.columns import category_text
 from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
 from scorewright.core.predicates import (

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from scorewright.cli.main import main
-from scorewright.core.card import Bin, Characteristic
+from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
 from scorewright.core.scaling import Scaling
 from scorewright.intake import part

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
-from scorewright.core.card import Bin, Characteristic
+from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
 from scorewright.core.predicate_sql import parse_predicate
 from scorewright.core.scaling import Scaling

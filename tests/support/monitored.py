@@ -5,7 +5,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Bin, Card, Characteristic
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Missing, Range
 from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.limits import Limits

@@ -13,7 +13,7 @@ from scorewright.core.binning.optimal import best_edges, span_sums
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.binning.woe import information_value, weight_of_evidence
-from scorewright.core.card import Bin, Characteristic
+from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Condition, OneOf, Range
 from scorewright.core.options import Overrides
 from scorewright.core.threads import map_in_threads

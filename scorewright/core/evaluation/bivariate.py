@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.woe import information_value, weight_of_evidence
-from scorewright.core.card import Characteristic
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.weights import Floats

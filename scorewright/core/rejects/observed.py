@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from scorewright.core.card import Bin, Card
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Bin
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.results import Candidate, Fit, Regression, Term
 from scorewright.core.rejects.applicants import Applicants

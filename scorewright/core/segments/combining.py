@@ -7,7 +7,8 @@ import numpy as np
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.fitting.logistic import Design, maximise, summarise
 from scorewright.core.fitting.results import Regression
 from scorewright.core.scaling import Scaling, whole_points

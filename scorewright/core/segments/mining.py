@@ -124,7 +124,7 @@ def _hits(hit: Mask, covered: Mask, rows: Outcomes) -> Hits:
         return Hits(rows=0, hit_rate=0.0)
     weights, labels, passed = rows.weights[hit], rows.labels[hit], rows.approved[hit]
     overall = float(np.average(rows.labels, weights=rows.weights))
-    group = Group(weights.sum(), weights @ weights, weights @ labels, weights @ rows.pds[hit])
+    group = Group(*(float((weights * each).sum()) for each in (1, weights, labels, rows.pds[hit])))
     return Hits(
         rows=int(hit.sum()),
         hit_rate=group.weight / rows.weights.sum(),

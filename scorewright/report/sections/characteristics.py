@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card, Characteristic
+from scorewright.core.card import Card
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range
 from scorewright.core.evaluation.bivariate import BinCounts, reversals
 from scorewright.core.evaluation.samples import FEWEST_SHOWN

@@ -48,7 +48,7 @@ def test_a_source_declared_down_needs_none_of_its_columns():
     scored = hand_set().given(down=["bureau"]).score(hand_rows().drop("bureau", "status"))
     assert scored["score"].to_list() == [525, 525, 520, 520, 525, 520, 520]
     assert set(scored["fallback"]) == {"without bureau"}
-    with pytest.raises(InputError, match="no source called 'burea'. Did you mean 'bureau'"):
+    with pytest.raises(InputError, match=r"no source called 'burea'\. Did you mean 'bureau'"):
         hand_set().given(down=["burea"])
 
 
