@@ -150,7 +150,7 @@ def type_files(out: Path, request: Request, contents: dict[str, str]) -> Intake:
 
 
 def type_objects(out: Path, request: Request, nonce: str) -> Intake:
-    """Read files on S3 into Parquet, with types that come from all of their rows."""
+    """Read files on S3 into Parquet. The nonce keeps an earlier reading from being reused."""
     from scorewright.intake.s3 import find_objects
 
     def read(urls: list[str]) -> Intake:
@@ -161,7 +161,7 @@ def type_objects(out: Path, request: Request, nonce: str) -> Intake:
 
 
 def type_result(out: Path, request: Request, nonce: str) -> Intake:
-    """Run a query, and write its result as Parquet."""
+    """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
     source, folder, span = request.source, request.folder, request.span
     keys = {folded(column) for column, need in request.needs.items() if need.reading == "key"}
     with TemporaryDirectory(dir=out) as scratch:

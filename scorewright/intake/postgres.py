@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote as percent_encoded
 
 import pyarrow.parquet as pq
@@ -161,7 +161,8 @@ def _password(source: Source) -> str:
     from prefect.blocks.system import Secret
 
     try:
-        return str(Secret.load(source.password_secret, _sync=True).get())
+        secret: Any = Secret.load(source.password_secret)
+        return str(secret.get())
     except ValueError:
         raise InputError(
             "The Prefect server has no Secret block of the name that password_secret gives."
