@@ -15,6 +15,7 @@ from scorewright.storage.table import ROW
 
 # Twenty years. Anything above is a code, such as 9999, which would be read as a bad.
 MOST_DPD = 7_300
+MOST_AMOUNT = 10**15
 _MONTHS_NAMED = 6
 
 
@@ -29,6 +30,8 @@ def performance_rules(
     horizon = _earliest(as_of, roles.observed_until)
     rules = [source.cut(db, horizon, {roles.month: 0}), present(roles.id), present(roles.month)]
     rules.append(between(roles.dpd, 0, MOST_DPD))
+    amounts = roles.balance, roles.limit, roles.write_off_amount, roles.recovery
+    rules += [between(column, -MOST_AMOUNT, MOST_AMOUNT) for column in amounts if column]
     rules.append(_one_row_a_month(db, source, "account", roles.id, roles.month))
     rules.append(_no_collapse(db, source, horizon if roles.observed_until else None))
     link = _Link(source, roles.id, applications, theirs.id or ROW)

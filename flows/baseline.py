@@ -3,14 +3,13 @@
 from scorewright.core.card import Card
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
-from scorewright.flows.stages import take_cases
 from scorewright.tasks.baseline import early_measures, freeze_rows
 from scorewright.tasks.cohorts import Details, follow_outcomes, score_cases
 
 
 def freeze_baseline(run: Prepared, card: Card) -> Findings:
     settings, book = run.settings, run.book
-    cases, early = take_cases(book, settings).table, early_measures(run.label, settings)
+    cases, early = run.cases, early_measures(run.label, settings)
     outcomes = None
     if early and book.data_end:
         outcomes = follow_outcomes(cases, book.account_months, early, book.data_end)

@@ -31,6 +31,7 @@ class Prepared:
     inputs: Inputs
     book: Book
     analysis: Analysis
+    cases: Table
     label: Definition
     sample: Table
     counted: SampleReport
@@ -101,6 +102,7 @@ def prepare(
         inputs=inputs,
         book=book,
         analysis=analysis,
+        cases=cases.table,
         label=label,
         sample=sample,
         counted=describe_sample(sample, list(settings.exclusions), opening),

@@ -1,5 +1,5 @@
 import sys
 
-from scorewright.cli.main import main
+from scorewright.cli.main import console
 
-sys.exit(main())
+sys.exit(console())

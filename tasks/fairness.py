@@ -44,7 +44,7 @@ def assess_fairness(
             card.policy.apply(cases.select("score"), population.columns)["decision"] == APPROVE
         )
     else:
-        approved = (cases["score"] >= supposed) & ~population.ruled_out
+        approved = (cases["score"] >= supposed) & pl.Series(~population.ruled_out)
     cases = cases.filter(rows)
     places = kept.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
     bins = bins_of(card.place(kept.features.read(list(card.columns))))[places]

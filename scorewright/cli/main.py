@@ -1,6 +1,7 @@
 """`scorewright COMMAND`: reads the arguments, runs the command and reports how it ended."""
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,15 @@ COMMANDS = {
     "serve": "run the Prefect server, its UI and the scheduled deployments",
 }
 BAD_INPUT, FAULT, INTERRUPTED = 2, 1, 130
+
+
+def console() -> int:
+    """The installed command. Imports make many lasting objects, and collecting them is futile."""
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
