@@ -10,7 +10,7 @@ from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
 from scorewright.core.features import matching, require_column
 from scorewright.core.monitoring.alerts import Alert
-from scorewright.core.monitoring.feeds import Feed, Slice, shortfall
+from scorewright.core.monitoring.feeds import LEAST_OF_A_HISTORY, Feed, Slice, shortfall
 from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
@@ -78,7 +78,8 @@ class MonthInputs:
             # An application cannot see a row of its own month, unless it says when it was loaded.
             latest = 0 if history.known_at or settings.takes_snapshots else -1
             months = [add_months(month, latest - back) for back in range(depth)]
-            yield from shortfall(history.name, seen[history.name].arrivals, months)
+            arrivals = seen[history.name].arrivals
+            yield from shortfall(history.name, arrivals, months, LEAST_OF_A_HISTORY)
 
     def checks_on(self, month: date, checks: Checks) -> Checks:
         """Rules that held on the rows of several months, counting only those of this one."""

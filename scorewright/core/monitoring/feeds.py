@@ -11,6 +11,9 @@ from scorewright.core.months import Month, add_months, format_month
 from scorewright.core.value import Value
 
 USUAL_MONTHS = 3
+# An extract of applicants' histories thins out towards its end, as fewer of those with a row in a
+# month have applied yet: its last month has a third of the rows of the three before.
+LEAST_OF_A_HISTORY = 1 / 4
 
 
 class Slice(Value):
@@ -51,13 +54,15 @@ class Feed(Value):
         return counts
 
 
-def shortfall(name: str, arrivals: Mapping[date, int], months: list[date]) -> Iterator[Alert]:
-    """A steady table whose rows stop in one of `months` is broken. One that halves is suspect."""
+def shortfall(
+    name: str, arrivals: Mapping[date, int], months: list[date], least: float = 1 / 2
+) -> Iterator[Alert]:
+    """A steady table whose rows stop in one of `months` is broken. Under `least`, it is suspect."""
     for month in months:
         before = [arrivals.get(add_months(month, -back), 0) for back in range(1, USUAL_MONTHS + 1)]
         rows, usual = arrivals.get(month, 0), median(before)
-        # Beyond halving, the fall must be more than chance gives a count of that size.
-        if min(before) >= ENOUGH_ROWS and rows < min(usual / 2, usual - 4 * usual**0.5):
+        # Beyond that share, the fall must be more than chance gives a count of that size.
+        if min(before) >= ENOUGH_ROWS and rows < min(usual * least, usual - 4 * usual**0.5):
             message = (
                 f"{name} has {rows:,} rows for {format_month(month)}, against {usual:,.0f} in a "
                 "usual month. Look for a missing partition or a partial load."
