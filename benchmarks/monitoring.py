@@ -5,17 +5,14 @@ python benchmarks/monitoring.py backfill [--a-month N] [--months N]
 """
 
 import argparse
-import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from doors import command, running_server
 from harness import measure, print_table, timed, verdict
 
 COLUMNS, BASELINE_ROWS = 15, 100_000
@@ -85,21 +82,13 @@ def stability(rows: int) -> None:
     print(f"\n{ratio:.1f} times as fast; the target of 10 is {verdict(ratio >= 10)}.")
 
 
-def command(*words: object) -> dict:
-    line = [sys.executable, "-m", "scorewright", *map(str, words), "--json"]
-    done = subprocess.run(line, capture_output=True, text=True, cwd=tempfile.gettempdir())
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return json.loads(done.stdout)
-
-
 def live_project(folder: Path, a_month: int, months: list[str], as_of: str) -> Path:
     from scorewright.synthetic import write_demo
 
     span = len(months) + EARLIER_MONTHS
     project = write_demo(folder, a_month * span, months=span)
     project.write_text(project.read_text().replace('window = "auto"', f"window = {WINDOW}"))
-    run = command("develop", project, "--as-of", as_of)["run_dir"]
+    run = command("develop", project, "--as-of", as_of).value["run_dir"]
     command("promote", project, run, "--effective", months[0], "--force", "A benchmark")
     return project
 
@@ -107,35 +96,25 @@ def live_project(folder: Path, a_month: int, months: list[str], as_of: str) -> P
 def backfill(a_month: int, count: int) -> None:
     """Both start with no finished step. Each single run may reuse those of the runs before it."""
     from scorewright.core.months import add_months, format_month
-    from scorewright.flows.embedded import EmbeddedServer
     from scorewright.synthetic.plan import Plan
 
     as_of, *months = (format_month(add_months(Plan.last_month, n)) for n in range(-count, 1))
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch, "prefect")
-        home.mkdir()
-        server = EmbeddedServer(home)
-        try:
-            os.environ["PREFECT_HOME"], os.environ["PREFECT_API_URL"] = str(home), server.url()
-            os.environ["PREFECT_API_AUTH_STRING"] = server.password
-            project = live_project(Path(scratch, "lender"), a_month, months, as_of)
-            ways = {
-                "One backfill": lambda: command(
-                    "backfill", project, "--from", months[0], "--to", months[-1]
-                )["months"],
-                "Separate runs": lambda: [
-                    command("monitor", project, "--month", m) for m in months
-                ],
-            }
-            seconds, figures = {}, []
-            for name, way in ways.items():
-                for folder in ("steps", "monitoring"):
-                    shutil.rmtree(project.parent / "workspace" / folder, ignore_errors=True)
-                started = time.perf_counter()
-                figures.append([(m["psi"], m["csi"], m["gini"], m["alerts"]) for m in way()])
-                seconds[name] = time.perf_counter() - started
-        finally:
-            server.stop()
+    with tempfile.TemporaryDirectory() as scratch, running_server():
+        project = live_project(Path(scratch, "lender"), a_month, months, as_of)
+        whole = "backfill", project, "--from", months[0], "--to", months[-1]
+        ways = {
+            "One backfill": lambda: command(*whole).value["months"],
+            "Separate runs": lambda: [
+                command("monitor", project, "--month", m).value for m in months
+            ],
+        }
+        seconds, figures = {}, []
+        for name, way in ways.items():
+            for folder in ("steps", "monitoring"):
+                shutil.rmtree(project.parent / "workspace" / folder, ignore_errors=True)
+            started = time.perf_counter()
+            figures.append([(m["psi"], m["csi"], m["gini"], m["alerts"]) for m in way()])
+            seconds[name] = time.perf_counter() - started
     print_table(
         f"{count} months of {a_month:,} applications", ["Way", "Seconds"], list(seconds.items())
     )
