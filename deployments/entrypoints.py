@@ -13,12 +13,11 @@ from pydantic import Field
 from scorewright import flows
 from scorewright.core.errors import InputError
 from scorewright.core.months import format_month
+from scorewright.deployments import PROJECT_VARIABLE
 from scorewright.flows.definition import flow
 from scorewright.flows.scheduling import month_to_run, run_name
 from scorewright.settings.project import Project, load_project
 from scorewright.storage.workspace import Workspace
-
-PROJECT_VARIABLE = "SCOREWRIGHT_PROJECT"
 
 _MONTH = r"[12]\d{3}-(0[1-9]|1[0-2])"
 Month = Annotated[str, Field(pattern=f"^{_MONTH}$")]

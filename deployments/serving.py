@@ -18,7 +18,7 @@ from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from scorewright.core.errors import InputError
-from scorewright.deployments import entrypoints
+from scorewright.deployments import PROJECT_VARIABLE, entrypoints
 from scorewright.flows.scheduling import run_name
 from scorewright.settings.project import Project
 
@@ -52,7 +52,7 @@ def schedules_of(project: Project) -> dict[str, Schedule]:
 
 def serve(project: Project, ready: Callable[[], None]) -> None:
     """Each run is a child process. They go one at a time, so that months stay in order."""
-    os.environ[entrypoints.PROJECT_VARIABLE] = str(project.file)
+    os.environ[PROJECT_VARIABLE] = str(project.file)
     os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may stand in for a module.
     # A pause would drop the coming runs, and with them any month that falls due while we are down.
     runner = Runner(query_seconds=POLL_SECONDS, limit=1, pause_on_shutdown=False)

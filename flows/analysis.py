@@ -6,13 +6,12 @@ from scorewright.core.errors import InputError
 from scorewright.core.months import format_month, parse_month
 from scorewright.flows.definition import flow
 from scorewright.flows.stages import analyse, open_book
+from scorewright.flows.working import working_on
 from scorewright.report.blocks import figure, key_figures, section, show, warning
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.settings.project import load_project
-from scorewright.storage.workspace import Workspace
 from scorewright.tasks.inputs import check_all, read_inputs
 from scorewright.tasks.publish import Contents, publish
-from scorewright.tasks.step import job
 from scorewright.tasks.summaries import PortfolioSummary
 
 
@@ -26,7 +25,7 @@ def portfolio(project: Path, as_of: str | None = None) -> PortfolioSummary:
     """
     loaded = load_project(project)
     settings, month = loaded.settings, parse_month(as_of) if as_of else None
-    with job(Workspace(root=loaded.workspace)):
+    with working_on(loaded):
         inputs = read_inputs(loaded, histories=(), last=month)
         checks = check_all(inputs, settings, month)
         book = open_book(inputs, settings, month)

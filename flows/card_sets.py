@@ -14,6 +14,7 @@ from scorewright.flows.preparation import Prepared
 from scorewright.flows.rejects import FITTED_ON, allow_for_rejects
 from scorewright.storage.table import Table
 from scorewright.tasks.fitting import fit_on_development
+from scorewright.tasks.mapping import mapped
 from scorewright.tasks.segment_evidence import review_segments
 from scorewright.tasks.segments import Aligned, align_card, find_segments
 from scorewright.tasks.sources import (
@@ -23,7 +24,6 @@ from scorewright.tasks.sources import (
     group_by_source,
     review_sources,
 )
-from scorewright.tasks.step import concurrently
 
 CARDS_AT_ONCE = 2
 
@@ -45,7 +45,8 @@ def by_segment(run: Prepared, pooled: Fit, card: Card, infers: bool) -> tuple[Ca
     """With `infers`, each segment's rejects are inferred from its own accepts."""
     settings = run.settings.segments
     found = find_segments(run.sample, run.features, run.definitions, pooled, settings, run.seed)
-    fitted = concurrently(
+    fitted = mapped(
+        "Make a segment's card",
         lambda sample: _segment_card(run, pooled, card, sample, infers),
         found.samples.values(),
         CARDS_AT_ONCE,
@@ -117,7 +118,7 @@ def _combine(
             return None
         return found.card
 
-    cards = concurrently(sub_card, groups, CARDS_AT_ONCE)
+    cards = mapped("Make a source's card", sub_card, groups, CARDS_AT_ONCE)
     if not (made := [(group, card) for group, card in zip(groups, cards, strict=True) if card]):
         raise NoCardError("[sources] No source's features can tell goods from bads.")
     return combine_sources(made, training, *tables, sources, scale, fallbacks=only is None)

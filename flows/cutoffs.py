@@ -6,12 +6,11 @@ from scorewright.core.errors import InputError
 from scorewright.core.features import FeatureSet, matching
 from scorewright.flows.decision import Judged, decide
 from scorewright.flows.definition import flow
+from scorewright.flows.working import working_on
 from scorewright.settings.project import Project, load_project
 from scorewright.settings.strategy import Cutoff
 from scorewright.storage.runs import Run
-from scorewright.storage.workspace import Workspace
 from scorewright.tasks.publish import publish
-from scorewright.tasks.step import job
 from scorewright.tasks.summaries import Development, Dossier
 
 
@@ -31,7 +30,7 @@ def cutoff(
     rules = loaded.settings.cutoff.overruled(approve, refer)
     settings = loaded.settings.model_copy(update={"cutoff": rules})
     judged = _judged(parent, loaded)
-    with job(Workspace(root=loaded.workspace)):
+    with working_on(loaded):
         contents, summary = decide(judged, settings)
         followed = settings.model_dump(
             mode="json", include={"grades", "cutoff", "reasons", "rules"}

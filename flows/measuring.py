@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 
-import polars as pl
-
 from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.month import Terms
@@ -13,10 +11,10 @@ from scorewright.core.months import format_month
 from scorewright.flows.cohorts import Scored, score_cohorts
 from scorewright.tasks.audits import Audited, audit_entry, audit_production
 from scorewright.tasks.inputs import check_all
+from scorewright.tasks.mapping import mapped
 from scorewright.tasks.month_figures import measure_month
 from scorewright.tasks.month_inputs import PRODUCTION, REKEYED, MonthInputs, read_months
 from scorewright.tasks.month_results import Measured, MonthStore, key_of_month
-from scorewright.tasks.step import concurrently
 from scorewright.tasks.watched import Watched
 
 MOST_AT_ONCE = 8
@@ -54,7 +52,7 @@ def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
         except InputError as error:
             return error
 
-    outcomes = concurrently(one, stale, min(pl.thread_pool_size(), MOST_AT_ONCE))
+    outcomes = mapped("Monitor a month", one, stale, MOST_AT_ONCE)
     return found | dict(zip(stale, outcomes, strict=True))
 
 

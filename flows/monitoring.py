@@ -11,6 +11,7 @@ from scorewright.core.months import parse_month
 from scorewright.flows.definition import flow
 from scorewright.flows.measuring import Outcome, measure_months
 from scorewright.flows.scheduling import month_to_run
+from scorewright.flows.working import working_on
 from scorewright.report.blocks import Section
 from scorewright.report.sections.monitoring_trends import backfill_section
 from scorewright.settings.project import Project, load_project
@@ -20,7 +21,6 @@ from scorewright.storage.workspace import Workspace
 from scorewright.tasks.month_results import MonthStore
 from scorewright.tasks.month_summaries import Backfill, Failure, MonthSummary
 from scorewright.tasks.prefect_ui import emit_alert, show_run
-from scorewright.tasks.step import job
 from scorewright.tasks.watched import Watched, card_for, promoted
 
 MOST_MONTHS = 240
@@ -95,10 +95,9 @@ def _monitor(project: Project, months: Sequence[date], run: Path | None) -> _Don
                 challengers[month] = rival
         except InputError as error:
             refused[month] = error
-    workspace = Workspace(root=project.workspace)
-    with job(workspace):
+    with working_on(project):
         done, rivals = _series(cards), _series(challengers)
-    StepStore(workspace.steps).prune()
+    StepStore(Workspace(root=project.workspace).steps).prune()
     for month, summary in done.months.items():
         # A challenger's trouble must not cost the live card its month.
         trouble = rivals.errors.get(month) or refused.pop(month, None)

@@ -10,11 +10,11 @@ from scorewright.flows.cutoffs import require_usable, with_parents_cutoff
 from scorewright.flows.definition import flow
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared, prepare
+from scorewright.flows.working import working_on
 from scorewright.report.sections.fit import fit_sections
 from scorewright.settings.project import Project, load_project
 from scorewright.storage.runs import Run
 from scorewright.storage.table import Table
-from scorewright.storage.workspace import Workspace
 from scorewright.tasks.labels import Definition
 from scorewright.tasks.renewal import (
     Recency,
@@ -24,7 +24,6 @@ from scorewright.tasks.renewal import (
     recent_sample,
 )
 from scorewright.tasks.split import ENOUGH_BADS
-from scorewright.tasks.step import job
 from scorewright.tasks.summaries import Development
 
 BADS_FOR_A_LINE = 500
@@ -51,7 +50,7 @@ def recalibrate(
     """
     loaded, parent = load_project(project), Run(run)
     recency = Recency(months=months, wanted_bads=BADS_FOR_A_LINE)
-    with job(Workspace(root=loaded.workspace)):
+    with working_on(loaded):
         # The level is what time moves most, so the latest months belong in the fit.
         recent = _prepare(loaded, parent, as_of, recency, oot_months=0)
         line = fit_line(parent.card, recent.sample, recent.features, bad_rate, level_only)
@@ -75,7 +74,7 @@ def refit(
     """
     loaded, parent = load_project(project), Run(run)
     recency = Recency(months=months, wanted_bads=ENOUGH_BADS)
-    with job(Workspace(root=loaded.workspace)):
+    with working_on(loaded):
         recent = _prepare(loaded, parent, as_of, recency, oot_months=None)
         method, scale = parent.summary["method"], loaded.settings.card.scaling
         fit = fit_again(parent.card, recent.sample, recent.features, method, scale, recent.seed)

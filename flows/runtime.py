@@ -87,14 +87,14 @@ def connected() -> Iterator[None]:
     # Prefect read the environment when it was imported, which may have been before our switches.
     updates: dict[Any, str] = {k: v for k, v in SWITCHES.items() if k.startswith("PREFECT_")}
     if url := get_current_settings().api.url:
-        _require_answer(url)
+        require_answer(url)
     else:
         updates |= _embedded.settings()
     with temporary_settings(updates):
         try:
             yield
         finally:
-            _deliver()
+            deliver_records()
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def _settings_for(server: EmbeddedServer) -> dict[Any, str]:
     return {"PREFECT_API_URL": server.url()} | password
 
 
-def _require_answer(url: str) -> None:
+def require_answer(url: str) -> None:
     import httpx
     from prefect.client.orchestration import get_client
     from prefect.settings import temporary_settings
@@ -149,7 +149,7 @@ def _without_secrets(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
 
 
-def _deliver() -> None:
+def deliver_records() -> None:
     """Send the logs and task states that Prefect has queued, while the server is still up."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

@@ -7,16 +7,15 @@ from scorewright.core.months import format_month
 from scorewright.flows.cohorts import score_cohorts
 from scorewright.flows.definition import flow
 from scorewright.flows.scheduling import month_to_run
+from scorewright.flows.working import working_on
 from scorewright.report.blocks import figure, key_figures, section, show, warning
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.settings.project import load_project
-from scorewright.storage.workspace import Workspace
 from scorewright.tasks.inputs import check_all
 from scorewright.tasks.month_inputs import read_months
 from scorewright.tasks.month_scores import copy_scores, keep_scores
 from scorewright.tasks.month_summaries import ScoredMonth
 from scorewright.tasks.prefect_ui import show_run
-from scorewright.tasks.step import job
 from scorewright.tasks.watched import card_for
 
 
@@ -40,7 +39,7 @@ def score_month(
     loaded = load_project(project)
     due = month_to_run(loaded, month)
     watched = replace(card_for(loaded, due, run, outcomes=False), down=tuple(down or ()))
-    with job(Workspace(root=loaded.workspace)):
+    with working_on(loaded):
         read = read_months(watched, [due])
         checks = check_all(read.inputs, watched.settings, due)
         scored = score_cohorts(read, [due])

@@ -12,6 +12,8 @@ from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.outputs import outputs, with_outages
 from scorewright.frames import as_polars
+from scorewright.settings.places import address_of, is_remote, local_path
+from scorewright.storage.bucket import fetch
 from scorewright.storage.files import write_text
 
 
@@ -24,8 +26,11 @@ class Scorecard(Card):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        file = local_path(path)
+        if is_remote(file) and not fetch(file):
+            raise InputError(f"There is no card at {address_of(file)}.")
         try:
-            return cls.model_validate_json(Path(path).read_bytes())
+            return cls.model_validate_json(file.read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read the card {path}: {error.strerror}.") from None
         except ValidationError as error:

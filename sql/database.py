@@ -4,12 +4,14 @@ import glob
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import duckdb
 import polars as pl
 
+from scorewright.core.limits import memory_share, thread_count
 from scorewright.sql.text import quote
+from scorewright.storage.files import DRAFT
 from scorewright.storage.table import Table
 
 # DuckDB would otherwise download an extension as soon as a query mentions it.
@@ -22,9 +24,17 @@ class Database:
     Each method binds `values` to the query's `$parameters`, and ignores those that it lacks.
     """
 
+    # In a flow it is in the workspace, since the system's temporary folder may be small.
+    spill_folder: ClassVar[Path | None] = None
+
     def __init__(self, **tables: Table | None) -> None:
-        self._spill = TemporaryDirectory(prefix="scorewright-")
-        self.connection = duckdb.connect(config={**OFFLINE, "temp_directory": self._spill.name})
+        if self.spill_folder:
+            self.spill_folder.mkdir(parents=True, exist_ok=True)
+        self._spill = TemporaryDirectory(prefix=DRAFT, dir=self.spill_folder)
+        config: dict[str, Any] = {"temp_directory": self._spill.name, "threads": thread_count()}
+        if share := memory_share():
+            config["memory_limit"] = f"{share}B"
+        self.connection = duckdb.connect(config=OFFLINE | config)
         self.connection.sql("set enable_progress_bar = false; set timezone = 'UTC'")
         for name, table in tables.items():
             if table is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from scorewright.core.card import Card, Placed, bins_of, titled
 from scorewright.core.columns import as_categories
 from scorewright.core.conditions import Otherwise
+from scorewright.core.limits import runs_within
 from scorewright.core.monitoring.audits import as_comparable
 from scorewright.core.monitoring.rows import (
     PART,
@@ -28,7 +30,10 @@ from scorewright.sql.text import query
 from scorewright.storage.table import Table
 from scorewright.tasks.application_columns import named_column
 from scorewright.tasks.labels import Definition, label_cases
+from scorewright.tasks.mapping import in_parts, worker_slots
 from scorewright.tasks.step import step
+
+_BYTES_TO_SCORE_A_VALUE = 32
 
 
 class Cohorts(Value):
@@ -111,9 +116,9 @@ def score_cases(
 ) -> Table:
     """One row per case, in the form that `core.monitoring.rows` describes."""
     rows = cases.read(["id", "source_row", "month", "observed_on", "weight", "rejected"])
-    inputs = features.read(list(card.inputs))
-    placed = card.place(inputs)
-    added = [*outputs(card, inputs, placed, reasons=reasons), *_bins(card, inputs, placed)]
+    runs = runs_within(features.rows, len(card.inputs) * _BYTES_TO_SCORE_A_VALUE, worker_slots())
+    parts = in_parts("Score a partition", partial(_scored, card, features, reasons), runs)
+    added = pl.concat(parts, rechunk=True).get_columns()
     for column, setting in details.columns.items():
         values = named_column(applications, column, f"[monitoring] {setting}")
         added.append(as_comparable(values.gather(rows["source_row"])).alias(by_column(column)))
@@ -125,6 +130,12 @@ def score_cases(
         rejected="rejected" if details.decided else pl.lit(None, pl.Boolean),
     )
     return Table.write(rows, out / "rows.parquet")
+
+
+def _scored(card: Card, features: Table, reasons: bool, rows: slice) -> pl.DataFrame:
+    inputs = features.read(list(card.inputs), rows)
+    placed = card.place(inputs)
+    return outputs(card, inputs, placed, reasons=reasons).hstack(list(_bins(card, inputs, placed)))
 
 
 def _bins(card: Card, inputs: pl.DataFrame, placed: Sequence[Placed]) -> Iterator[pl.Series]:

@@ -1,12 +1,22 @@
 """From the development sample's features to a card."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from scorewright.core.binning.prebins import Prebinned, Specials, in_cells_of, prebin, require_known
+from scorewright.core.binning.sample import labelled_weights
 from scorewright.core.features import FeatureSet
-from scorewright.core.fitting.fit import Fit, fit_card
+from scorewright.core.fitting.fit import Fit, fit_prebinned
+from scorewright.core.limits import runs_within
 from scorewright.core.options import CardOptions
+from scorewright.core.weights import checked_labels, checked_weights
 from scorewright.storage.table import Table
+from scorewright.tasks.mapping import in_parts, worker_slots
 from scorewright.tasks.step import step
+
+# The value as read, its sample's copy, and room to sort.
+_BYTES_TO_CUT_A_VALUE = 24
 
 
 def special_numbers(definitions: FeatureSet) -> dict[str, list[float]]:
@@ -28,24 +38,44 @@ def fit_on_development(
     seed: int,
 ) -> Fit:
     """Learn on development alone. Of the out-of-time sample only the features are seen."""
+    names, specials = definitions.names, special_numbers(definitions)
+    require_known(list(options.characteristics), names)
+    runs = runs_within(len(names), features.rows * _BYTES_TO_CUT_A_VALUE, worker_slots())
+    cut = partial(_prebin_block, sample, features, options, specials)
+    blocks = in_parts("Pre-bin a block of columns", cut, [names[run] for run in runs])
+    now, later = (Prebinned.side_by_side(each) for each in zip(*blocks, strict=True))
     cases = sample.read(["customer", "weight", "label", "split"])
-    development, later = (cases["split"].eq_missing(name) for name in ("development", "oot"))
-    candidates = features.read(definitions.names)
-    parts = [candidates.filter(rows) for rows in (development, later)]
-    del candidates
-    rows = cases.filter(development)
-    fit = fit_card(
-        parts[0],
+    rows = cases.filter(split="development")
+    fit = fit_prebinned(
+        now,
         rows["label"],
         rows["weight"],
         options,
-        specials=special_numbers(definitions),
-        later=parts[1] if later.any() else None,
-        later_weights=cases["weight"].filter(later) if later.any() else None,
+        later=later if later.rows else None,
+        later_weights=cases.filter(split="oot")["weight"],
         groups=rows["customer"],
         seed=seed,
     )
     return _described(fit, definitions)
+
+
+def _prebin_block(
+    sample: Table, features: Table, options: CardOptions, specials: Specials, names: Sequence[str]
+) -> tuple[Prebinned, Prebinned]:
+    """The development rows and the out-of-time rows, at a byte a value."""
+    cases = sample.read(["weight", "label", "split"])
+    rows = cases.filter(split="development")
+    weights = labelled_weights(
+        checked_labels(rows["label"], rows.height), checked_weights(rows["weight"], rows.height)
+    )
+    block = features.read(names)
+    now, later = (block.filter(cases["split"].eq_missing(name)) for name in ("development", "oot"))
+    del block
+    own = {name: each for name, each in options.characteristics.items() if name in names}
+    codes = {name: each for name, each in specials.items() if name in names}
+    cut = prebin(now, weights, options.model_copy(update={"characteristics": own}), codes)
+    wanted = [c for c in cut.columns if c.overrides.force != "out" and later.height]
+    return cut, in_cells_of(wanted, later)
 
 
 def _described(fit: Fit, definitions: FeatureSet) -> Fit:

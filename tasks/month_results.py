@@ -19,6 +19,7 @@ from scorewright.report.page import render_page
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.report.sections.monitoring import month_sections, verdict_section
 from scorewright.report.sections.monitoring_trends import trend_sections
+from scorewright.storage.bucket import send
 from scorewright.storage.files import fingerprint, whole, write_text
 from scorewright.storage.history import MonthlyResults
 from scorewright.storage.live import Promotions
@@ -110,6 +111,8 @@ class MonthStore:
             ]
             sections = trend_sections(history, marks)
             write_text(self.trends, render_page(project.name, self._title("trends"), sections))
+            send(self.results.folder / HISTORY)
+            send(self.trends)
 
     def _alerts(self, measured: Measured) -> list[Alert]:
         month_before = add_months(measured.terms.month, -1)

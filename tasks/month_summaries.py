@@ -1,6 +1,5 @@
 """What the monthly flows found, in short."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -10,6 +9,7 @@ from scorewright.core.monitoring.alerts import Alert, Verdict
 from scorewright.core.months import Month
 from scorewright.core.value import Value
 from scorewright.storage.runs import RunSummary
+from scorewright.storage.table import Place
 
 Standing = Literal["live", "challenger", "retrospective"]
 
@@ -32,7 +32,7 @@ class MonthSummary(RunSummary):
     verdict: Verdict
     reasons: tuple[str, ...]
     not_assessed: dict[str, str] = Field(default_factory=dict)
-    trends: Path
+    trends: Place
     challenger: "MonthSummary | None" = None
 
 
@@ -44,7 +44,7 @@ class Failure(Value):
 class Backfill(Value):
     months: tuple[MonthSummary, ...]
     failed: tuple[Failure, ...]
-    trends: Path
+    trends: Place
 
 
 class ScoredMonth(RunSummary):
@@ -54,5 +54,5 @@ class ScoredMonth(RunSummary):
     rows: int
     excluded: dict[str, int]
     mean_score: float | None
-    scores: Path
+    scores: Place
     checks: Checks = Field(default_factory=Checks, exclude=True)

@@ -4,6 +4,7 @@ Prefect sends an error's text and traceback to the server, and pickles a failed 
 its result storage. So inside Prefect a stand-in travels in the error's place.
 """
 
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from contextlib import contextmanager
 from polars.exceptions import PanicException
 
 from scorewright.core.errors import InputError
+from scorewright.storage.faults import lack_of_room
+
+_ELSEWHERE = "To see the values, run without dask_scheduler."
 
 
 class RedactedError(Exception):
@@ -18,7 +22,13 @@ class RedactedError(Exception):
         super().__init__(_safe_text(original))
         self.original = original
 
-    def __reduce__(self) -> tuple[type[Exception], tuple[str]]:
+    def __reduce__(self) -> tuple[type[Exception], tuple[object]]:
+        """Only the safe text leaves the process. Bad input and a full disk stay what they are."""
+        original = self.original
+        if isinstance(original, InputError):
+            return RedactedError, (InputError(str(self), _ELSEWHERE if original.private else ""),)
+        if code := lack_of_room(original):
+            return RedactedError, (OSError(code, os.strerror(code)),)
         return RuntimeError, (str(self),)
 
 

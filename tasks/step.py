@@ -3,14 +3,23 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
+from pkgutil import resolve_name
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    get_type_hints,
+)
 from weakref import WeakValueDictionary
 
 import duckdb
@@ -26,27 +35,40 @@ if TYPE_CHECKING:
     from prefect import Task
 
 Inputs = ParamSpec("Inputs")
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 RETRY_DELAYS = [2.0, 10.0]
 progress = logging.getLogger("scorewright.progress")
 
 
-@dataclass(frozen=True)
+class Cluster(Protocol):
+    slots: int
+
+    def map(self, title: str, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
+
+
+@dataclass
 class Job:
-    """What the steps of one flow run share."""
+    """What the steps of one flow run share. A worker's is `quiet`: the flow reports for it."""
 
     workspace: Workspace
+    quiet: bool = False
+    cluster: Cluster | None = None
     timings: list[StepTiming] = field(default_factory=list)
+
+    def note(self, timing: StepTiming) -> None:
+        self.timings.append(timing)
+        if not self.quiet:
+            taken = "reused" if timing.reused else f"{timing.seconds:.1f} s"
+            progress.info("%-42s %s", timing.step, taken)
 
 
 _JOB: ContextVar[Job] = ContextVar("job")
 
 
 @contextmanager
-def job(workspace: Workspace) -> Iterator[Job]:
-    token = _JOB.set(Job(workspace))
+def job(workspace: Workspace, quiet: bool = False) -> Iterator[Job]:
+    token = _JOB.set(Job(workspace, quiet))
     try:
         with room_reported(workspace), in_use(workspace):
             yield _JOB.get()
@@ -58,20 +80,9 @@ def current_job() -> Job:
     return _JOB.get()
 
 
-def concurrently(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> list[Result]:
-    """Results in the items' order, from threads that are inside this flow run and its job.
-
-    `work` may open a `job` of its own, to keep its timings apart. The first error is raised, and
-    items that have not started by then never do.
-    """
-    pool = ThreadPoolExecutor(threads)
-    try:
-        futures = [pool.submit(copy_context().run, work, item) for item in items]
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(cancel_futures=True)
+def current_cluster() -> Cluster | None:
+    """None also outside a job, and on a worker."""
+    return shared.cluster if (shared := _JOB.get(None)) else None
 
 
 _turns: "WeakValueDictionary[tuple[str, str], threading.Lock]" = WeakValueDictionary()
@@ -93,10 +104,12 @@ class Step(Generic[Inputs, Result]):
         shared = current_job()
         with restored():
             result, timing = self._task(lambda: self._run(shared.workspace, args, kwargs))
-        shared.timings.append(timing)
-        note = "reused" if timing.reused else f"{timing.seconds:.1f} s"
-        progress.info("%-42s %s", self.title, note)
+        shared.note(timing)
         return result
+
+    def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
+        """It reaches a worker by name, as a function would."""
+        return resolve_name, (f"{self.work.__module__}:{self.work.__name__}",)
 
     def _run(self, workspace: Workspace, args: Any, kwargs: Any) -> tuple[Result, StepTiming]:
         started = time.perf_counter()
@@ -116,19 +129,21 @@ class Step(Generic[Inputs, Result]):
 
     @cached_property
     def _task(self) -> "Task[..., tuple[Result, StepTiming]]":
-        from prefect import Task
-        from prefect.cache_policies import NO_CACHE
-
-        return Task(
-            _call,
-            name=self.title,
+        return plain_task(
+            self.title,
             description=self.work.__doc__,
-            cache_policy=NO_CACHE,
-            persist_result=False,
             retries=len(RETRY_DELAYS),
             retry_delay_seconds=RETRY_DELAYS,
             retry_condition_fn=lambda task, run, state: _may_pass(state.data),
         )
+
+
+def plain_task(title: str, **options: Any) -> "Task[..., Any]":
+    """A task that calls its one argument, `work`. Prefect keeps neither that nor the result."""
+    from prefect import Task
+    from prefect.cache_policies import NO_CACHE
+
+    return Task(_call, name=title, cache_policy=NO_CACHE, persist_result=False, **options)
 
 
 def _call(work: Callable[[], Result]) -> Result:

@@ -13,6 +13,7 @@ from scorewright.core.months import add_months, format_month, parse_month
 from scorewright.settings.features import History
 from scorewright.settings.gates import Gates
 from scorewright.settings.label import Label
+from scorewright.settings.places import local_path
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.sample import Snapshots
 from scorewright.storage.files import fingerprint
@@ -201,7 +202,7 @@ def promoted(project: Project, month: date, role: Role, outcomes: bool) -> Watch
 def card_for(project: Project, month: date, run: Path | None, outcomes: bool) -> Watched:
     """The run that is named, or else the card that was live in that month."""
     if run is not None:
-        return Watched(project, run.resolve(), "retrospective", None, outcomes)
+        return Watched(project, local_path(run).resolve(), "retrospective", None, outcomes)
     if live := promoted(project, month, "live", outcomes):
         return live
     raise InputError(

@@ -7,9 +7,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
+from pathlib import Path
 
 from scorewright.cli.result import Result
 from scorewright.core.errors import InputError
+from scorewright.settings.pools import size_pools, size_pools_for, thread_number
 
 # Each is a module of this package, imported only when it is called.
 COMMANDS = {
@@ -42,6 +44,7 @@ def console() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    _size_pools(words)
     args = _parser(words).parse_args(words)
     try:
         with redirect_stdout(sys.stderr):  # Whatever a library prints must not spoil the JSON.
@@ -54,6 +57,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _failed(args, INTERRUPTED, "interrupted.")
     print(json.dumps(result.summary, allow_nan=False) if args.json else result.text)
     return result.status
+
+
+def _size_pools(words: Sequence[str]) -> None:
+    """Polars sizes its pool when it is imported, which reading the arguments can already do."""
+    for word in words:
+        if word.endswith(".toml"):
+            size_pools_for(Path(word))
+    early = argparse.ArgumentParser(prog="scorewright", add_help=False, allow_abbrev=False)
+    early.add_argument("--threads", type=thread_number)
+    if threads := early.parse_known_args(words)[0].threads:
+        size_pools(threads)
 
 
 def _parser(words: Sequence[str]) -> argparse.ArgumentParser:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from scorewright.cli.result import Result
 from scorewright.cli.session import add_project, flows_for, month
+from scorewright.settings.places import local_path
 
 if TYPE_CHECKING:
     from scorewright.tasks.month_summaries import MonthSummary
@@ -54,4 +55,4 @@ def month_lines(found: "MonthSummary") -> list[str]:
 
 
 def _absolute(path: str) -> Path:
-    return Path(path).resolve()
+    return local_path(path).resolve()

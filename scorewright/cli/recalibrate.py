@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scorewright.cli import refit
 from scorewright.cli.result import Result
 from scorewright.cli.session import flows_for
+from scorewright.settings.places import local_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    paths = args.project.resolve(), args.run_dir.resolve()
+    paths = args.project.resolve(), local_path(args.run_dir).resolve()
     with flows_for(args.project) as flows:
         found = flows.recalibrate(*paths, args.as_of, args.months, args.bad_rate, args.level_only)
     return refit.against_parent(found)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from scorewright.cli.develop import in_words
 from scorewright.cli.result import Result
 from scorewright.cli.session import add_as_of, add_project, flows_for
+from scorewright.settings.places import local_path
 
 if TYPE_CHECKING:
     from scorewright.tasks.summaries import Development
@@ -22,7 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     with flows_for(args.project) as flows:
-        found = flows.refit(args.project.resolve(), args.run_dir.resolve(), args.as_of, args.months)
+        found = flows.refit(
+            args.project.resolve(), local_path(args.run_dir).resolve(), args.as_of, args.months
+        )
     return against_parent(found)
 
 

@@ -8,6 +8,7 @@ from scorewright.cli.result import Result
 from scorewright.core.errors import InputError
 from scorewright.scorecard import Scorecard
 from scorewright.scoring import Scored, check_target, score_file
+from scorewright.settings.pools import thread_number
 from scorewright.settings.sources import FileFormat
 
 
@@ -19,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help=purpose)
     add("--reasons", action="store_true", help="add up to four adverse-action reasons")
     add("--points", action="store_true", help="add each characteristic's points")
+    add("--threads", type=thread_number, metavar="N", help="default: one for each core")
     for state, purpose in (("down", "score without it"), ("up", "its blanks are no outage")):
         add(f"--{state}", action="append", default=[], metavar="SOURCE", help=purpose)
     add = parser.add_argument_group("a project's month, in place of FILE").add_argument
@@ -55,6 +57,8 @@ def _score_month(args: Namespace) -> Result:
         raise InputError(
             "FILE, --reasons, --points, --up and the reading options do not go with --month."
         )
+    if args.threads:
+        raise InputError("With --month, set threads in the project file.")
     from scorewright.cli.score_month import score_month
 
     return score_month(args.card, args.month, args.run_dir, args.out, args.down)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from scorewright.cli.result import Result
 from scorewright.cli.session import flows_for
+from scorewright.settings.places import local_path
 
 
 def score_month(
@@ -14,7 +15,7 @@ def score_month(
     if out:
         writer_for(out)  # An unknown extension is refused before any work.
     with flows_for(project) as flows:
-        paths = (path and path.resolve() for path in (run, out))
+        paths = (path and local_path(path).resolve() for path in (run, out))
         found = flows.score_month(project.resolve(), month, *paths, down=down)
     left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in found.excluded.items())
     lines = [

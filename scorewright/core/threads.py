@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import polars as pl
+from scorewright.core.limits import thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,8 +21,8 @@ def row_blocks(rows: int) -> list[slice]:
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], rows: int
 ) -> list[Result]:
-    """Results in the items' order, on as many threads as Polars has if `rows` repays them."""
+    """Results in the items' order, on all our threads if `rows` repays them."""
     if rows < _ROWS_WORTH_THREADS:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, items))

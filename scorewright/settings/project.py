@@ -11,11 +11,13 @@ from scorewright.core.options import CardOptions
 from scorewright.core.predicates import columns_read
 from scorewright.core.segments.outages import MOST_SOURCES
 from scorewright.core.value import Value
+from scorewright.settings.compute import Compute
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import Features, History
 from scorewright.settings.gates import Gates
 from scorewright.settings.label import Label
 from scorewright.settings.monitoring import Monitoring
+from scorewright.settings.places import local_path
 from scorewright.settings.portfolio import Portfolio
 from scorewright.settings.problems import explain, explain_syntax
 from scorewright.settings.reasons import Reasons
@@ -33,7 +35,7 @@ OWN_HISTORY = "account"
 _TABLE_NAMES = ("applications", "performance", "events")
 
 
-class Settings(Value):
+class Settings(Compute):
     """What a project file says."""
 
     name: str | None = None
@@ -174,7 +176,8 @@ class Project(Value):
 
     @property
     def workspace(self) -> Path:
-        return (self.folder / Path(self.settings.workspace).expanduser()).resolve()
+        """For a workspace on S3, its place in this machine's cache."""
+        return (self.folder / local_path(self.settings.workspace).expanduser()).resolve()
 
 
 def load_project(path: Path | str) -> Project:

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from scorewright.storage.bucket import require_bucket
 from scorewright.storage.files import DRAFTS, remove
 from scorewright.storage.steps import StepStore
 from scorewright.storage.workspace import Workspace
@@ -20,6 +21,7 @@ def in_use(workspace: Workspace) -> Iterator[None]:
 
     Each user holds a shared lock, which dies with its process. SQLite's works on every system.
     """
+    require_bucket(workspace.root)
     workspace.root.mkdir(parents=True, exist_ok=True)
     path = workspace.root / ".in-use"
     if not path.exists():
@@ -43,7 +45,7 @@ def _sweep(workspace: Workspace) -> None:
     StepStore(workspace.steps).drop_unfinished()
     # Not the root itself, which may hold the user's own files or another workspace.
     monthly = workspace.promotions, workspace.monitoring, workspace.scores
-    for folder in (workspace.runs, workspace.steps, workspace.breaches, *monthly):
+    for folder in (workspace.runs, workspace.steps, workspace.spill, workspace.breaches, *monthly):
         for draft in list(folder.rglob(DRAFTS)):
             remove(draft)
 

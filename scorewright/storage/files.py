@@ -10,14 +10,15 @@ from uuid import uuid4
 
 import xxhash
 
-DRAFTS = ".draft-*"
+DRAFT = ".draft-"
+DRAFTS = f"{DRAFT}*"
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """Give a hidden path to make a file or folder at, which becomes `path` only on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid4().hex[:12]}{''.join(path.suffixes)}")
+    draft = path.with_name(f"{DRAFT}{uuid4().hex[:12]}{''.join(path.suffixes)}")
     try:
         yield draft
         _flush(draft)

@@ -9,7 +9,10 @@ from pydantic import ValidationError
 from scorewright.core.errors import InputError
 from scorewright.core.months import Month, format_month
 from scorewright.core.value import Value
+from scorewright.settings.places import is_remote
+from scorewright.storage.bucket import claim, fetch_folder, find
 from scorewright.storage.files import write_text
+from scorewright.storage.table import Place
 from scorewright.storage.workspace import Workspace
 
 Role = Literal["live", "challenger"]
@@ -24,7 +27,7 @@ class Promotion(Value):
     format_version: Literal[1] = 1
     action: Literal["promote", "roll back"]
     role: Role
-    run: Path | None
+    run: Place | None
     card_fingerprint: str | None
     effective: Month
     recorded: datetime
@@ -46,9 +49,12 @@ class Promotions:
 
     def __init__(self, workspace: Workspace) -> None:
         self.folder = workspace.promotions
+        self._last: int | None = None
 
     def entries(self) -> list[Promotion]:
-        return [_read(file) for file in self._files()]
+        files, self._last = self._list()
+        fetch_folder(self.folder)
+        return [_read(file) for file in files]
 
     def at(self, month: date, role: Role = "live") -> Promotion | None:
         """The latest entry that had taken effect by that month, if it names a run."""
@@ -64,12 +70,23 @@ class Promotions:
         return standing
 
     def append(self, entry: Promotion) -> None:
-        """The caller holds the folder's lock."""
-        number = max((int(file.stem) for file in self._files()), default=0) + 1
-        write_text(self.folder / f"{number:06}.json", entry.model_dump_json(indent=2) + "\n")
+        """Follows the entries last read. The caller holds the folder's lock."""
+        last = self._last if self._last is not None else self._list()[1]
+        file, text = self.folder / f"{last + 1:06}.json", entry.model_dump_json(indent=2) + "\n"
+        if not is_remote(file):
+            write_text(file, text)
+        elif entry.run and entry.run.is_absolute() and not is_remote(entry.run):
+            raise InputError(f"{entry.run} is on this machine only, and the workspace is on S3.")
+        elif not claim(file, text):
+            raise InputError(
+                "Another machine changed the promotions meanwhile, so this entry was not made. "
+                "See --history, and try again."
+            )
+        self._last = last + 1
 
-    def _files(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{'[0-9]' * 6}.json"))
+    def _list(self) -> tuple[list[Path], int]:
+        files = find(self.folder, f"{'[0-9]' * 6}.json")
+        return files, max((int(file.stem) for file in files), default=0)
 
 
 def _read(file: Path) -> Promotion:

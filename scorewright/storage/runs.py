@@ -18,10 +18,15 @@ from scorewright.core.errors import InputError
 from scorewright.core.features import FeatureSet
 from scorewright.core.months import Month
 from scorewright.core.value import Value
+from scorewright.settings.places import address_of, local_path
+from scorewright.storage.bucket import fetch, fetch_folder, send_folder
 from scorewright.storage.files import whole
-from scorewright.storage.table import Table
+from scorewright.storage.table import Place, Table
 
 Document = TypeVar("Document")
+
+# Only a finished run has it.
+MANIFEST = "manifest.json"
 
 
 class StepTiming(Value):
@@ -50,7 +55,7 @@ class Manifest(Value):
 class RunSummary(Value):
     """What a flow returns and `summary.json` holds."""
 
-    run_dir: Path = Path()
+    run_dir: Place = Path()
     warnings: tuple[str, ...] = ()
 
 
@@ -58,9 +63,11 @@ class Run:
     """A finished run's folder. Documents and tables are named without their extension."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
-        if not self.has("manifest.json"):
-            raise InputError(f"{folder} is not a run's folder: it holds no manifest.json.")
+        self.folder = local_path(folder).resolve()
+        if not self.has(MANIFEST):
+            named = address_of(local_path(folder))
+            raise InputError(f"{named} is not a run's folder: it holds no {MANIFEST}.")
+        fetch_folder(self.folder, lambda file: file.suffix != ".parquet")  # Tables come when read.
         self.manifest = self.document("manifest", Manifest)
 
     @property
@@ -81,7 +88,7 @@ class Run:
         return self.document("summary", dict[str, Any])
 
     def has(self, file: str) -> bool:
-        return (self.folder / file).is_file()
+        return fetch(self.folder / file)
 
     def document(self, name: str, shape: type[Document]) -> Document:
         path = self._file(f"{name}.json")
@@ -110,6 +117,7 @@ class Run:
         return {name: self.document(name, object) for name in names}
 
     def _names(self, suffix: str) -> list[str]:
+        fetch_folder(self.folder, lambda file: file.suffix == suffix)
         files = sorted(self.folder.rglob(f"*{suffix}"))
         return [file.relative_to(self.folder).as_posix().removesuffix(suffix) for file in files]
 
@@ -144,3 +152,4 @@ def new_run(parent: Path) -> Iterator[RunDraft]:
     with whole(folder) as draft:
         draft.mkdir()
         yield RunDraft(draft, folder, created)
+    send_folder(folder, MANIFEST)

@@ -13,6 +13,7 @@ import xxhash
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from scorewright.storage.bucket import fetch, send
 from scorewright.storage.files import fingerprint, remove, write_text
 from scorewright.storage.table import BY_CONTENTS, Table
 
@@ -57,13 +58,15 @@ class StepStore:
     def find(self, name: str, key: str, shape: TypeAdapter[Result]) -> Result | None:
         """The stored result, if every table of it is still there and unchanged."""
         record = self._record(name, key)
+        if not fetch(record):
+            return None
         try:
             result = shape.validate_json(record.read_bytes())
             for table in _tables_in(result):
                 # A copied workspace still names the original's files, which may go at any time.
                 if self.folder not in table.path.parents:
                     return None
-                if fingerprint(table.path) != table.fingerprint:
+                if not fetch(table.path) or fingerprint(table.path) != table.fingerprint:
                     return None
                 os.utime(table.path.parent)
             os.utime(record)
@@ -81,7 +84,10 @@ class StepStore:
         try:
             out.mkdir()
             result = work(out)
+            for path in {table.path for table in _tables_in(result) if out in table.path.parents}:
+                send(path)
             write_text(self._record(name, key), shape.dump_json(result).decode())
+            send(self._record(name, key))
         except BaseException:
             remove(out)
             raise

@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import polars as pl
-from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
+from pydantic import (
+    AfterValidator,
+    PlainSerializer,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 from scorewright.core.value import Value
+from scorewright.settings.places import address_of, local_path
 from scorewright.storage.files import fingerprint
 
 # The serialisation context under which a table stands for its contents, wherever it lies.
@@ -17,8 +24,12 @@ BY_CONTENTS = "by contents"
 ROW = "__row"
 
 
+# A path that is written as its s3:// address, if it has one, so that other machines can follow it.
+Place = Annotated[Path, AfterValidator(local_path), PlainSerializer(address_of, when_used="json")]
+
+
 class Table(Value):
-    path: Path
+    path: Place
     rows: int
     fingerprint: str
 
@@ -37,8 +48,10 @@ class Table(Value):
     def scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
 
-    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        scan = self.scan()
+    def read(self, columns: Sequence[str] | None = None, rows: slice | None = None) -> pl.DataFrame:
+        scan = (
+            self.scan() if rows is None else self.scan().slice(rows.start, rows.stop - rows.start)
+        )
         return (scan if columns is None else scan.select(pl.selectors.by_name(columns))).collect()
 
     @property

@@ -17,6 +17,11 @@ class Workspace(Value):
         return self.root / "steps"
 
     @property
+    def spill(self) -> Path:
+        """Holds what a query cannot keep in memory, while it runs."""
+        return self.root / "spill"
+
+    @property
     def breaches(self) -> Path:
         """Holds the rows that broke a contract."""
         return self.root / "breaches"

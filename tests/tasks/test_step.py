@@ -1,15 +1,20 @@
 import threading
 from pathlib import Path
 
+from scorewright.core.limits import LIMITS
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.step import concurrently, job, step
+from scorewright.tasks.mapping import mapped
+from scorewright.tasks.step import job, step
 
 
-def test_threads_share_the_flow_run_and_make_a_common_step_once(prefect_server, tmp_path):
+def test_threads_share_the_flow_run_and_make_a_common_step_once(
+    prefect_server, tmp_path, monkeypatch
+):
     from prefect.runtime import flow_run
 
     from scorewright.flows.definition import flow
 
+    monkeypatch.setattr(LIMITS, "threads", 3)
     made, together = [], threading.Barrier(3)
 
     @step("Double")
@@ -24,7 +29,7 @@ def test_threads_share_the_flow_run_and_make_a_common_step_once(prefect_server, 
     @flow("threads")
     def trial(project: Path, label: str):
         with job(Workspace(root=tmp_path)):
-            return concurrently(month, [3, 1, 2], threads=3)
+            return mapped("Month", month, [3, 1, 2], at_once=3)
 
     assert trial(Path("loans.toml"), "a/b") == [("threads loans a-b", n) for n in (6, 2, 4)]
     assert sorted(made) == [0, 1, 2, 3]

@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from scorewright.core.binning.cuts import UNSUPERVISED, Ranked, equal_frequency_cuts
 from scorewright.core.bins import assign, category_positions
 from scorewright.core.card import Card
-from scorewright.core.columns import Kind, as_categories, as_numbers, category_text, natural_kind
+from scorewright.core.columns import (
+    Kind,
+    as_categories,
+    as_numbers,
+    category_text,
+    column_of,
+    natural_kind,
+)
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.options import BinningOptions, CardOptions, Overrides
@@ -63,6 +70,12 @@ class Prebinned:
     columns: tuple[Prebins, ...]
     rows: int
     unusable: Mapping[str, str]  # why each other column of the table has no cells
+
+    @classmethod
+    def side_by_side(cls, blocks: Sequence[Self]) -> Self:
+        columns = tuple(column for block in blocks for column in block.columns)
+        unusable = {name: why for block in blocks for name, why in block.unusable.items()}
+        return cls(columns, blocks[0].rows, unusable)
 
     def take(self, rows: NDArray[Any]) -> Self:
         """The rows that a mask or an array of positions picks, with the same cells."""
@@ -134,6 +147,16 @@ def hold_bins(card: Card, features: pl.DataFrame) -> Prebinned:
         for c in card.characteristics
     )
     return Prebinned(columns, features.height, {})
+
+
+def in_cells_of(columns: Sequence[Prebins], features: pl.DataFrame) -> Prebinned:
+    """Other rows, in the cells that `columns` were cut into."""
+
+    def placed(column: Prebins) -> Prebins:
+        values = column_of(features, column.name)
+        return replace(column, cells=cells_of(column.kind, column.conditions, values))
+
+    return Prebinned(tuple(map_in_threads(placed, columns, features.height)), features.height, {})
 
 
 def cells_of(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Cells:

@@ -65,7 +65,7 @@ def fit_prebinned(
     weights: ArrayLike | None = None,
     options: CardOptions | None = None,
     *,
-    later: pl.DataFrame | None = None,
+    later: pl.DataFrame | Prebinned | None = None,
     later_weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     seed: int = 0,

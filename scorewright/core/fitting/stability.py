@@ -7,9 +7,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from scorewright.core.binning.merging import Binning
-from scorewright.core.binning.prebins import cells_of
+from scorewright.core.binning.prebins import Prebinned, in_cells_of
 from scorewright.core.binning.sample import Sample
-from scorewright.core.columns import column_of
 from scorewright.core.evaluation.stability import critical_value, psi
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.threads import map_in_threads
@@ -19,24 +18,28 @@ from scorewright.core.weights import checked_weights, effective_size
 def screen_stability(
     binnings: Sequence[Binning],
     sample: Sample,
-    later: pl.DataFrame | None,
+    later: pl.DataFrame | Prebinned | None,
     later_weights: ArrayLike | None,
     max_psi: float,
 ) -> tuple[dict[str, float], Verdicts]:
     """Each PSI, and those dropped: above the limit, and above what chance gives at these sizes."""
-    if later is None or later.is_empty():
+    if later is None:
         return {}, {}
-    weights = checked_weights(later_weights, later.height)
+    if isinstance(later, pl.DataFrame):
+        if later.is_empty():
+            return {}, {}
+        later = in_cells_of([binning.column for binning in binnings], later)
+    cells = {column.name: column.cells for column in later.columns}
+    weights = checked_weights(later_weights, later.rows)
     sizes = effective_size(sample.weights), effective_size(weights)
 
     def shift(binning: Binning) -> float:
         column = binning.column
-        cells = cells_of(column.kind, column.conditions, column_of(later, column.name))
-        counts = binning.by_bin(np.bincount(cells, weights, len(column.conditions)))
+        counts = binning.by_bin(np.bincount(cells[column.name], weights, len(column.conditions)))
         return round(psi(binning.goods + binning.bads, counts, sizes) or 0.0, 10)
 
     shifts = dict(
-        zip((b.name for b in binnings), map_in_threads(shift, binnings, later.height), strict=True)
+        zip((b.name for b in binnings), map_in_threads(shift, binnings, later.rows), strict=True)
     )
     unstable: Verdicts = {
         b.name: ("unstable", f"PSI {shifts[b.name]:.3f} out of time is above {max_psi:g}.")

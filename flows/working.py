@@ -1,0 +1,28 @@
+"""Where a flow's steps run: in the project's workspace, within its limits, on its cluster."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+
+from scorewright.core.errors import InputError
+from scorewright.settings.compute import Compute
+from scorewright.settings.project import Project
+from scorewright.storage.workspace import Workspace
+from scorewright.tasks.allowance import hold_to
+from scorewright.tasks.step import job
+
+
+@contextmanager
+def working_on(project: Project) -> Iterator[None]:
+    workspace = Workspace(root=project.workspace)
+    compute = Compute(**project.settings.model_dump(include=set(Compute.model_fields)))
+    with ExitStack() as stack:
+        shared = stack.enter_context(job(workspace))
+        stack.callback(hold_to(compute, workspace))
+        if compute.dask_scheduler:
+            if not find_spec("prefect_dask"):
+                raise InputError("dask_scheduler needs a library: pip install 'scorewright[dask]'")
+            from scorewright.flows.cluster import dask_cluster
+
+            shared.cluster = stack.enter_context(dask_cluster(compute, workspace))
+        yield

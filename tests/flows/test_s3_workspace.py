@@ -1,0 +1,139 @@
+import json
+import shutil
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from scorewright import Scorecard, flows
+from scorewright.cli.main import main
+from scorewright.core.errors import InputError
+from scorewright.settings.places import address_of, local_path
+from scorewright.storage import bucket as storage
+from scorewright.storage.history import MonthlyResults
+from scorewright.storage.live import Promotion, Promotions
+from scorewright.storage.runs import Run, new_run
+from scorewright.storage.workspace import Workspace
+from support.placed import MONTHS, developed, monitored, plain, project_with
+from support.s3 import bucket
+
+__all__ = ["bucket"]
+pytestmark = pytest.mark.services
+MAY = date(2024, 5, 1)
+
+
+@pytest.fixture
+def machine(bucket, tmp_path, monkeypatch):
+    """Moves the test to a machine with a disk of its own, and gives the workspace there."""
+
+    def move(name):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / name))
+        return Workspace(root=local_path(f"s3://{bucket.name}/loans"))
+
+    return move
+
+
+def test_each_command_carries_on_from_an_empty_disk(
+    prefect_server, bucket, machine, tmp_path_factory, capsys
+):
+    base = tmp_path_factory.getbasetemp()
+    _, files, figures = plain(base)
+    project = project_with(base, "s3", workspace=f"s3://{bucket.name}/loans")
+
+    def command(*words):
+        shutil.rmtree(machine("other").root, ignore_errors=True)
+        assert main([*map(str, words), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    machine("first")
+    run, found = developed(project)
+    address = address_of(run.folder)
+    assert (found, address) == (files, f"s3://{bucket.name}/loans/runs/{run.name}")
+
+    machine("second")
+    again, found = developed(project)
+    assert found == files
+    assert all(timing.reused for timing in again.manifest.steps)
+
+    machine("third")
+    assert Scorecard.load(f"{address}/card.json").names == run.card.names
+    assert monitored(project, Path(address)) == figures
+    assert len(command("promote", project, "--history")["history"]) == 1
+    month = command("monitor", project, "--month", MONTHS[1])
+    assert (month["status"], month["run_dir"][:5]) == ("unchanged", "s3://")
+    history = bucket.Object("loans/monitoring/live/history.parquet").get()["Body"].read()
+    assert pl.read_parquet(history)["month"].n_unique() == len(MONTHS)
+    scored = command("score", project, "--month", MONTHS[0], "--run", address)
+    assert bucket.Object(scored["scores"].split("/", 3)[3]).content_length
+    assert command("cutoff", project, address, "--approve", "560")["parent"] == run.name
+    assert command("recalibrate", project, address)["parent"] == run.name
+
+
+def test_a_run_whose_upload_broke_is_invisible(machine, monkeypatch):
+    send = storage.send
+
+    def breaking(file):
+        if file.name == "report.html":
+            raise ConnectionError
+        send(file)
+
+    def publish():
+        with new_run(machine("one").runs) as run:
+            names.append(run.folder.name)
+            for name in ("manifest.json", "card.json", "report.html"):
+                run.text(name, "{}")
+
+    names = []
+    monkeypatch.setattr(storage, "send", breaking)
+    with pytest.raises(ConnectionError):
+        publish()
+    for name in ("one", "two"):
+        with pytest.raises(InputError, match=r"s3://.* is not a run's folder"):
+            Run(machine(name).runs / names[0])
+
+
+def entry(run):
+    return Promotion(
+        action="promote",
+        role="live",
+        run=run,
+        card_fingerprint="f",
+        effective=MAY,
+        recorded=datetime.now(UTC),
+        user="tester",
+    )
+
+
+def test_of_two_promotions_at_once_the_second_is_refused(machine):
+    slow = Promotions(machine("one"))
+    assert slow.entries() == []
+    Promotions(machine("two")).append(entry("runs/quick"))
+    machine("one")
+    with pytest.raises(InputError, match="Another machine"):
+        slow.append(entry("runs/slow"))
+    assert [each.run.name for each in slow.entries()] == ["quick"]
+    with pytest.raises(InputError, match="on this machine only"):
+        slow.append(entry("/elsewhere/run"))
+
+
+def test_two_machines_on_one_month_each_make_a_whole_version(machine):
+    def fill(draft, text):
+        for name in ("manifest.json", "summary.json"):
+            draft.text(name, text)
+
+    with MonthlyResults(machine("one").scores).new_version(MAY) as first:
+        with MonthlyResults(machine("two").scores).new_version(MAY) as second:
+            fill(second, "two")
+        machine("one")
+        fill(first, "one")
+    assert (first.folder.name, second.folder.name) == ("v1", "v2")
+    for name in ("one", "three"):
+        (current,) = MonthlyResults(machine(name).scores).all_current()
+        assert {file.read_text() for file in current.glob("*.json")} == {"two"}
+
+
+def test_a_missing_bucket_is_named(machine):
+    machine("one")
+    with pytest.raises(InputError, match="s3://absent/loans: there is no such bucket"):
+        storage.require_bucket(local_path("s3://absent/loans"))
