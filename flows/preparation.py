@@ -18,7 +18,7 @@ from scorewright.tasks.crosses import learn_crosses
 from scorewright.tasks.decision_cases import keeping, refuse_barred, routing_columns, with_columns
 from scorewright.tasks.features import build_features, define_features
 from scorewright.tasks.inputs import Inputs, check_all, read_inputs
-from scorewright.tasks.labels import Definition, label_cases
+from scorewright.tasks.labels import Definition, label_cases, require_covered_events
 from scorewright.tasks.rejects_table import LISTED
 from scorewright.tasks.split import SampleReport, describe_sample, split_sample
 from scorewright.tasks.undersampling import undersample
@@ -75,6 +75,8 @@ def prepare(
     cases = take_cases(book, settings)
     label = label or define_bad(book, cases.table, analysis, settings)
     labelled = label_cases(cases.table, book.account_months, label, book.data_end)
+    if label.rule == "event":
+        require_covered_events(labelled)
     sample = divide(labelled) if divide else split_sample(labelled, settings.kind, settings.split)
 
     routed = [] if recorded else routing_columns(settings, definitions, applications)

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from math import inf
 
+from scorewright.core.errors import InputError
 from scorewright.report.blocks import Section
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.book import Book, book_from_outcomes, book_from_performance
 from scorewright.tasks.cases import Cases, application_cases, snapshot_cases
 from scorewright.tasks.inputs import Inputs
-from scorewright.tasks.labels import Definition, define, snapshot_window
+from scorewright.tasks.labels import Definition, define, require_days, snapshot_window
 from scorewright.tasks.portfolio import analyse_portfolio, analyse_rolls
 from scorewright.tasks.vintage import analyse_vintages
 
@@ -42,6 +44,8 @@ def analyse(inputs: Inputs, book: Book, settings: Settings) -> Analysis:
     label, options = settings.label, settings.portfolio
     rolls = months and analyse_rolls(accounts, months, data_end, options)
     bad_dpd = rolls.bad_dpd if rolls and label.bad_dpd == "auto" else int(label.bad_dpd)
+    if months and settings.performance:
+        require_days(months, settings.performance.dpd, bad_dpd)
     # A snapshot's window starts at any MOB, so it has no place on a curve from booking.
     from_booking = not settings.takes_snapshots
     window = label.window if label.window != "auto" and from_booking else None
@@ -76,4 +80,9 @@ def define_bad(book: Book, cases: Table, analysis: Analysis, settings: Settings)
     window = analysis.window_months
     if settings.takes_snapshots and book.data_end:
         window = snapshot_window(settings.kind, settings.label, cases, book.data_end)
+    if settings.kind == "behaviour" and settings.snapshots.max_dpd >= (analysis.bad_dpd or inf):
+        raise InputError(
+            f"[snapshots] max_dpd must be below the bad threshold of {analysis.bad_dpd} days: an "
+            "account that is already bad leaves nothing to predict."
+        )
     return define(settings.kind, settings.label, window, analysis.bad_dpd)

@@ -24,6 +24,7 @@ from scorewright.frames import as_polars, is_frame
 from scorewright.scorecard import Scorecard
 
 Table = Mapping[str, Any] | None  # one table of the project file, as a dict
+_CELLS_LOOKED_AT = 10_000
 
 
 class _CardEstimator(BaseEstimator):  # type: ignore[misc]
@@ -35,6 +36,15 @@ class _CardEstimator(BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = True
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
+
+    def set_params(self, **params: Any) -> Self:
+        """A key of a sub-table is set as in `binning__max_bins`, for a grid search."""
+        super().set_params(**{name: value for name, value in params.items() if "__" not in name})
+        for name, value in params.items():
+            if "__" in name:
+                table, *keys = name.split("__")
+                super().set_params(**{table: _with_key(getattr(self, table, None), keys, value)})
+        return self
 
     def _options(self) -> CardOptions:
         given = {k: v for k, v in self.get_params(deep=False).items() if v is not None}
@@ -48,10 +58,13 @@ class _CardEstimator(BaseEstimator):  # type: ignore[misc]
         """A frame's columns are known by name and an array's by position, as x0, x1 and so on."""
         if not reset:
             check_is_fitted(self)
+        X = X.collect() if isinstance(X, pl.LazyFrame) else X
         if not is_frame(X):
+            if any(isinstance(cell, str) for cell in np.asarray(X).flat[:_CELLS_LOOKED_AT]):
+                raise InputError("An array must hold numbers. Pass text in a DataFrame.")
             X = check_array(X, dtype="numeric", ensure_all_finite=False, estimator=self)
-        validate_data(self, X, reset=reset, skip_check_array=True)
         frame = as_polars(X) if is_frame(X) else pl.DataFrame(np.asarray(X), orient="row")
+        validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.width)])
         return frame.rename(dict(zip(frame.columns, map(str, names), strict=True)))
 
@@ -197,6 +210,12 @@ class WoeEncoder(OneToOneFeatureMixin, TransformerMixin, _CardEstimator):  # typ
         check_is_fitted(self)
         tables = (c.table().with_columns(iv=c.iv) for c in self.characteristics_.values())
         return pl.concat(tables).drop("points")
+
+
+def _with_key(table: Table, keys: Sequence[str], value: object) -> dict[str, Any]:
+    first, *deeper = keys
+    held = dict(table or {})
+    return held | {first: _with_key(held.get(first), deeper, value) if deeper else value}
 
 
 def _is_label(value: object) -> bool:

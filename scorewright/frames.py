@@ -26,6 +26,8 @@ def as_polars(table: Any, needed: Collection[str] | None = None) -> pl.DataFrame
         for name, column in table.items()
         if needed is None or str(name) in needed
     ]
+    if any(not column.name for column in columns):
+        raise InputError("A column of the table has no name.")
     if len({column.name for column in columns}) < len(columns):
         raise InputError("Two columns of the table have the same name.")
     return pl.DataFrame(columns)

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
+from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Codes
 from scorewright.sql.blame import blamed_on
@@ -115,3 +116,9 @@ def _try_condition(db: Database, name: str, condition: str) -> None:
         found = db.row(query("sample/try_condition", condition=Sql(condition)))
     if found["type"] in ("DOUBLE", "FLOAT"):
         raise InputError(f"[exclusions] {name} gives a number, not true or false: {condition}")
+    words = [word for word in MISSING_WORDS if f"'{word}'" in condition.lower()]
+    if words and not found["hits"]:
+        raise InputError(
+            f"[exclusions] {name} hits nothing, since a cell of '{words[0]}' is read as missing. "
+            "Test for `is null`, or list the column under [applications] text."
+        )

@@ -100,6 +100,8 @@ def book_from_outcomes(
     with Database(applications=applications) as db:
         warnings = keep_applicants(db, applications, roles, label, exclusions, as_of)
         event_key = None if events is None else _keep_events(db, applications, roles, *events)
+        if event_key and (strays := db.row(query("sample/unused_events", key=event_key))["rows"]):
+            warnings.append(f"{strays:,} events belong to no application and are left out.")
         by_id = events is not None and events[1].id is not None
         book = query("sample/book_from_outcomes", event_key=event_key, by_id=by_id)
         applicants = db.write(book, out / "book.parquet", data_end=data_end)

@@ -120,10 +120,14 @@ def _listed_codes(settings: Settings) -> dict[str, Codes]:
     """The values that the settings name in each column, so that a listed `NA` stays a word."""
     roles, label = settings.applications, settings.label
     codes: dict[str, Codes] = {}
+    listed: list[tuple[str, Codes]] = [
+        (name, tuple(m)) for name, m in settings.features.maps.items()
+    ]
     for name, overrides in settings.card.characteristics.items():
-        grouped = tuple(value for group in overrides.groups or () for value in group)
-        if any(str(value).lower() in MISSING_WORDS for value in grouped):
-            codes[name] = grouped
+        listed.append((name, tuple(value for group in overrides.groups or () for value in group)))
+    for name, values in listed:
+        if any(str(value).lower() in MISSING_WORDS for value in values):
+            codes[name] = (*codes.get(name, ()), *values)
     if roles.decision:
         codes[roles.decision] = roles.rejected
     if label.column:

@@ -1,4 +1,4 @@
-"""A key that lost or gained leading zeros, as in a spreadsheet, still finds its application."""
+"""A key in another case, or with other leading zeros, still finds its application."""
 
 from pathlib import Path
 
@@ -24,17 +24,16 @@ def with_matching_keys(found: Intake, key: str, applications: Table, partner: st
     respelled = respell_keys(found.table, key, applications, partner)
     if not respelled.keys:
         return found
-    note = f"'{key}': matched {respelled.keys:,} key(s) apart from leading zeros, as 007 to 7."
+    note = f"'{key}': matched {respelled.keys:,} key(s) apart from case or leading zeros."
     return found.model_copy(update={"table": respelled.table, "notes": (*found.notes, note)})
 
 
 @step("Match the keys")
 def respell_keys(out: Path, table: Table, key: str, applications: Table, partner: str) -> Respelled:
-    """Nothing changes if the applications hold both 007 and 7, since the zeros then matter."""
+    """Nothing changes if the applications hold both 007 and 7, or A1 and a1: then it matters."""
     own, known = _spellings(table, key), _spellings(applications, partner)
-    numbered = known.drop_nulls("number")
-    matched = own.join(known, on="text", how="anti").join(numbered, on="number")
-    if matched.is_empty() or numbered["number"].is_duplicated().any():
+    matched = own.join(known, on="text", how="anti").join(known, on="plain")
+    if matched.is_empty() or known["plain"].drop_nulls().is_duplicated().any():
         return Respelled(table=table, keys=0)
     text = pl.selectors.by_name(key).cast(pl.String)
     frame = table.scan().with_columns(text.replace(matched["text"], matched["text_right"]))
@@ -46,4 +45,6 @@ def respell_keys(out: Path, table: Table, key: str, applications: Table, partner
 
 def _spellings(table: Table, column: str) -> pl.DataFrame:
     distinct = table.scan().select(text=pl.selectors.by_name(column)).unique().cast(pl.String)
-    return distinct.with_columns(number=pl.col("text").str.extract(_DIGITS)).collect()
+    text = pl.col("text")
+    plain = pl.coalesce(text.str.extract(_DIGITS), text.str.strip_chars().str.to_lowercase())
+    return distinct.with_columns(plain=plain).collect()

@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.cohorts import Cohort, unresolved_climb
+from scorewright.core.cohorts import Cohort, months_without_bads, unresolved_climb
 from scorewright.core.errors import InputError
 from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
@@ -18,6 +18,7 @@ from scorewright.storage.table import Table
 from scorewright.tasks.step import step
 
 COLLECTION_WINDOW = 3
+MOST_BUCKETS = 12
 BEHAVIOUR_WINDOWS = range(12, 5, -1)
 
 
@@ -55,6 +56,27 @@ def define(kind: Kind, label: Label, window: int | None, bad_dpd: int | None) ->
         bad_dpd=bad_dpd,
         good_dpd=label.good_limit(bad_dpd),
     )
+
+
+def require_days(account_months: Table, column: str, bad_dpd: int) -> None:
+    highest = account_months.scan().select(pl.max("dpd")).collect().item() or 0
+    if 0 < highest <= MOST_BUCKETS < bad_dpd:
+        raise InputError(
+            f"[performance] dpd: '{column}' never passes {highest}, so it looks like months or "
+            f"buckets, and nothing could reach bad_dpd = {bad_dpd}. Turn it into days with a query."
+        )
+
+
+def require_covered_events(labelled: Table) -> None:
+    """Where no event is recorded everyone looks good, so the events must span the cohorts."""
+    with Database(labelled=labelled) as db:
+        quiet = months_without_bads(cohorts_of(db))
+    if quiet:
+        raise InputError(
+            f"No case from {format_month(quiet[0])} to {format_month(quiet[-1])} is bad, which "
+            "chance cannot explain: the outcomes' dates do not cover those months. Check [label] "
+            "observed_until, or leave the months out under [exclusions]."
+        )
 
 
 def snapshot_window(kind: Kind, label: Label, cases: Table, data_end: date) -> int:
@@ -102,7 +124,8 @@ def cohorts_of(db: Database) -> list[Cohort]:
         raise InputError(
             f"From {format_month(climb.month)} on, {climb.recent:.0%} of loans have no outcome "
             f"yet, against {climb.usual:.0%} in the earliest cohorts. The rest of those cohorts "
-            "are loans that ended early, which would bias the card. Give [label] event_date, "
-            "observed_until and open, or leave those months out under [exclusions]."
+            "are loans that ended early, which would bias the card. List the running loans' status "
+            "under [label] open, which needs event_date, or leave those months out under "
+            "[exclusions]."
         )
     return cohorts

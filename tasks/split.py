@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.cohorts import out_of_time_start
 from scorewright.core.errors import InputError
+from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.value import Value
 from scorewright.report.blocks import Block, Section
 from scorewright.report.sections.sample import sample_section, waterfall
@@ -100,7 +101,13 @@ def _exclusions(db: Database, own: Sequence[str] = ()) -> dict[str, int]:
 
 
 def _require_both_classes(db: Database) -> None:
-    sizes = db.frame(query("sample/sample_sizes")).filter(split="development")
+    sizes = db.frame(query("sample/sample_sizes"))
+    for name in sizes.filter(pl.col("bad_rate").is_null())["split"]:
+        raise InputError(
+            f"[applications] weight is 0 throughout the {SAMPLE_NAMES[name].lower()} sample. Leave "
+            "such rows out under [exclusions]."
+        )
+    sizes = sizes.filter(split="development")
     lacking = [word for word in ("bad", "good") if not sizes[f"weighted_{word}_rows"].sum()]
     if not lacking:
         return

@@ -74,3 +74,10 @@ def test_rows_without_a_label_are_left_out_and_counted():
 def test_bad_input_is_refused(labels, settings, message):
     with pytest.raises(InputError, match=message):
         ScorecardClassifier(**settings).fit(X, labels)
+
+
+def test_a_grid_sets_one_key_of_a_sub_table():
+    model = ScorecardClassifier(binning={"min_share": 0.1})
+    model.set_params(binning__max_bins=3, characteristics__age__trend="rising", pdo=40)
+    assert (model.binning, model.pdo) == ({"min_share": 0.1, "max_bins": 3}, 40)
+    assert model.characteristics == {"age": {"trend": "rising"}}

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from scorewright.core.months import add_months
 
 # A rise must be both this large and this many standard errors to stop a run.
 CLIMB = 0.10
 CLIMB_Z = 4.0
+# No bads where this many are expected is beyond chance, even allowing for a trend.
+SURELY_SOME_BADS = 15
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Cohort:
     month: date
     labelled: int
     unresolved: int = 0
+    bads: int = 0
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,18 @@ def unresolved_climb(cohorts: Sequence[Cohort]) -> Climb | None:
             risen = next(c for c in recent if _unresolved([c])[0] - usual > CLIMB)
             return Climb(risen.month, usual, _unresolved(filled[filled.index(risen) :])[0])
     return None
+
+
+def months_without_bads(cohorts: Sequence[Cohort]) -> list[date]:
+    """The first or the last months, if they hold no bad where the other months' rate gives many."""
+    filled = [cohort for cohort in cohorts if cohort.labelled]
+    for ordered in (filled, filled[::-1]):
+        quiet = list(takewhile(lambda cohort: not cohort.bads, ordered))
+        if rest := ordered[len(quiet) :]:
+            rate = sum(c.bads for c in rest) / sum(c.labelled for c in rest)
+            if rate * sum(cohort.labelled for cohort in quiet) >= SURELY_SOME_BADS:
+                return sorted(cohort.month for cohort in quiet)
+    return []
 
 
 def _unresolved(cohorts: Sequence[Cohort]) -> tuple[float, int]:

@@ -2,7 +2,8 @@
 select
     month,
     count(label) as labelled,
-    count(*) filter (exclusion = 'no outcome') as unresolved
+    count(*) filter (exclusion = 'no outcome') as unresolved,
+    count(*) filter (label = 1) as bads
 from labelled
 where scorable
 group by month

@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from scorewright import Scorecard, flows
+from scorewright.core.errors import InputError
 from scorewright.core.months import add_months
 from scorewright.synthetic import generate_portfolio, write_demo
 from support.projects import QUICK, labelled_project, loans
@@ -179,3 +180,60 @@ def test_the_portfolio_flow_needs_no_features(tmp_path):
     assert run.bad_dpd in (61, 91)
     assert table(run, "vintage")["bad_rate"].is_sorted()
     assert table(run, "roll_rates").height > 0
+
+
+def event_project(folder, events):
+    frame = loans(3000).with_row_index("n")
+    frame = frame.with_columns(
+        key=pl.format("A{}", "n"), on=pl.date(2021, 1 + pl.col("n") % 12, 1)
+    ).drop("n")
+    frame.drop("bad").write_csv(folder / "loans.csv")
+    events(frame.filter(bad=1).select("key", "on")).write_csv(folder / "events.csv")
+    roles = 'id = "key"\ndate = "on"'
+    (folder / "project.toml").write_text(
+        f'[applications]\npath = "loans.csv"\n{roles}\n[events]\npath = "events.csv"\n{roles}\n'
+        f'[label]\nwindow = 1\nobserved_until = "2022-06"\n{QUICK}'
+    )
+    return folder / "project.toml", frame
+
+
+def test_events_find_their_case_in_any_letter_case_and_strays_are_counted(tmp_path):
+    def lowered(events):
+        stray = events.head(3).with_columns(key=pl.lit("nobody"))
+        return pl.concat([events.with_columns(pl.col("key").str.to_lowercase()), stray])
+
+    project, frame = event_project(tmp_path, lowered)
+    run = flows.develop(project)
+    assert table(run, "sample")["label"].to_list() == frame.sort("key")["bad"].to_list()
+    assert "3 events belong to no application and are left out." in run.warnings
+
+
+@pytest.mark.parametrize(("first", "last", "quiet"), [(4, 12, "01 to 2021-03"), (1, 10, "11 to")])
+def test_months_that_the_events_do_not_cover_stop_the_run(tmp_path, first, last, quiet):
+    covered = pl.col("on").dt.month().is_between(first, last)
+    with pytest.raises(InputError, match=f"No case from 2021-{quiet}"):
+        flows.develop(event_project(tmp_path, lambda events: events.filter(covered))[0])
+
+
+def test_a_word_for_missing_stays_a_word_in_a_map_and_is_refused_in_an_exclusion(tmp_path):
+    frame = loans().with_columns(pl.col("home").replace({"other": "n/a"}))
+    rest = '[features.maps.home]\nown = 0\nrent = 1\n"n/a" = -1\n' + QUICK
+    run = flows.develop(labelled_project(tmp_path, frame, rest=rest))
+    assert (table(run, "features")["home_number"] == -1).equals(frame["home"] == "n/a")
+    with pytest.raises(InputError, match="'n/a' is read as missing"):
+        flows.develop(labelled_project(tmp_path, frame, rest="[exclusions]\nx = \"home = 'n/a'\""))
+
+
+def test_buckets_for_days_and_snapshots_that_are_already_bad_are_refused(tmp_path):
+    project = demo_project(tmp_path, "behaviour.toml")
+    written = project.read_text()
+    project.write_text(written.replace("bad_dpd = 90", "bad_dpd = 30").replace("good_dpd", "#"))
+    with pytest.raises(InputError, match="max_dpd must be below the bad threshold of 30"):
+        flows.develop(project)
+    project.write_text(written)
+    for file in (tmp_path / "performance").rglob("*.parquet"):
+        pl.read_parquet(file).with_columns(
+            (pl.col("days_past_due") // 30).clip(0, 7)
+        ).write_parquet(file)
+    with pytest.raises(InputError, match="looks like months or buckets"):
+        flows.portfolio(project)
