@@ -17,7 +17,7 @@ from scorewright.tasks.decision_cases import Kept, refuse_barred
 from scorewright.tasks.fairness import assess_fairness
 from scorewright.tasks.publish import Contents, published_names, under_own_names
 from scorewright.tasks.reasons import learn_reasons
-from scorewright.tasks.rules import review_rules
+from scorewright.tasks.rules import adopted_rules, review_rules
 from scorewright.tasks.strategy import Decided, set_policy
 from scorewright.tasks.summaries import Development, Dossier
 
@@ -49,7 +49,7 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         settings.cutoff,
         summary.kind,
         tables.get("reject_pds"),
-        settings.rules.adopted,
+        adopted_rules(judged.card, judged.candidates, settings),
     )
     card = judged.card.model_copy(update={"policy": decided.policy})
     approval = max((cutoff.approve_from for cutoff in card.policy.cutoffs), default=None)

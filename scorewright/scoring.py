@@ -35,6 +35,8 @@ class Scored(Value):
     rows: int
     otherwise: dict[str, int]
     """By characteristic, the rows with a category that the card does not hold."""
+    new_gaps: dict[str, int]
+    """By characteristic, the rows with no value where development always had one."""
     fallbacks: dict[str, int]
     """The rows that each fallback scored."""
     renamed: dict[str, str]
@@ -61,6 +63,7 @@ def score_file(
         out=out,
         rows=scorer.rows,
         otherwise=dict(scorer.otherwise),
+        new_gaps=dict(scorer.new_gaps),
         fallbacks=dict(scorer.fallbacks),
         renamed=scorer.renamed,
         notes=tuple(reader.notes()),
@@ -115,11 +118,13 @@ class _Scorer:
         self._card, self._added, self._types = card, added, types
         self.rows = 0
         self.otherwise: Counter[str] = Counter()
+        self.new_gaps: Counter[str] = Counter()
         self.fallbacks: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
 
     def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
-        self.rows, self.otherwise, self.fallbacks = 0, Counter(), Counter()
+        self.rows = 0
+        self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
             table = with_outages(self._card, batch.typed)
             placed = self._card.place(table)
@@ -127,6 +132,7 @@ class _Scorer:
             self.rows += added.height
             for each in placed:
                 self.otherwise.update(each.card.otherwise_counts(each.assigned))
+                self.new_gaps.update(each.card.new_gap_counts(each.assigned))
             if self._card.sources:
                 self.fallbacks.update(dict(added["fallback"].drop_nulls().value_counts().rows()))
             self.renamed = _free_names(batch.raw.columns, added.columns)

@@ -1,11 +1,13 @@
 """Reading the user's feature SQL with DuckDB's parser, to learn what it needs before it runs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
+from scorewright.core.features import folded
 from scorewright.sql.database import Database
 
 Node = dict[str, Any]
@@ -112,3 +114,20 @@ def _children(tree: object) -> list[object]:
     if isinstance(tree, dict):
         return list(tree.values())
     return tree if isinstance(tree, list) else []
+
+
+def tests_for(text: str, column: str, values: Iterable[float | str]) -> bool:
+    """Whether an expression asks if the column is one of these values, by =, <> or IN."""
+    import sqlglot
+    from sqlglot import exp
+
+    tree = sqlglot.parse_one(
+        f"(\n{text}\n)", dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE
+    )
+    for test in tree.find_all(exp.EQ, exp.NEQ, exp.In):
+        sides = [side.unnest() for side in test.iter_expressions()]
+        if any(isinstance(s, exp.Column) and folded(s.name) == folded(column) for s in sides):
+            spelled = [side.name if side.is_string else side.sql() for side in sides]
+            if matching(spelled, list(values)):
+                return True
+    return False

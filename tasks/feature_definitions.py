@@ -23,7 +23,7 @@ from scorewright.core.features import (
 from scorewright.settings.features import Features, History
 from scorewright.sql.database import Database
 from scorewright.sql.text import query
-from scorewright.sql.user_text import parse_expression, parse_query
+from scorewright.sql.user_text import parse_expression, parse_query, tests_for
 from scorewright.storage.table import ROW, Table
 
 OBSERVED_ON = "observed_on"
@@ -122,8 +122,16 @@ class _Draft:
         self._refuse_barred(title, [each for each in names if folded(each) != OBSERVED_ON])
         found = _resolve(title, names, [*self.defined, OBSERVED_ON], "column or earlier feature")
         parents = tuple(each for each in found if each in self.defined)
+        specials = _specials_of(parents, self.settings.specials)
+        coded = tuple(name for name, codes in specials.items() if tests_for(sql, name, codes))
         self._add(
-            Expression(name=name, description=" ".join(sql.split()), parents=parents, sql=sql)
+            Expression(
+                name=name,
+                description=" ".join(sql.split()),
+                parents=parents,
+                sql=sql,
+                with_codes=coded,
+            )
         )
 
     def finish(self) -> FeatureSet:

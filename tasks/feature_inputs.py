@@ -92,6 +92,7 @@ class FeatureInputs:
             for each in features.definitions:
                 if isinstance(each, Expression):
                     row = self._row(each.parents, columns, self.observed_on[cases])
+                    row = row.with_columns(columns[n].alias(n.strip()) for n in each.with_codes)
                     columns[each.name] = run_expression(db, each.name, each.sql, row)
                 elif isinstance(each, Cross):
                     columns[each.name] = cross_values(each, columns, features.specials)

@@ -66,7 +66,7 @@ class Population:
         pds = assumed.zip_with(cases["label"].is_null() & assumed.is_not_null(), cases["pd"])
         weights, labels, rejected = (cases[c].to_numpy() for c in ("weight", "label", "rejected"))
         return Applicants(
-            cases["score"].cast(float).to_numpy(),
+            np.where(self.ruled_out[rows], -np.inf, cases["score"].to_numpy()),
             Amounts.of_applicants(weights, labels, rejected, pds.to_numpy(), self._exposure(rows)),
             cases["old_score"].to_numpy(),
             self.old_approved(rows),

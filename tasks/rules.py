@@ -9,23 +9,24 @@ from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample
 from scorewright.core.card import Card
 from scorewright.core.columns import natural_kind
-from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.features import FeatureSet
 from scorewright.core.options import BinningOptions, CardOptions
 from scorewright.core.predicate_sql import as_sql
-from scorewright.core.predicates import IsNull, Predicate, columns_read, leaves
+from scorewright.core.predicates import Predicate, columns_read, joined, matches, not_true
 from scorewright.core.segments.mining import Outcomes, judge_rules, mine_rules
 from scorewright.core.segments.results import JudgedRule
-from scorewright.core.strategy.policy import DECLINE
+from scorewright.core.strategy.policy import DECLINE, RejectRule
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
 from scorewright.report.sections.rules import rules_section, rules_warnings
+from scorewright.settings.project import Settings
 from scorewright.settings.segments import Rules
 from scorewright.settings.strategy import Cutoff
 from scorewright.tasks.decision_cases import Kept
 from scorewright.tasks.fitting import special_numbers
 from scorewright.tasks.judged_applicants import Population
+from scorewright.tasks.sources import supplied
 from scorewright.tasks.step import step
 
 MINED_ROWS, MINED_CELLS = 100_000, 6_000_000
@@ -50,7 +51,6 @@ def review_rules(
     seed: int,
 ) -> RuleReview:
     """Rules are mined on development, and confirmed out of time, or else on validation."""
-    _refuse_tests_of_an_outage(card)
     population = Population.read(kept, cutoff, card.policy.rules)
     cases, policy = population.cases, card.policy.model_copy(update={"rules": ()})
     named: list[tuple[str | None, Predicate]] = [(r.name, r.when) for r in card.policy.rules]
@@ -72,10 +72,16 @@ def review_rules(
 
     held: SampleName = "oot" if "oot" in cases["split"] else "validation"
     hits = (judge_rules(rules, outcomes(sample)) for sample in ("development", held))
+    applied, weights = population.in_samples(held), cases["weight"].to_numpy()
     judged = tuple(
         JudgedRule(
             name=name,
-            condition=as_sql(rule),
+            condition=settings.adopt[name] if name else as_sql(rule),
+            applicant_share=np.average(
+                matches(rule, frame).to_numpy()[applied], weights=weights[applied]
+            )
+            if applied.any()
+            else None,
             development=first,
             held_out=later,
             confirmed=later.confirms(settings.min_lift),
@@ -104,12 +110,13 @@ def _mine(
     return mine_rules(sample, frame, strong, settings.min_lift, settings.min_share)
 
 
-def _refuse_tests_of_an_outage(card: Card) -> None:
-    supplier = {column: source.name for source in card.sources for column in source.columns}
-    for rule in card.policy.rules:
-        for leaf in leaves(rule.when):
-            if isinstance(leaf, IsNull) and leaf.column in supplier:
-                raise InputError(
-                    f"[rules.adopt] '{rule.name}' asks whether '{leaf.column}' is missing, so an "
-                    f"outage of {supplier[leaf.column]} would decide it for everyone."
-                )
+def adopted_rules(card: Card, candidates: FeatureSet, settings: Settings) -> tuple[RejectRule, ...]:
+    """Each rests while a source that it reads is down, whose values are then absent or stale."""
+    sources = {s.name: settings.sources[s.name] for s in card.sources if s.name in settings.sources}
+    own, rules = supplied(candidates, sources), []
+    for rule in settings.rules.adopted:
+        read = columns_read(rule.when).keys()
+        needed = [s for s in card.sources if read & {*s.columns, *own.get(s.name, ())}]
+        when = joined("and", [rule.when, *(not_true(s.outage) for s in needed if s.outage)])
+        rules.append(RejectRule(name=rule.name, when=when, sources=tuple(s.name for s in needed)))
+    return tuple(rules)

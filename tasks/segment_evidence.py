@@ -164,7 +164,9 @@ def _map(
     shown = frame.head(PICTURED_ROWS)
     across, up = picture(points_of(axes, shown, np.ones(shown.height), seed), seed)
     segments = pl.Series(routing.names).gather(cases["segment"].head(PICTURED_ROWS))
-    return pl.DataFrame({"segment": segments, "x": across.round(1), "y": up.round(1)})
+    return pl.DataFrame({"segment": segments, "x": across.round(1), "y": up.round(1)})[
+        np.argsort(cases["segment"].head(PICTURED_ROWS), kind="stable")
+    ]
 
 
 def _odds(routing: Routing, held: pl.DataFrame, card: Card) -> pl.DataFrame:

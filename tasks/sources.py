@@ -63,7 +63,8 @@ def supplied(definitions: FeatureSet, sources: Mapping[str, DataSource]) -> dict
             known = definitions.descriptions
             if not (hits := {n for n in known if n == pattern or fnmatchcase(n, pattern)}):
                 raise InputError(
-                    f"[sources.{name}] features: no candidate is called '{pattern}'."
+                    f"[sources.{name}] features: no candidate is called '{pattern}'; one "
+                    "that is ignored or withheld does not count."
                     f"{suggestion(pattern, known)}"
                 )
             own |= hits

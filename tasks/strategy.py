@@ -65,11 +65,13 @@ def set_policy(
 ) -> Decided:
     """Grades come from development. Cut-offs come from applicants that the fit never saw.
 
-    Those whom a rule declines never meet the cut-off, so they are in none of its figures.
+    Those whom a rule declines count as declined at any cut-off.
     """
     population, stakes, wishes = Population.read(kept, cutoff, rules), cutoff.stakes, cutoff.wishes
     samples = population.judging_samples()
-    rows = population.in_samples(*samples) & ~population.ruled_out
+    rows = population.in_samples(*samples)
+    if population.ruled_out[rows].all():
+        raise InputError("[rules.adopt] The rules decline every applicant.")
     applicants = population.applicants(rows)
 
     members = [member[rows] for member in _members(wishes, population)]
@@ -103,7 +105,12 @@ def set_policy(
             "strategy": Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),
         },
         figure=cutoff_figure(results, applicants.share(applicants.amounts.total(approved))),
-        warnings=(*_thin(segments), *population.warnings, *grade_warnings(policy, by_grade)),
+        warnings=(
+            *_thin(segments),
+            *_idle(segments),
+            *population.warnings,
+            *grade_warnings(policy, by_grade),
+        ),
         sections=(
             cutoffs_section(about, applicants, segments, results, opening, cutoff, scaling),
             *_against_the_old(applicants, approved, population.cases.filter(rows), bool(wishes)),
@@ -173,6 +180,15 @@ def _thin(segments: dict[Threshold, Applicants]) -> Iterator[str]:
             yield (
                 f"The cut-off for {threshold.segment} approves only {count} applicants with an "
                 "observed outcome, so its bad rate is unsure."
+            )
+
+
+def _idle(segments: dict[Threshold, Applicants]) -> Iterator[str]:
+    for threshold, inside in segments.items():
+        if len(cutoffs := inside.strategy.cutoffs) and threshold.declines_below < cutoffs[0]:
+            yield (
+                f"The cut-off for {threshold.segment} declines nobody: the lowest score is "
+                f"{cutoffs[0]:.0f}."
             )
 
 

@@ -71,6 +71,10 @@ def in_words(scored: Scored) -> str:
             f"'{name}': {rows:,} row(s) took the points of \"otherwise\"."
             for name, rows in scored.otherwise.items()
         ),
+        *(
+            f"'{name}': {rows:,} row(s) have no value, which no development row lacked."
+            for name, rows in scored.new_gaps.items()
+        ),
         *(f"{rows:,} row(s) were scored {title}." for title, rows in scored.fallbacks.items()),
         *(f"The input's '{old}' is kept as '{new}'." for old, new in scored.renamed.items()),
         *scored.notes,

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from scorewright.core.bins import Codes
 from scorewright.core.characteristic import Characteristic, table_html
 from scorewright.core.columns import Kind, column_of
-from scorewright.core.conditions import Otherwise
+from scorewright.core.conditions import Missing, Otherwise
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.predicates import columns_read
 from scorewright.core.reasons import Reasons
@@ -159,7 +159,9 @@ class Card(Value):
         sources = (
             s.model_copy(update={"state": states.get(s.name, s.state)}) for s in self.sources
         )
-        return self.model_copy(update={"sources": tuple(sources)})
+        rules = tuple(rule for rule in self.policy.rules if not set(rule.sources) & set(down))
+        policy = self.policy.model_copy(update={"rules": rules})
+        return self.model_copy(update={"sources": tuple(sources), "policy": policy})
 
     def points_table(self) -> pl.DataFrame:
         """One row for each bin. In a set of cards, the first column says whose it is."""
@@ -230,6 +232,16 @@ class Card(Value):
             c.name: int(np.count_nonzero(assigned[c.name] == c.conditions.index(Otherwise())))
             for c in self.characteristics
             if c.kind == "category"
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def new_gap_counts(self, assigned: Mapping[str, Codes]) -> dict[str, int]:
+        """Rows with no value, for each characteristic that had one in every development row."""
+        gaps = {c.name: (c, c.conditions.index(Missing())) for c in self.characteristics}
+        counts = {
+            name: int(np.count_nonzero(assigned[name] == position))
+            for name, (c, position) in gaps.items()
+            if not c.bins[position].rows
         }
         return {name: count for name, count in counts.items() if count}
 

@@ -45,6 +45,8 @@ class Aggregate(Defined):
 class Expression(Defined):
     kind: Literal["expression"] = "expression"
     sql: str
+    # The parents whose special codes it tests for by value, and so must see as they are.
+    with_codes: tuple[str, ...] = ()
 
 
 class FileColumn(Defined):

@@ -87,6 +87,20 @@ def joined(kind: Literal["and", "or"], parts: Sequence[Predicate]) -> Predicate:
     return flat[0] if len(flat) == 1 else Junction(kind=kind, parts=tuple(flat))
 
 
+def not_true(predicate: Predicate, wanted: bool = True) -> Predicate:
+    """SQL's IS NOT TRUE, which an unknown meets; or IS NOT FALSE if `wanted` is false."""
+    match predicate:
+        case Not(part=part):
+            return not_true(part, not wanted)
+        case Junction(kind=kind, parts=parts):
+            either = (kind == "and") == wanted
+            return joined("or" if either else "and", [not_true(part, wanted) for part in parts])
+    opposite = Not(part=predicate) if wanted else predicate
+    if isinstance(predicate, IsNull):
+        return opposite
+    return joined("or", [IsNull(column=predicate.column), opposite])
+
+
 def matches(predicate: Predicate, frame: pl.DataFrame) -> pl.Series:
     """For each row, whether the predicate is true. Unknown is no match."""
     return _truth(predicate, frame).fill_null(False)

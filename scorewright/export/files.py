@@ -85,7 +85,8 @@ def _content(
         return card_pmml(card, **options).encode(), [notice] if absent else []
     if form == "xlsx":
         return workbook_bytes(card_tables(card) | {"Probes": probes}), []
-    return csv_bytes(points_table(card)), []
+    notice = "The CSV holds the points alone. The workbook also says which card and rules apply."
+    return csv_bytes(points_table(card)), [notice] * bool(card.variants or card.policy.rules)
 
 
 def _write_together(contents: dict[Path, bytes]) -> None:

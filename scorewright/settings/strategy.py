@@ -1,5 +1,6 @@
 """From a score to a decision: `[grades]` and `[cutoff]`."""
 
+import re
 from itertools import pairwise
 from typing import Self
 
@@ -132,5 +133,6 @@ class Cutoff(Value):
 def _as_written(typed: str) -> object:
     name, equals, target = (word.strip() for word in typed.partition("="))
     if equals:
-        return {name: target}
+        percent = re.fullmatch(r"(\d+\.?\d*) ?%", target)
+        return {name: float(percent[1]) / 100 if percent else target}
     return {"score": name} if name[:1] in set("-0123456789") else name

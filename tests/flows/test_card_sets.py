@@ -154,3 +154,26 @@ def test_a_set_goes_through_the_whole_life_cycle(tmp_path):
     bins = ["card", "characteristic", "bin"]
     assert refitted.points_table().select(bins).equals(card.points_table().select(bins))
     assert not refitted.points_table()["points"].equals(card.points_table()["points"])
+
+
+def test_a_rule_counts_in_the_approval_rate_and_rests_in_an_outage(tmp_path):
+    frame = segmented_loans(6000).with_columns(status=pl.Series(["timeout", None, "ok"] * 2000))
+    rest = (
+        '[sources.bureau]\nfeatures = ["bureau_*"]\ndown = "status <> \'ok\'"\n'
+        '[cutoff]\napprove = { approval_rate = 0.7 }\n[rules.adopt]\nMany = "bureau_enquiries > 1"'
+    )
+    run, card, summary = develop(tmp_path, frame, rest)
+    scored = frame.hstack(card.score(frame))
+    meets = (pl.col("bureau_enquiries") > 1) & pl.col("status").ne_missing("timeout")
+    assert scored.select((pl.col("rule").is_not_null() == meets).all()).item()
+    held = scored.filter(table(run, "sample")["split"] != "development")
+    approved = (held["decision"] == "approve").mean()
+    assert approved == pytest.approx(summary["cutoffs"][0]["approval_rate"])
+    assert 0.7 <= approved < 0.72
+    without = card.given(down=["bureau"]).score(frame.select("channel", "debt", "tenure"))
+    assert "rule" not in without.columns
+
+    project = tmp_path / "project.toml"
+    project.write_text(project.read_text() + '\nAll = "debt > -99"')
+    with pytest.raises(InputError, match="decline every applicant"):
+        flows.cutoff(project, run.run_dir)

@@ -237,3 +237,12 @@ def test_buckets_for_days_and_snapshots_that_are_already_bad_are_refused(tmp_pat
         ).write_parquet(file)
     with pytest.raises(InputError, match="looks like months or buckets"):
         flows.portfolio(project)
+
+
+def test_sql_sees_a_special_code_only_where_it_tests_for_it(tmp_path):
+    frame = loans().with_columns(pl.col("age").replace({30: -9}))
+    sql = 'coded = "(age = -9)::int"\ndoubled = "age * 2"\n'
+    rest = f"[features]\nspecials = {{ age = [-9] }}\n[features.sql]\n{sql}{QUICK}"
+    features = table(flows.develop(labelled_project(tmp_path, frame, rest=rest)), "features")
+    assert features["coded"].to_list() == (frame["age"] == -9).cast(int).to_list()
+    assert features["doubled"].is_null().equals(frame["age"] == -9)

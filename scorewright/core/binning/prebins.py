@@ -22,6 +22,7 @@ from scorewright.core.columns import (
 )
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import folded
 from scorewright.core.options import BinningOptions, CardOptions, Overrides
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_weights
@@ -33,6 +34,8 @@ MAX_CATEGORIES = 2_000  # the commonest are kept, and the rest pooled as "otherw
 MIN_CATEGORY_ROWS = 10  # or a twentieth of a very small sample
 MAX_SPECIALS = 50  # with at most two cuts a pre-bin, a number's cells then fit in a byte
 _CHI_MERGE_PREBINS = 20
+_MOSTLY_HELD, _A_FEW = 0.5, 0.1
+_AS_DIGITS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -109,13 +112,17 @@ def prebin(
         )
         codes = sorted({float(code) for code in specials.get(column.name, ())})
         kind = _kind(column, own, codes)
+        if kind == "category":
+            text = as_categories(column)
+            known = text if counted is None else text.filter(counted)
+            conditions = _category_cells(known, own, flags=column.dtype == pl.Boolean)
+            if own == Overrides() and _holds_numbers(known, conditions):
+                kind = "number"
+            column = text
         if kind == "number":
             column = pl.Series(column.name, as_numbers(column))
             seen = column.to_numpy() if counted is None else column.to_numpy()[counted]
             conditions = _number_cells(seen, unequal, codes, rules, own)
-        else:
-            column = as_categories(column)
-            conditions = _category_cells(column if counted is None else column.filter(counted), own)
         cells = cells_of(kind, conditions, column)
         return Prebins(column.name, kind, conditions, cells, rules, own)
 
@@ -209,9 +216,34 @@ def _candidate_cuts(ranked: Ranked, rules: BinningOptions) -> list[float]:
     return equal_frequency_cuts(ranked, min(most, rules.prebins))
 
 
-def _category_cells(text: pl.Series, own: Overrides) -> tuple[Condition, ...]:
+def _holds_numbers(text: pl.Series, conditions: Sequence[Condition]) -> bool:
+    """Whether text that would be lost among the rare categories is really a quantity."""
+    held = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+    values = text.alias("level").drop_nulls()
+    if not len(values) or values.is_in(held).sum() >= _MOSTLY_HELD * len(values):
+        return False
+    unread = values.cast(pl.Float64, strict=False).null_count()
+    if 0 < unread <= _A_FEW * len(values):
+        raise InputError(
+            f"'{text.name}' is text, but all except {unread:,} of its values are numbers. Make "
+            "those missing or a special code, or set as_category for it."
+        )
+    return not unread
+
+
+def _as_spelled(level: str, spellings: Sequence[str]) -> list[str]:
+    """The data's own spellings of a listed category, which may differ in case or spaces."""
+    near = [each for each in spellings if folded(each) == folded(level)]
+    return [level] if level in near or not near else near
+
+
+def _category_cells(text: pl.Series, own: Overrides, flags: bool) -> tuple[Condition, ...]:
     if own.groups is not None:
-        groups = [tuple(map(category_text, group)) for group in own.groups]
+        spellings = text.alias("level").drop_nulls().unique().sort().to_list()
+        groups = [
+            tuple(each for level in group for each in _as_spelled(category_text(level), spellings))
+            for group in own.groups
+        ]
         if len({level for group in groups for level in group}) < sum(map(len, groups)):
             raise InputError(f"The groups of '{text.name}' list a category twice.")
     else:
@@ -219,4 +251,7 @@ def _category_cells(text: pl.Series, own: Overrides) -> tuple[Condition, ...]:
         common = counts.filter(pl.col("rows") >= max(2, min(MIN_CATEGORY_ROWS, len(text) // 20)))
         kept = common.sort("rows", "level", descending=[True, False]).head(MAX_CATEGORIES)
         groups = [(level,) for level in sorted(kept["level"])]
+    if flags:
+        # Another system may well hand the same flag over as 1 and 0.
+        groups = [(*group, *(_AS_DIGITS[v] for v in group if v in _AS_DIGITS)) for group in groups]
     return (*(OneOf(values=group) for group in groups), Otherwise(), Missing())

@@ -74,6 +74,8 @@ def _flags(
     if short.vifs[name] > limits.max_vif:
         flags.append(f"VIF {short.vifs[name]:.1f} is above {limits.max_vif:g}.")
     binning = model.binnings[name]
+    if binning.column.overrides.groups and not (binning.goods + binning.bads)[:-2].all():
+        flags.append("One of its groups holds no development row. Check the spelling.")
     steps = np.diff(model.effects[name][: binning.ordinary]) * np.diff(
         binning.woe[: binning.ordinary]
     )

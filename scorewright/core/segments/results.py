@@ -60,10 +60,14 @@ class Served(Value):
 
 
 class JudgedRule(Value):
-    """`name` is null for a mined rule. `condition` is SQL, ready to adopt."""
+    """`name` is null for a mined rule. `condition` is SQL, ready to adopt.
+
+    `applicant_share` is of all held-out applicants; the hits are among labelled cases alone.
+    """
 
     name: str | None
     condition: str
+    applicant_share: float | None
     development: Hits
     held_out: Hits
     confirmed: bool

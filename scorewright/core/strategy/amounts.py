@@ -125,16 +125,19 @@ class Strategy:
 
     cutoffs: Floats
     approved: Amounts
+    everyone: float
 
     @classmethod
     def of(cls, scores: ArrayLike, amounts: Amounts) -> Self:
         cutoffs, places = np.unique(np.asarray(scores, dtype=np.float64), return_inverse=True)
         by_score = amounts.by(places, len(cutoffs))
-        return cls(cutoffs, by_score.each(lambda amount: amount[::-1].cumsum()[::-1]))
+        above = by_score.each(lambda amount: amount[::-1].cumsum()[::-1])
+        possible = np.isfinite(cutoffs)
+        return cls(cutoffs[possible], above.each(lambda a: a[possible]), above.applicants[:1].sum())
 
     @property
     def approval_rate(self) -> Floats:
-        return self.approved.applicants / self.approved.applicants[:1]
+        return self.approved.applicants / self.everyone
 
     def place_of(self, cutoff: float) -> int:
         """The row that approves the same applicants. Past the end if that is nobody."""
@@ -143,7 +146,7 @@ class Strategy:
     def steps(self, most: int, fewest_rows: int) -> list[int]:
         """At most that many rows, about evenly spaced in approvals, and none too close to show."""
         rows, rate = self.approved.rows, self.approval_rate
-        wanted = 1 - np.arange(1, most) / most
+        wanted = rate[0] * (1 - np.arange(1, most) / most)
         kept = [0]
         for place in (np.searchsorted(-rate, -wanted + 1e-9, side="right") - 1).tolist():
             if min(rows[kept[-1]] - rows[place], rows[place]) >= fewest_rows:

@@ -13,7 +13,10 @@ from scorewright.core.weights import Floats
 
 @dataclass(frozen=True)
 class Applicants:
-    """`old_approved` is the past decision, where there was one. An unknown old score is NaN."""
+    """`old_approved` is the past decision, where there was one. An unknown old score is NaN.
+
+    An applicant whom a rule declines scores minus infinity, and so passes no cut-off.
+    """
 
     scores: Floats
     amounts: Amounts

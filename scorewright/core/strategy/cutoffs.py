@@ -93,7 +93,8 @@ def supposed_cutoff(applicants: Applicants) -> int:
     """For a card with no cut-off: one to open the report at. It is never stored."""
     old = applicants.old_rates
     rate = old.approval_rate if old and old.approval_rate else SUPPOSED_APPROVAL_RATE
-    return choose(Rule(by="approval_rate", target=min(rate, 1.0)), applicants.strategy)
+    most = float(applicants.strategy.approval_rate[0])
+    return choose(Rule(by="approval_rate", target=min(rate, most)), applicants.strategy)
 
 
 def break_even_score(stakes: Stakes, scaling: Scaling) -> float:

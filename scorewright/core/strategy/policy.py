@@ -53,6 +53,8 @@ class RejectRule(Value):
 
     name: str = Field(min_length=1)
     when: Predicate
+    # The data sources that it reads. While one is down, it rests.
+    sources: tuple[str, ...] = ()
 
 
 class Policy(Value):

@@ -64,6 +64,10 @@ class Rule(Value):
     def _can_be_met(self) -> Self:
         if self.by in ("bad_rate", "approval_rate") and not 0 <= self.target <= 1:
             raise ValueError(f"{self.by} is a share from 0 to 1, so 5% is 0.05")
+        if self.by == "score" and 0 < self.target < 1:
+            raise ValueError(
+                f"a score is whole points; for a rate, give approval_rate = {self.target}"
+            )
         if (self.by != "score" and self.target < 0) or abs(self.target) > 1e15:
             raise ValueError(f"{self.by} cannot be {self.target:g}")
         return self

@@ -43,14 +43,15 @@ def rules_section(
     return section(
         "Reject rules",
         paragraph(
-            "An adopted rule declines ahead of the card and gives its name as the reason. Those "
-            "whom it declines are in none of the cut-off's figures. To adopt a mined rule, copy "
+            "An adopted rule declines ahead of the card and gives its name as the reason. The "
+            "cut-off's figures count those as declined. To adopt a mined rule, copy "
             f"its condition under [rules.adopt]. A rule is confirmed if its hits in the {sample} "
             f"sample still have {bar}, and more bads than chance explains."
         ),
         table(listed),
         table(figures, formats, title=f"In the {sample} sample"),
         paragraph(
+            "Only the first share is of all applicants; the rest is of cases with an outcome. "
             "Overlap is the share of a rule's hits that the rules above it hit too. A rule adds to "
             "the card where its hits have more bads than their PDs expect, and the card would pass "
             f"them at {cutoff}. Rates of under {FEWEST_SHOWN} hits are left out."
@@ -69,5 +70,10 @@ def _figures(number: int, rule: JudgedRule) -> dict[str, float | None]:
         "Card passes": hits.approved_share,
         "Their bad rate": hits.approved_bad_rate if passed >= FEWEST_SHOWN else None,
     }
-    first = {"Rule": number, "Development lift": rule.development.lift, "Hit rate": hits.hit_rate}
+    first = {
+        "Rule": number,
+        "Applicants hit": rule.applicant_share,
+        "Development lift": rule.development.lift,
+        "Labelled hit": hits.hit_rate,
+    }
     return first | (rates if hits.rows >= FEWEST_SHOWN else dict.fromkeys(rates))

@@ -193,7 +193,7 @@ def _charts(pictures: Pictures) -> Iterator[Chart]:
         drawing = dots.encode(
             x={"field": "x", "type": "quantitative"} | hidden,
             y={"field": "y", "type": "quantitative"} | hidden,
-            color={"field": "segment", "type": "nominal", "title": None},
+            color={"field": "segment", "type": "nominal", "title": None, "sort": None},
         ).properties(height=charts.HEIGHT)
         yield charts.custom(
             drawing,

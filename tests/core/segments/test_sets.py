@@ -9,6 +9,7 @@ from scorewright import Scorecard, export_card
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
 from scorewright.core.predicate_sql import as_sql, parse_predicate
+from scorewright.core.predicates import matches, not_true
 from scorewright.core.scaling import Scaling
 from scorewright.core.segments.combining import FINE, combine, scaled
 from scorewright.core.segments.routing import Axis, Centre, Clusters
@@ -140,3 +141,14 @@ def test_a_combination_matches_statsmodels_and_drops_a_backward_sub_score():
     expected = sm.Logit(labels, sm.add_constant(frame["a", "b"].to_numpy())).fit(disp=0).predict()
     assert found.card.names == ["a", "b"]
     assert found.card.score(frame)["pd"].to_numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "sql", ["a > 1 and not (b = 'x' or a is null)", "not (a < 2 and b <> 'x')"]
+)
+def test_not_true_is_the_complement_even_where_unknown(sql):
+    frame = pl.DataFrame({"a": [0, 3, None]}).join(
+        pl.DataFrame({"b": ["x", "y", None]}), how="cross"
+    )
+    predicate = parse_predicate(sql)
+    assert matches(not_true(predicate), frame).to_list() == (~matches(predicate, frame)).to_list()
