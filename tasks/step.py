@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import (
@@ -95,6 +95,13 @@ def _turn(name: str, key: str) -> threading.Lock:
         return _turns.setdefault((name, key), threading.Lock())
 
 
+class _Local(partial[Any]):
+    """Prefect ships a task's arguments with every task that it maps. These stay behind."""
+
+    def __reduce__(self) -> tuple[type[object], tuple[()]]:
+        return object, ()
+
+
 class Step(Generic[Inputs, Result]):
     def __init__(self, title: str, work: Callable[Concatenate[Path, Inputs], Result]) -> None:
         self.title = title
@@ -103,7 +110,7 @@ class Step(Generic[Inputs, Result]):
     def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
         shared = current_job()
         with restored():
-            result, timing = self._task(lambda: self._run(shared.workspace, args, kwargs))
+            result, timing = self._task(_Local(self._run, shared.workspace, args, kwargs))
         shared.note(timing)
         return result
 

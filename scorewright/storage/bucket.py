@@ -56,13 +56,14 @@ def send(file: Path) -> None:
             os.utime(file, (stamp[1], stamp[1]))
 
 
-def send_folder(folder: Path, marker: str) -> None:
+def send_folder(folder: Path, marker: str = "") -> None:
     """The marker goes last, so that readers who look for it see all or nothing."""
     if is_remote(folder):
         files = [file for file in folder.rglob("*") if file.is_file() and file != folder / marker]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             list(pool.map(send, files))
-        send(folder / marker)
+        if marker:
+            send(folder / marker)
 
 
 def claim(file: Path, text: str = "") -> bool:

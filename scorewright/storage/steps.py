@@ -13,7 +13,7 @@ import xxhash
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from scorewright.storage.bucket import fetch, send
+from scorewright.storage.bucket import fetch, fetch_folder, send, send_folder
 from scorewright.storage.files import fingerprint, remove, write_text
 from scorewright.storage.table import BY_CONTENTS, Table
 
@@ -66,6 +66,7 @@ class StepStore:
                 # A copied workspace still names the original's files, which may go at any time.
                 if self.folder not in table.path.parents:
                     return None
+                fetch_folder(table.path.parent)  # A step may keep notes beside its tables.
                 if not fetch(table.path) or fingerprint(table.path) != table.fingerprint:
                     return None
                 os.utime(table.path.parent)
@@ -84,8 +85,7 @@ class StepStore:
         try:
             out.mkdir()
             result = work(out)
-            for path in {table.path for table in _tables_in(result) if out in table.path.parents}:
-                send(path)
+            send_folder(out)
             write_text(self._record(name, key), shape.dump_json(result).decode())
             send(self._record(name, key))
         except BaseException:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from scorewright import Scorecard, flows
+from scorewright import Scorecard
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
 from scorewright.settings.places import address_of, local_path
