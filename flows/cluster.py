@@ -8,8 +8,9 @@ from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
 
 from distributed import KilledWorker
+from distributed.client import ClosedClientError
 from prefect.context import get_settings_context
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from scorewright.core.errors import InputError
 from scorewright.flows.offline import stay_offline
@@ -28,7 +29,7 @@ CONNECT_SECONDS, WORKER_SECONDS = 10, 60
 
 
 class DaskCluster:
-    def __init__(self, runner: DaskTaskRunner, terms: Terms) -> None:
+    def __init__(self, runner: Any, terms: Terms) -> None:
         self._runner, self._terms = runner, terms
         self.slots: int = sum(runner.client.nthreads().values())
 
@@ -48,7 +49,7 @@ class DaskCluster:
                 f"Several Dask workers died on one task of '{title}'. They may lack memory: set "
                 "memory_limit below theirs."
             ) from None
-        except CancelledError:
+        except (CancelledError, ClosedClientError):
             raise ConnectionError(
                 "The Dask scheduler was lost. Run again: finished steps are kept."
             ) from None
@@ -70,8 +71,9 @@ def dask_cluster(compute: Compute, workspace: Workspace) -> Iterator[DaskCluster
         try:
             yield DaskCluster(runner, terms)
         finally:
-            with suppress(OSError):  # The embedded server may stop as soon as the flow ends.
-                client.run(wind_up, terms, on_error="ignore")
+            if client.status == "running":  # The embedded server stops as soon as the flow ends.
+                with suppress(OSError):
+                    client.run(wind_up, terms, on_error="ignore")
 
 
 def _connect(runner: DaskTaskRunner) -> Any:

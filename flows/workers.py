@@ -66,8 +66,10 @@ class Errand:
             workspace = self.terms.require()
         except InputError as error:
             raise InputError(f"A Dask worker that joined late is unfit. {error}") from None
-        hold_to(self.terms.compute, workspace)
-        with job(workspace, quiet=True) as shared, shared_by(get_worker().state.nthreads):
+        compute, worker = self.terms.compute, get_worker()
+        limits = filter(None, (compute.memory_limit, worker.memory_manager.memory_limit))
+        hold_to(compute.model_copy(update={"memory_limit": min(limits, default=None)}), workspace)
+        with job(workspace, quiet=True) as shared, shared_by(worker.state.nthreads):
             return pack((unpack(self.packed)(), shared.timings))
 
 

@@ -1,8 +1,11 @@
 """Where a flow's steps run: in the project's workspace, within its limits, on its cluster."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+
+import duckdb
 
 from scorewright.core.errors import InputError
 from scorewright.settings.compute import Compute
@@ -25,4 +28,8 @@ def working_on(project: Project) -> Iterator[None]:
             from scorewright.flows.cluster import dask_cluster
 
             shared.cluster = stack.enter_context(dask_cluster(compute, workspace))
-        yield
+        try:
+            yield
+        except duckdb.OutOfMemoryException:
+            advice = "A query ran out of memory. Raise memory_limit, or lower threads"
+            raise OSError(errno.ENOMEM, advice) from None

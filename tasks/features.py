@@ -51,6 +51,11 @@ class _Sources(Value):
         inputs.run_files()
         return inputs
 
+    def blocks(self, start: int, stop: int) -> Iterator[pl.DataFrame]:
+        """Of those cases, from as many at a time as fit this process's memory."""
+        for run in runs_within(stop - start, _bytes_a_case(self.definitions)):
+            yield from _blocks(self.inputs(slice(start + run.start, start + run.stop)))
+
     def notes(self) -> tuple[Note, ...]:
         """Counted over all cases, since what one partition leaves out another may use."""
         features, points = self.definitions, self.cases.read(_POINTS)
@@ -91,13 +96,13 @@ def build_features(
         size = _block_rows(definitions)
         blocks = (p.read(rows=slice(n, n + size)) for p in parts for n in range(0, p.rows, size))
     else:
-        blocks = (block for run in runs for block in _blocks(sources.inputs(run)))
+        blocks = sources.blocks(0, cases.rows)
     return Built(table=_write(_evened(blocks, _block_rows(definitions)), out), notes=notes)
 
 
 @step("Build a partition of the features")
 def _partition(out: Path, sources: _Sources, start: int, stop: int) -> Table:
-    return _write(_blocks(sources.inputs(slice(start, stop))), out)
+    return _write(sources.blocks(start, stop), out)
 
 
 def _bytes_a_case(features: FeatureSet) -> int:

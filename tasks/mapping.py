@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from scorewright.core.limits import shared_by, thread_count
 from scorewright.tasks.redaction import restored
@@ -27,8 +27,9 @@ def mapped(
     from prefect.task_runners import ThreadPoolTaskRunner
 
     threads = min(at_once, thread_count(), len(calls))
-    with shared_by(threads), restored(), ThreadPoolTaskRunner[Result](threads) as runner:
-        return [each.result() for each in runner.map(plain_task(title), {"work": calls})]
+    with shared_by(threads), restored(), ThreadPoolTaskRunner[Any](threads) as runner:
+        futures: Iterable[Any] = runner.map(plain_task(title), {"work": calls})
+        return [future.result() for future in futures]
 
 
 def worker_slots() -> int:

@@ -1,5 +1,8 @@
+import os
+import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -76,8 +79,6 @@ def test_a_workers_error_keeps_values_from_the_logs(base, cluster, kind):
 
 def test_usage_data_is_off_on_workers(base, cluster):
     def switch(number):
-        import os
-
         return os.environ["GX_ANALYTICS_ENABLED"]
 
     project = project_with(base, "quiet", dask_scheduler=cluster.address)
@@ -93,6 +94,42 @@ def test_an_unfit_worker_is_refused(base, cluster, monkeypatch, change, message)
     monkeypatch.setattr("scorewright.flows.cluster.Terms", lambda *a: replace(Terms(*a), **change))
     with pytest.raises(InputError, match=f"worker at tcp://127.0.0.1.*{message}"):
         flows.develop(project_with(base, "unfit", dask_scheduler=cluster.address))
+
+
+def test_a_worker_that_cannot_reach_prefect_is_refused(base, cluster, monkeypatch):
+    from prefect.context import get_settings_context
+    from prefect.settings import temporary_settings
+
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/api"
+        with temporary_settings({"PREFECT_API_URL": url}):
+            as_seen = get_settings_context()
+        monkeypatch.setattr("scorewright.flows.cluster.get_settings_context", lambda: as_seen)
+        with pytest.raises(InputError, match="set PREFECT_API_URL"):
+            flows.develop(project_with(base, "apart", dask_scheduler=cluster.address))
+
+
+def test_a_scheduler_without_workers_or_that_dies_is_one_message(base, tmp_path, monkeypatch):
+    from scorewright.flows.definition import flow
+
+    @flow("orphaned")
+    def orphaned():
+        with working_on(load_project(project)):
+            threading.Timer(2, os.kill, (scheduler, signal.SIGKILL)).start()
+            mapped("Wait", time.sleep, [60, 60], 2)
+
+    monkeypatch.setattr("scorewright.flows.cluster.CONNECT_SECONDS", 3)
+    with dask_processes(tmp_path, workers=0) as own:
+        project = project_with(base, "orphan", dask_scheduler=own.address)
+        with monkeypatch.context() as patch:
+            patch.setattr("scorewright.flows.cluster.WORKER_SECONDS", 1)
+            with pytest.raises(InputError, match="has no workers"):
+                flows.develop(project)
+        own.add_worker("late")
+        scheduler = own.processes["scheduler"].pid
+        with pytest.raises(ConnectionError, match="scheduler was lost"):
+            orphaned()
 
 
 def test_a_scheduler_that_does_not_answer_is_one_message(base, monkeypatch):

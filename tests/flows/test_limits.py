@@ -56,6 +56,12 @@ def test_duckdb_keeps_to_the_limits_and_spills_into_the_workspace(base):
     assert limits.memory_share() is None
 
 
+def test_a_query_that_cannot_spill_names_the_setting(base):
+    project = load_project(project_with(base, "tight", memory_limit="256MB"))
+    with pytest.raises(OSError, match="Raise memory_limit"), working_on(project), Database() as db:
+        db.row("select len(list(range)) from range(50_000_000)")
+
+
 @pytest.mark.parametrize("way", ["project", "option", "deployment"])
 def test_polars_is_sized_before_it_loads(base, way, monkeypatch):
     project = str(project_with(base, "three", threads=3))

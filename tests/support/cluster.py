@@ -30,6 +30,9 @@ class Cluster:
                 stderr=log,
             )
 
+    def add_worker(self, name):
+        self.start(name, "worker", self.address, "--nthreads", "1", "--no-nanny")
+
     def logs(self):
         return "".join(log.read_text() for log in self.folder.glob("*/log"))
 
@@ -60,9 +63,10 @@ def dask_processes(folder, workers=2):
             time.sleep(0.05)
         cluster.address = json.loads(file.read_text())["address"]
         for n in range(workers):
-            cluster.start(f"worker{n}", "worker", cluster.address, "--nthreads", "1", "--no-nanny")
-        with Client(cluster.address, set_as_default=False) as cluster.client:
-            cluster.client.wait_for_workers(workers, timeout=120)
+            cluster.add_worker(f"worker{n}")
+        with Client(cluster.address, timeout=10, set_as_default=False) as cluster.client:
+            if workers:
+                cluster.client.wait_for_workers(workers, timeout=120)
             yield cluster
     finally:
         for process in cluster.processes.values():
