@@ -90,6 +90,7 @@ def build_features(
         inputs = sources.inputs(runs[0], noted=True)
         return Built(table=_write(_blocks(inputs), out), notes=tuple(inputs.notes))
     notes = sources.notes()
+    blocks: Iterator[pl.DataFrame]
     if worker_slots():
         bounds = [(run.start, run.stop) for run in runs]
         parts = in_parts("Build a partition", lambda run: _partition(sources, *run), bounds)
