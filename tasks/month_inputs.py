@@ -1,23 +1,25 @@
 """Reading only the partitions that some months need, and noting what each month could see."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
 
+from scorewright.core import codes
 from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
 from scorewright.core.features import matching, require_column
 from scorewright.core.monitoring.alerts import Alert
-from scorewright.core.monitoring.feeds import LEAST_OF_A_HISTORY, Feed, Slice, shortfall
+from scorewright.core.monitoring.feeds import LEAST_OF_A_HISTORY, Feed, Slice, shortfall, silences
 from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
 from scorewright.scoring import card_needs
-from scorewright.settings.tables import RoleSource
+from scorewright.settings.tables import Codes, RoleSource
 from scorewright.sql.database import Database
-from scorewright.sql.text import column_or, query
+from scorewright.sql.text import Sql, column_or, query, quote
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.inputs import Inputs, read_inputs
 from scorewright.tasks.intake import read_source
@@ -36,6 +38,15 @@ class Dating(Value):
     lag: int = 0
     grace_days: int = 0
     facts: tuple[str, ...] = ()
+
+
+class Signs(Value):
+    """What a working feed shows: filled columns, some arrears, and some declines."""
+
+    filled: tuple[str, ...] = ()
+    dpd: str | None = None
+    decision: str | None = None
+    rejected: Codes = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,9 @@ class MonthInputs:
             yield Alert(check="feed", subject="performance", message=message, calls_for="fix")
         if not settings.takes_snapshots:
             yield from shortfall("applications", seen["applications"].arrivals, [month])
+            yield from silences("applications", seen["applications"], [month])
+        if due and "performance" in self.feeds:
+            yield from silences("performance", seen["performance"], [due])
         for history in settings.history:
             aggregates = features.aggregates_of(history.name)
             depth = max((months_read(a.aggregation, a.window) for a in aggregates), default=1)
@@ -80,6 +94,7 @@ class MonthInputs:
             months = [add_months(month, latest - back) for back in range(depth)]
             arrivals = seen[history.name].arrivals
             yield from shortfall(history.name, arrivals, months, LEAST_OF_A_HISTORY)
+            yield from silences(history.name, seen[history.name], months)
 
     def checks_on(self, month: date, checks: Checks) -> Checks:
         """Rules that held on the rows of several months, counting only those of this one."""
@@ -110,14 +125,16 @@ def read_months(watched: Watched, months: Sequence[date]) -> MonthInputs:
         listed = {c: n for c, n in needs.items() if n.reading == "category" and matching(c, held)}
         audits[name] = read(card=listed).table
     feeds = {
-        name: digest_months(name, audits.get(name) or inputs[name], dating)
+        name: digest_months(
+            name, audits.get(name) or inputs[name], dating, _signs(watched, name, inputs)
+        )
         for name, (_, dating) in sources.items()
     }
     return MonthInputs(watched, inputs, audits, feeds)
 
 
 @step("Fingerprint each month")
-def digest_months(out: Path, name: str, table: Table, dating: Dating) -> Feed:
+def digest_months(out: Path, name: str, table: Table, dating: Dating, signs: Signs) -> Feed:
     """Count and hash the rows by when they became known. Their order plays no part."""
     names = table.dtypes.names()
     shape = {
@@ -126,9 +143,42 @@ def digest_months(out: Path, name: str, table: Table, dating: Dating) -> Feed:
         "facts": [fact for fact in dating.facts if fact in names],
         "columns": sorted(set(names) - {ROW, *dating.facts}),
     }
-    with Database(source=table) as db:
-        slices = db.frame(query("monitoring/digests", **shape), **dating.model_dump())
-    return Feed(slices=tuple(Slice(**row) for row in slices.to_dicts()))
+    tests = {f"a value in '{c}'": f"{quote(c)} is not null" for c in signs.filled if c in names}
+    if signs.dpd:
+        tests["any days past due"] = f"{quote(signs.dpd)} > 0"
+    with Database(source=table, applications=table) as db:
+        rejected = []
+        if signs.decision:
+            values = db.frame(query("sample/codes", column=signs.decision))["value"]
+            rejected = codes.matching(values, signs.rejected)
+            declined = f"list_contains($rejected::varchar[], {quote(signs.decision)}::varchar)"
+            tests[f"a rejection in '{signs.decision}'"] = declined
+        digests = query("monitoring/digests", signs=list(map(Sql, tests.values())), **shape)
+        slices = db.frame(digests, rejected=rejected, **dating.model_dump()).to_dicts()
+    named = (row | {"signs": dict(zip(tests, row["signs"], strict=False))} for row in slices)
+    return Feed(slices=tuple(Slice(**row) for row in named))
+
+
+def _signs(watched: Watched, name: str, inputs: Inputs) -> Signs:
+    """The columns that decide who is scored, how, and with what outcome."""
+    settings, features = watched.settings, watched.run.features
+    if name == "performance" and settings.performance:
+        return Signs(filled=(settings.performance.dpd,), dpd=settings.performance.dpd)
+    if name in features.histories:
+        return Signs(filled=tuple(features.history_columns(name)))
+    if name != "applications":
+        return Signs()
+    conditions = " ".join(settings.exclusions.values())
+    filled = tuple(
+        column
+        for column in inputs[name].dtypes
+        if re.search(rf"(?<!\w){re.escape(column)}(?!\w)", conditions, re.IGNORECASE)
+    )
+    if not watched.outcomes:
+        return Signs(filled=filled)  # A month may be scored before it is decided.
+    roles = settings.applications
+    judged = filter(None, (roles.decision, roles.old_score))
+    return Signs(filled=(*filled, *judged), decision=roles.decision, rejected=roles.rejected)
 
 
 def _sources(watched: Watched) -> dict[str, tuple[RoleSource, Dating]]:

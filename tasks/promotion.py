@@ -48,6 +48,12 @@ def promote(
         # Promoting twice must not take two roll-backs to undo.
         last = next((e for e in reversed(history.entries()) if e.role == role), None)
         if last and last.run == entry.run and last.effective <= entry.effective:
+            if effective and last.effective != entry.effective:
+                raise InputError(
+                    f"{found.name} has been the {role} card since {last.effective:%Y-%m}, and the "
+                    "past is not rewritten. To give those months to an earlier card, promote that "
+                    f"one from {last.effective:%Y-%m}, and then this one again."
+                )
             return last
         history.append(entry)
     return entry

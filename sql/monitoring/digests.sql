@@ -1,4 +1,5 @@
 -- Grain: one row per month that rows are dated in and month that they became known in.
+-- `signs` counts the rows that pass each test of a working feed.
 -- A later fact, such as a booking date, adds a row of its own under the month of that fact.
 with hashed as (
     select
@@ -6,6 +7,9 @@ with hashed as (
         date_trunc('month', {{ known_at }}::date - $grace_days::integer)::date as loaded,
 {% for fact in facts %}
         {{ fact | name }} as fact{{ loop.index }},
+{% endfor %}
+{% for test in signs %}
+        {{ test }} as sign{{ loop.index }},
 {% endfor %}
         hash({% for column in columns %}{{ column | name }}, {% endfor %}0) as digest
     from source
@@ -15,12 +19,13 @@ select
     month,
     greatest((month + to_months($lag::integer))::date, loaded) as known,
     count(*) as rows,
-    sum(digest)::varchar as digest
+    sum(digest)::varchar as digest,
+    [{% for test in signs %}count(*) filter (sign{{ loop.index }}), {% endfor %}]::bigint[] as signs
 from hashed
 group by all
 {% for fact in facts %}
 union all
-select month, date_trunc('month', fact{{ loop.index }})::date, 0, sum(hash(digest, fact{{ loop.index }}))::varchar
+select month, date_trunc('month', fact{{ loop.index }})::date, 0, sum(hash(digest, fact{{ loop.index }}))::varchar, []
 from hashed
 where fact{{ loop.index }} is not null
 group by all

@@ -282,3 +282,28 @@ def test_an_undated_outcome_has_no_back_end_and_types_come_from_the_card(tmp_pat
     assert "no date" in found.not_assessed["back end"]
     home = next(shift for shift in figures(found)[0]["front"]["shifts"] if shift["name"] == "home")
     assert (found.rows, home["unlisted"]) == (later.height, {})
+
+
+@pytest.mark.parametrize(
+    ("file", "column", "value", "message", "scored"),
+    [
+        ("applications/2024-08.parquet", "is_staff", None, "a value in 'is_staff'", False),
+        ("applications/2024-08.parquet", "decision", "no", "a rejection in 'decision'", True),
+        ("performance/month=2024-08/*.parquet", "days_past_due", 0, "any days past due", True),
+        ("bureau.parquet", "utilisation", None, "a value in 'utilisation'", False),
+    ],
+)
+def test_a_column_that_falls_silent_is_never_green(copy, file, column, value, message, scored):
+    project = copy()
+    (path,) = project.parent.glob(file)
+    rows = pl.read_parquet(path)
+    since = pl.col("month") >= date(2024, 7, 1) if file == "bureau.parquet" else True
+    silent = pl.when(since).then(pl.lit(value, rows[column].dtype)).otherwise(column)
+    rows.with_columns(silent.alias(column)).write_parquet(path)
+    month = flows.monitor(project, "2024-08")
+    assert (month.verdict, message in month.reasons[0]) == ("fix", True)
+    if scored:
+        assert flows.score_month(project, "2024-08").rows == month.rows
+    else:
+        with pytest.raises(InputError, match=f"not scored.*{message}"):
+            flows.score_month(project, "2024-08")

@@ -11,6 +11,8 @@ from scorewright.core.months import Month, add_months, format_month
 from scorewright.core.value import Value
 
 USUAL_MONTHS = 3
+# Where this many rows are expected to show a sign, chance does not leave none.
+SURELY_SOME = 10
 # An extract of applicants' histories thins out towards its end, as fewer of those with a row in a
 # month have applied yet: its last month has a third of the rows of the three before.
 LEAST_OF_A_HISTORY = 1 / 4
@@ -23,6 +25,8 @@ class Slice(Value):
     known: Month | None
     rows: int
     digest: str
+    # For each sign of a working feed, the rows that show it.
+    signs: dict[str, int] = {}
 
 
 class Feed(Value):
@@ -52,6 +56,26 @@ class Feed(Value):
             if each.known:
                 counts[each.known] += each.rows
         return counts
+
+
+def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
+    """A sign, such as a filled column, that a month lacks though earlier months showed it often."""
+    arrivals = feed.arrivals
+    for sign in dict.fromkeys(sign for each in feed.slices for sign in each.signs):
+        shown: Counter[date] = Counter()
+        for each in feed.slices:
+            shown[each.known or date.max] += each.signs.get(sign, 0)
+        for month in (month for month in months if arrivals[month] and not shown[month]):
+            # Months without it would let a long outage pass for the usual state.
+            earlier = [each for each in arrivals if each < month and shown[each]]
+            share = sum(shown[m] for m in earlier) / (sum(arrivals[m] for m in earlier) or 1)
+            if share * arrivals[month] >= SURELY_SOME or (share == 1 and arrivals[month] > 1):
+                message = (
+                    f"No row of {name} for {format_month(month)} has {sign}, as {share:.0%} did "
+                    "before. Look for a renamed or emptied column, or a new spelling."
+                )
+                yield Alert(check="feed", subject=name, message=message, calls_for="fix")
+                break
 
 
 def shortfall(
