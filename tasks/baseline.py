@@ -12,6 +12,7 @@ from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.monitoring.baseline import Baseline, freeze
 from scorewright.core.monitoring.rows import BAD, label_column
 from scorewright.core.months import Month
+from scorewright.core.strategy.policy import OUTPUTS
 from scorewright.core.value import Value
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
@@ -74,15 +75,17 @@ def freeze_rows(
         sampled=pl.col("split").is_not_null(),
         held_out=pl.col("split").is_in(HOLDOUTS),
     )
-    cases = rows.read().hstack(placed).filter("scorable")
-    last, latest = cases.select(
-        last=pl.col("month").filter("sampled").max(), latest=pl.max("month")
-    ).row(0)
+    unused = pl.selectors.by_name("id", "source_row", "observed_on", *OUTPUTS, require_all=False)
+    cases = pl.concat([rows.scan().drop(unused), placed.lazy()], how="horizontal").filter(
+        "scorable"
+    )
+    ends = cases.select(last=pl.col("month").filter("sampled").max(), latest=pl.max("month"))
+    last, latest = ends.collect().row(0)
     applicants = cases if last is None else cases.filter(pl.col("month") <= last)
     return Frozen(
         label=label,
         early_measures=dict(early),
         samples_until=last,
         seen_until=max(filter(None, (latest, data_end)), default=None),
-        baseline=freeze(card, applicants, list(early), by),
+        baseline=freeze(card, applicants.collect(), list(early), by),
     )

@@ -112,6 +112,7 @@ def label_cases(
             bad_dpd=definition.bad_dpd,
             good_dpd=definition.good_dpd,
             data_end=data_end,
+            last_start=cases.scan().select(pl.max("window_start")).collect().item(),
         )
         return db.write(query("sample/labelled"), out / "labelled.parquet")
 

@@ -1,17 +1,20 @@
 """Compare every method of reject inference with none, and build the card by the chosen one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from pydantic import Field
 
+from scorewright.core.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.features import FeatureSet
 from scorewright.core.fitting.results import Fit
 from scorewright.core.fitting.shortlist import NoCardError
+from scorewright.core.limits import runs_within
 from scorewright.core.options import CardOptions
 from scorewright.core.rejects.applicants import Applicants
 from scorewright.core.rejects.bayesian import prior_pds
@@ -29,6 +32,13 @@ from scorewright.storage.table import Table
 from scorewright.tasks.fitting import fit_on_development, special_numbers
 from scorewright.tasks.rejects_pool import Pool
 from scorewright.tasks.step import step
+
+_BYTES_TO_SCORE_A_VALUE = 64
+_OF_APPLICANTS = ["case_no", "label", "weight", "proxy", "old_score"]
+_LEARNED_FROM, _JUDGED_ON = (
+    [*_OF_APPLICANTS, "id", "proxy_source"],
+    [*_OF_APPLICANTS, "rejected", "prior"],
+)
 
 
 class Inferred(Value):
@@ -55,10 +65,11 @@ def infer_rejects(
     seed: int,
 ) -> Inferred:
     """Labels are inferred in development alone. The holdouts' rejects only serve to judge."""
-    cases = pool.table.read()
-    taking_part = cases.filter(pl.col("group").is_in([Group.ACCEPTS, Group.REJECTS]))
-    rows = taking_part.filter(period_split="development")
-    held = taking_part.filter(pl.col("period_split").is_in(HOLDOUTS))
+    taking_part = pool.table.scan().filter(pl.col("group").is_in([Group.ACCEPTS, Group.REJECTS]))
+    rows, held = (
+        taking_part.filter(pl.col("period_split").is_in(samples)).select(own).collect()
+        for samples, own in ((["development"], _LEARNED_FROM), (HOLDOUTS, _JUDGED_ON))
+    )
     given = pool.test_loans or rows["proxy"].count()
     chosen = GIVEN if options.method == "none" and given else options.method
     if chosen != "none":
@@ -79,12 +90,16 @@ def infer_rejects(
     if pool.test_loans or set(pool.rule_variables) & set(plain.card.names):
         known = fit_without({*pool.lacking, *pool.rule_variables}, pool.table)
 
-    columns = features.read(sorted({*plain.card.names, *known.card.names}))
+    names = sorted({*plain.card.names, *known.card.names})
+    groups = _groups(pool.table.read(["weight", "label", "group"]), _pds(plain.card, features))
     specials = special_numbers(definitions)
-    builder = Builder(known, _applicants(rows, columns), options, card_options, specials, seed)
-    holdout = _applicants(held, columns) if held["weight"].sum() else None
+    builder = Builder(
+        known, _applicants(rows, features, names), options, card_options, specials, seed
+    )
+    holdout = _applicants(held, features, names) if held["weight"].sum() else None
     priors, prior_source = _priors(builder, holdout, held)
     compared = compare_methods(builder, holdout, priors=priors, plain=plain)
+    del holdout, held, priors
     built, comparison = compared.fits[chosen], compared.comparison
     final = fit if chosen == "none" else builder.finish(built)
 
@@ -92,7 +107,7 @@ def infer_rejects(
     setting = Setting(
         chosen=chosen,
         options=options,
-        groups=_groups(cases, plain.card.score(columns)["pd"].to_numpy()),
+        groups=groups,
         prior_source=prior_source,
         test_loans=pool.test_loans,
         other_product=rows.filter(proxy_source="other_product")["proxy"].count(),
@@ -101,7 +116,7 @@ def infer_rejects(
     )
     frames = {
         "inferred": _labels(rows, compared, chosen),
-        "reject_pds": _assumed(cases, columns, builder, built, chosen),
+        "reject_pds": _assumed(pool.table, features, builder, built, chosen),
     }
     if chosen != "none":
         frames["fitted_on"] = _fitted_on(rows, compared)
@@ -142,9 +157,19 @@ def _summary(comparison: Comparison, setting: Setting) -> dict[str, Any]:
     }
 
 
-def _applicants(rows: pl.DataFrame, columns: pl.DataFrame) -> Applicants:
+def _columns(features: Table, names: Sequence[str], cases: pl.DataFrame) -> pl.DataFrame:
+    """A column at a time, so that the other cases' values are never all in memory."""
+    return pl.DataFrame([features.read([name])[cases["case_no"]].to_series() for name in names])
+
+
+def _pds(card: Card, features: Table) -> Floats:
+    blocks = runs_within(features.rows, _BYTES_TO_SCORE_A_VALUE * len(card.names))
+    return np.concatenate([card.scores(features.read(card.names, rows))["pd"] for rows in blocks])
+
+
+def _applicants(rows: pl.DataFrame, features: Table, names: Sequence[str]) -> Applicants:
     return Applicants.of(
-        columns[rows["case_no"]],
+        _columns(features, names, rows),
         rows["label"],
         rows["weight"],
         proxies=rows["proxy"],
@@ -213,8 +238,9 @@ def _fitted_on(rows: pl.DataFrame, compared: Compared) -> pl.DataFrame:
 
 
 def _assumed(
-    cases: pl.DataFrame, columns: pl.DataFrame, builder: Builder, built: Fit, chosen: str
+    pool: Table, features: Table, builder: Builder, built: Fit, chosen: str
 ) -> pl.DataFrame:
-    rejects = cases.filter("rejected", "scorable")
-    pds = builder.assumed_pds(builder.options.method, built, columns[rejects["case_no"]])
+    rejects = pool.scan().filter("rejected", "scorable").select("case_no", "id").collect()
+    columns = _columns(features, sorted({*built.card.names, *builder.known.card.names}), rejects)
+    pds = builder.assumed_pds(builder.options.method, built, columns)
     return rejects.select("case_no", "id", assumed_pd=pl.Series(pds), method=pl.lit(chosen))

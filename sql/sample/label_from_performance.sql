@@ -16,7 +16,8 @@ seen as (
         bool_or(written_off) as written_off,
         max(dpd) filter (mob = least(window_end, last_mob)) as final_dpd
     from windows
-    join account_months
+    -- Most months lie past every window, and are dropped before the join.
+    join (from account_months where mob <= $last_start + $window) as account_months
         on account_months.source_row = windows.source_row
         and mob between window_start and window_end
     group by case_no

@@ -95,15 +95,17 @@ class Baseline(Value):
 
 def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[str]) -> Baseline:
     """`rows` are the applicants of the samples' months, with `held_out` marking the holdouts."""
-    rows = rows.filter(pl.col("weight") > 0)
+    rows = rows if rows["weight"].gt(0).all() else rows.filter(pl.col("weight") > 0)
     everyone = Tally.of_rows(rows["score"], np.zeros(rows.height), rows["weight"])
     cuts = tuple(everyone.equal_cuts(BANDS).tolist())
     held_out = rows.filter("held_out").drop_nulls(label_column(BAD))
-    uppers = [from_score(held_out, floor) for floor in (None, *cuts)]
+    floors = None, *cuts
     size = effective_size(rows["weight"].to_numpy())
-    characteristics = [_parts_used(card, rows, size, len(uppers))] if card.variants else []
+    characteristics = [_parts_used(card, rows, size, len(floors))] if card.variants else []
     for each in card.titled:
         woe = tuple(b.woe for b in each.bins)
+        needed = "score", "weight", label_column(BAD), bin_column(each.name)
+        own = held_out.select(pl.selectors.by_name(needed))
         unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
         bins = Bins(
             name=each.name,
@@ -112,7 +114,7 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
             woe=woe,
             unread=tuple(unread),
             applicants=Spread.over_bins(rows, each.name, len(woe), size),
-            separations=tuple(Separation.of(upper, each.name, woe) for upper in uppers),
+            separations=tuple(Separation.of(from_score(own, f), each.name, woe) for f in floors),
         )
         if any(bins.applicants.weights):
             characteristics.append(bins)
