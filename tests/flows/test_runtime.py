@@ -89,9 +89,10 @@ def run_in_a_flow(work, folder, *args):
     return trial()
 
 
-def recorded(settings, what):
+def latest_logs(settings):
     auth = tuple(settings["PREFECT_API_AUTH_STRING"].split(":"))
-    return httpx.post(f"{settings['PREFECT_API_URL']}/{what}/filter", auth=auth, json={}).text
+    address, newest = f"{settings['PREFECT_API_URL']}/logs/filter", {"sort": "TIMESTAMP_DESC"}
+    return httpx.post(address, auth=auth, json=newest).text
 
 
 @pytest.mark.parametrize("kind", [InputError, KeyError])
@@ -104,7 +105,7 @@ def test_errors_reach_the_caller_whole_and_prefect_without_values(prefect_server
     with pytest.raises(kind) as caught:
         run_in_a_flow(fail, tmp_path, secret)
     assert caught.value.__cause__.args == (secret,)
-    assert ("no bads" if kind is InputError else "KeyError") in recorded(prefect_server, "logs")
+    assert ("no bads" if kind is InputError else "KeyError") in latest_logs(prefect_server)
     home = Path(prefect_server["PREFECT_HOME"])
     assert not [f for f in home.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()]
 
@@ -136,7 +137,7 @@ def test_usage_data_is_off_even_if_prefect_came_first(prefect_server, tmp_path, 
     monkeypatch.delenv("DO_NOT_TRACK")
     with temporary_settings({"PREFECT_SERVER_ANALYTICS_ENABLED": True}):
         assert run_in_a_flow(look, tmp_path) == ("1", False)
-    assert "Trial step   " in recorded(prefect_server, "logs")
+    assert "Trial step   " in latest_logs(prefect_server)
 
 
 def test_a_server_that_will_not_serve_is_one_clear_message(prefect_server, tmp_path):  # noqa: F811

@@ -30,13 +30,13 @@ def learn(tmp_path):
 @pytest.mark.parametrize(("cutoff", "settings"), [(None, {}), (530, {"method": "all_applicants"})])
 def test_all_development_applicants_by_weight(learn, cutoff, settings):
     learned = learn(cutoff, **settings)
-    assert (learned.reasons.method, learned.reasons.reference) == ("all_applicants", EVERYONE)
+    assert (learned.card.reasons.method, learned.reasons.reference) == ("all_applicants", EVERYONE)
     assert not learned.warnings
 
 
 def test_those_at_or_slightly_above_the_cutoff(learn):
     learned = learn(530, within=10)
-    assert learned.reasons.reference == {"age": (510 + 3 * 525) / 4, "home": (20 + 3 * 7) / 4}
+    assert learned.card.reasons.reference == {"age": (510 + 3 * 525) / 4, "home": (20 + 3 * 7) / 4}
     assert learn(530).reasons.reference == {"age": 522.5, "home": 13.5}
     given = blocks_in([learned.section], TextTable)[-1]
     assert given.rows == (("age", "100.0%", "100.0%"), ("home", "0.0%", "100.0%"))
@@ -44,12 +44,12 @@ def test_those_at_or_slightly_above_the_cutoff(learn):
 
 def test_with_nobody_near_the_cutoff_it_says_so(learn):
     learned = learn(600)
-    assert learned.reasons.reference == EVERYONE
+    assert learned.card.reasons.reference == EVERYONE
     assert "from 600 to 620" in learned.warnings[0]
 
 
 def test_wording_is_stored_and_its_gaps_are_named(learn):
     learned = learn(None, wording={"age": "Length of history", "hom": "Housing"})
-    assert learned.reasons.wording == {"age": "Length of history"}
+    assert learned.card.reasons.wording == {"age": "Length of history"}
     assert "Did you mean 'home'?" in learned.warnings[0]
     assert "no words for home" in learned.warnings[1]
