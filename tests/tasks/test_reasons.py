@@ -30,14 +30,17 @@ def learn(tmp_path):
 @pytest.mark.parametrize(("cutoff", "settings"), [(None, {}), (530, {"method": "all_applicants"})])
 def test_all_development_applicants_by_weight(learn, cutoff, settings):
     learned = learn(cutoff, **settings)
-    assert (learned.card.reasons.method, learned.reasons.reference) == ("all_applicants", EVERYONE)
+    assert (learned.card.reasons.method, learned.card.reasons.reference) == (
+        "all_applicants",
+        EVERYONE,
+    )
     assert not learned.warnings
 
 
 def test_those_at_or_slightly_above_the_cutoff(learn):
     learned = learn(530, within=10)
     assert learned.card.reasons.reference == {"age": (510 + 3 * 525) / 4, "home": (20 + 3 * 7) / 4}
-    assert learn(530).reasons.reference == {"age": 522.5, "home": 13.5}
+    assert learn(530).card.reasons.reference == {"age": 522.5, "home": 13.5}
     given = blocks_in([learned.section], TextTable)[-1]
     assert given.rows == (("age", "100.0%", "100.0%"), ("home", "0.0%", "100.0%"))
 
