@@ -142,7 +142,8 @@ class _Body:
         if len(self.names) == 1 or not self.separator.isascii():
             return None
         schema = {name: pl.Float64 if folded(name) in floats else pl.String for name in self.names}
-        block = block.rstrip(b"\r\n")
+        # Without a last line end, Polars lets a spare separator through.
+        block = block.rstrip(b"\r\n") + b"\n"
         try:
             frame = pl.read_csv(block, has_header=False, separator=self.separator, schema=schema)
         except pl.exceptions.PolarsError:
@@ -158,7 +159,7 @@ class _Body:
             separators -= sum(quoted.row(0)) if quoted.width else 0
         if b"\r" in block and (codes[np.flatnonzero(codes == ord("\r")) + 1] != ord("\n")).any():
             return None
-        regular = frame.height == lines + 1 and separators == frame.height * (frame.width - 1)
+        regular = frame.height == lines and separators == frame.height * (frame.width - 1)
         return frame if regular else None
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
@@ -179,6 +179,8 @@ def test_a_late_doubt_is_found_with_its_line(read, monkeypatch, late, cause):
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.lists(st.text('a,"\n\r ', max_size=3), min_size=1, max_size=3), max_size=3))
+@example([["a", "a"], ["a"], ["a", "a", ""]])
+@example([["", "\n"], ["", "", ""]])
 def test_the_fast_parser_agrees_with_the_strict_one(tmp_path_factory, lines):
     path = tmp_path_factory.getbasetemp() / "parsed.csv"
     path.write_bytes(("x,y\n" + "".join(",".join(line) + "\n" for line in lines)).encode())
