@@ -15,12 +15,13 @@ from scorewright.core.errors import InputError
 from scorewright.synthetic import write_demo
 from scorewright.tasks.promotion import promote, roll_back
 from support.browser import open_page
+from support.demo_settings import MONTHLY_TABLES_AND_LABEL
 from support.projects import labelled_project, loans
 
 __all__ = ["open_page"]
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
-PROJECT = """
+PROJECT = f"""
 name = "loans"
 [applications]
 path = "applications/"
@@ -31,24 +32,7 @@ booked = "opened_on"
 decision = "decision"
 rejected = ["declined"]
 old_score = "legacy_score"
-[performance]
-path = "performance/"
-id = "application_id"
-month = "month"
-dpd = "days_past_due"
-closed = "closed"
-written_off = "written_off"
-[[history]]
-name = "bureau"
-path = "bureau.parquet"
-customer = "customer_id"
-month = "month"
-known_at = "loaded_on"
-columns = ["utilisation"]
-windows = [3]
-aggregations = ["mean"]
-[label]
-window = 9
+{MONTHLY_TABLES_AND_LABEL}
 [exclusions]
 staff = "is_staff"
 [features]

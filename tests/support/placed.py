@@ -7,8 +7,9 @@ from scorewright import flows
 from scorewright.storage.runs import Run
 from scorewright.synthetic import write_demo
 from scorewright.tasks.promotion import promote
+from support.demo_settings import MONTHLY_TABLES_AND_LABEL
 
-PROJECT = """
+PROJECT = f"""
 name = "loans"
 [applications]
 path = "applications.csv"
@@ -18,24 +19,7 @@ date = "applied_on"
 booked = "opened_on"
 decision = "decision"
 rejected = ["declined"]
-[performance]
-path = "performance/"
-id = "application_id"
-month = "month"
-dpd = "days_past_due"
-closed = "closed"
-written_off = "written_off"
-[[history]]
-name = "bureau"
-path = "bureau.parquet"
-customer = "customer_id"
-month = "month"
-known_at = "loaded_on"
-columns = ["utilisation"]
-windows = [3]
-aggregations = ["mean"]
-[label]
-window = 9
+{MONTHLY_TABLES_AND_LABEL}
 [features]
 use = ["debt_to_income", "housing", "annual_income", "bureau_utilisation_mean_3m"]
 [challengers]
