@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ def watching(pid):
     peak, done = [0.0], threading.Event()
 
     def watch():
-        while not done.wait(0.2):
+        while not done.wait(0.1):
             with suppress(psutil.Error):
                 family = [(root := psutil.Process(pid)), *root.children(recursive=True)]
                 peak[0] = max(peak[0], sum(each.memory_info().rss for each in family) / 2**20)
@@ -46,9 +47,10 @@ def program(*words):
         if status:
             errors.seek(0)
             raise SystemExit(errors.read().decode()[-3000:])
-    return Run(
-        seconds, usage.ru_utime + usage.ru_stime, peak[0] or usage.ru_maxrss / 2**10, printed
-    )
+    # Sampling can miss a short peak. The system's own figure starts at that of this process.
+    inherited = usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    most = peak[0] if inherited else max(peak[0], usage.ru_maxrss / 2**10)
+    return Run(seconds, usage.ru_utime + usage.ru_stime, most, printed)
 
 
 def command(*words):

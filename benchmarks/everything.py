@@ -52,7 +52,7 @@ def start(folder, data):
     with environment(PREFECT_HOME=str(folder / "prefect"), **SWITCHES):
         empty = fastest(lambda: program(sys.executable, "-c", EMPTY_FLOW), 3)
         develop = fastest(lambda: fresh(project), 3)
-    card = Path(develop.value["run_dir"], "card.json")
+    (card,) = folder.glob("workspace/runs/*/card.json")
     bare = fastest(lambda: program(sys.executable, "-c", "import polars, duckdb"), 9)
     helped = fastest(lambda: program(*SCOREWRIGHT, "--help"), 9)
     scored = fastest(lambda: command("score", card, table, "--out", folder / "out.csv"), 9)
