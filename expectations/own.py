@@ -9,6 +9,7 @@ from great_expectations.compatibility.pydantic import ValidationError
 from great_expectations.exceptions import GreatExpectationsError
 
 from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import matching
 from scorewright.expectations.rules import Rule, rows
 from scorewright.settings.contracts import Expectation
 from scorewright.sql.text import Sql
@@ -62,7 +63,7 @@ def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> R
     if expectation.type is None:
         test = rows("unmet", table=view, condition=Sql(expectation.condition))
         return Rule(expectation.name or str(expectation.condition), (), test, users_own=True)
-    built = _build(expectation.type, expectation.arguments)
+    built = _build(expectation.type, _spelled_as(columns, expectation.arguments))
     named = [getattr(built, key) for key in _COLUMN_ARGUMENTS if hasattr(built, key)]
     named += getattr(built, "column_list", [])
     for column in named:
@@ -81,6 +82,16 @@ def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> R
         # The library's own query is slow here, and cannot list the rows at fault.
         return Rule(text, tuple(named), rows("repeats", table=view, keys=named), users_own=True)
     return Rule(text, tuple(named), built, users_own=True)
+
+
+def _spelled_as(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:
+    def spelled(named: Any) -> Any:
+        if isinstance(named, list):
+            return list(map(spelled, named))
+        return matching(named, columns) or named if isinstance(named, str) else named
+
+    naming = arguments.keys() & {*_COLUMN_ARGUMENTS, "column_list"}
+    return arguments | {key: spelled(arguments[key]) for key in naming}
 
 
 def _build(name: str, arguments: dict[str, Any]) -> gxe.Expectation:

@@ -1,16 +1,36 @@
-"""Reading a column of the applications that a setting names."""
+"""Columns of the applications that the settings name, in whatever case the header has them."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
+from scorewright.core.features import folded, matching
 from scorewright.storage.table import Table
+from scorewright.tasks.step import step
+
+
+def spelled_as(applications: Table, names: Sequence[str], settled: Collection[str]) -> Table:
+    """With each column that `names` mention spelled as they first do, unless it is `settled`."""
+    first = {folded(name): name for name in reversed(names)}
+    kept = {*names, *settled}
+    own = [column for column in applications.dtypes if column not in kept]
+    changes = {column: first[folded(column)] for column in own if folded(column) in first}
+    return rename_columns(applications, changes) if changes else applications
+
+
+@step("Match the column names")
+def rename_columns(out: Path, applications: Table, changes: dict[str, str]) -> Table:
+    """Give columns the spelling that the settings have for them."""
+    return Table.write(applications.scan().rename(changes), out / "applications.parquet")
 
 
 def named_column(applications: Table, column: str, setting: str) -> pl.Series:
-    if column not in applications.dtypes:
+    if (found := matching(column, applications.dtypes)) is None:
         raise InputError(
             f"{setting} names '{column}', which is not a column of the applications."
             f"{suggestion(column, applications.dtypes)}"
         )
     # Polars would read a name like ^x$ as a pattern.
-    return applications.read([column]).to_series().rename("value")
+    return applications.read([found]).to_series().rename("value")

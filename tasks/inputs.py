@@ -12,6 +12,7 @@ from scorewright.settings.features import History
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.tables import Applications, Codes, Events, Performance
 from scorewright.storage.table import Table
+from scorewright.tasks.application_columns import spelled_as
 from scorewright.tasks.contracts import check_inputs
 from scorewright.tasks.intake import Intake, read_source, unused_by
 from scorewright.tasks.keys import with_matching_keys
@@ -68,7 +69,9 @@ def read_inputs(
     )
     if rejects := settings.rejects.source:
         applications = with_rejects(project, rejects, applications, codes)
-    sources = {"applications": applications}
+    settled = [*readings, *(card or ())]
+    table = spelled_as(applications.table, settings.named_columns(), settled)
+    sources = {"applications": applications.model_copy(update={"table": table})}
     own = settings.own_history()
     others: list[tuple[str, Performance | Events | History | None, History | None]] = [
         ("performance", settings.performance, own),

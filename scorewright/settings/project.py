@@ -1,6 +1,7 @@
 """The project file as a whole."""
 
 import tomllib
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -84,6 +85,17 @@ class Settings(Compute):
             "[cutoff]": list(self.cutoff.columns),
             "[rules]": list(self.rules.columns),
         }
+
+    def named_columns(self) -> list[str]:
+        """Columns or features that the card, its decisions and its reports are to know by name."""
+        selection = self.card.selection
+        return [
+            *chain(*self.condition_columns().values()),
+            *chain(*(source.features for source in self.sources.values())),
+            *chain(self.card.characteristics, *selection.blocks, selection.second_stage),
+            *chain(self.features.maps, self.reasons.wording, self.reasons.missing),
+            *chain(self.portfolio.by, self.sampling.by, self.monitoring.columns),
+        ]
 
     def histories(self) -> tuple[History, ...]:
         return (*self.history, *filter(None, [self.own_history()]))

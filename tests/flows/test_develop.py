@@ -246,3 +246,43 @@ def test_sql_sees_a_special_code_only_where_it_tests_for_it(tmp_path):
     features = table(flows.develop(labelled_project(tmp_path, frame, rest=rest)), "features")
     assert features["coded"].to_list() == (frame["age"] == -9).cast(int).to_list()
     assert features["doubled"].is_null().equals(frame["age"] == -9)
+
+
+NAMING_COLUMNS = """
+[[expectations]]
+type = "expect_column_values_to_be_between"
+arguments = { column = "age", min_value = 18 }
+[card.characteristics.age]
+cuts = [30, 50]
+[card.selection]
+blocks = [["debt"]]
+[sampling]
+method = "stratified"
+goods_per_bad = 2
+by = ["home"]
+[segments]
+conditions = { renters = "home = 'rent'" }
+min_bads = 20
+[cutoff]
+approve = 500
+exposure = "debt"
+gain = 0.1
+loss = 0.5
+[rules.adopt]
+"Too much debt" = "debt > 70"
+[reasons.wording]
+debt = "Debt too high"
+[monitoring]
+by = ["home"]
+"""
+
+
+def test_every_setting_finds_its_column_under_a_header_in_capitals(tmp_path):
+    clean, capitals = (
+        flows.develop(labelled_project(tmp_path / name, frame, rest=QUICK + NAMING_COLUMNS))
+        for name, frame in {"clean": loans(), "capitals": loans().rename(str.upper)}.items()
+    )
+    card = (capitals.run_dir / "card.json").read_text()
+    assert card == (clean.run_dir / "card.json").read_text()
+    assert "Debt too high" in card
+    assert table(capitals, "scores").equals(table(clean, "scores"))
