@@ -88,7 +88,7 @@ class _Tables:
             counted = [self._counted_scores(table, columns.total) for table in tables]
             return periods.score_of_counts(counted, title, columns.negated), {}
         frames_of_rows = self._frames_of_rows(tables)
-        rows = [self._rows(frame) for frame in frames_of_rows]
+        rows = list(map(self._rows, tables, frames_of_rows))
         binned = {
             name: periods.factor_of_rows([column_of(f, name) for f in frames_of_rows], rows)
             for name in columns.characteristics
@@ -136,11 +136,11 @@ class _Tables:
         needs = {name: _like(column_of(first, name)) for name in columns.characteristics}
         return [first, *(self._read(table, needs | roles) for table in tables[1:])]
 
-    def _rows(self, frame: pl.DataFrame) -> Rows:
+    def _rows(self, table: Any, frame: pl.DataFrame) -> Rows:
         columns = self._columns
         weights = as_numbers(column_of(frame, columns.weight)) if columns.weight else None
         return Rows(
-            self._scores(frame),
+            self._scores(table, frame),
             read_labels(column_of(frame, columns.bad), columns.bad_values, columns.good_values),
             checked_weights(weights, len(frame)),
         )
@@ -148,15 +148,15 @@ class _Tables:
     def _score_need(self) -> Need:
         return Need("number", may_be_fraction=self._columns.pd is not None)
 
-    def _scores(self, frame: pl.DataFrame) -> Floats:
+    def _scores(self, table: Any, frame: pl.DataFrame) -> Floats:
         """With a low score risky."""
         name = self._columns.ranked
-        values = as_numbers(column_of(frame, name))
+        values, place = as_numbers(column_of(frame, name)), f"{_label(table)}: column '{name}'"
         if np.isnan(values).all() or np.isinf(values).any():
-            raise InputError(f"Column '{name}' must hold some numbers, and no infinite ones.")
+            raise InputError(f"{place} must hold some numbers, and no infinite ones.")
         if self._columns.pd and (outside := np.count_nonzero((values < 0) | (values > 1))):
             raise InputError(
-                f"Column '{name}' has {outside:,} value(s) outside 0 to 1, so it is no PD. "
+                f"{place} has {outside:,} value(s) outside 0 to 1, so it is no PD. "
                 "Give it as --score, with --high-is-risky if a high value is risky."
             )
         return -values if self._columns.negated else values
@@ -183,7 +183,7 @@ class _Tables:
 
     def _counted_scores(self, table: Any, total: str) -> pl.DataFrame:
         frame = self._counts(table, {self._columns.ranked: self._score_need()})
-        scores = self._scores(frame)
+        scores = self._scores(table, frame)
         if np.isnan(scores).any():
             raise InputError(f"{_label(table)}: every row of counts needs a score.")
         totals, bads = (as_numbers(column_of(frame, name)) for name in (total, self._columns.bad))

@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
+from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000
@@ -42,7 +43,26 @@ def find_header(rows: Sequence[Sequence[str | None]], label: str) -> int:
         raise InputError(f"{label} is empty.")
     # The upper quartile, so that neither titles nor one overlong line decide the width.
     width = counts[len(counts) * 3 // 4]
-    return next(index for index, count in enumerate(filled) if count * 2 > width)
+    first = next(index for index, count in enumerate(filled) if count * 2 > width)
+    return first + _heads_groups(rows[first:])
+
+
+def _heads_groups(rows: Sequence[Sequence[str | None]]) -> bool:
+    """Whether the first row spans groups of columns, whose own names stand below it.
+
+    It then leaves gaps, and the next is all words, of which one stands over a column of numbers.
+    """
+    cells = [[(cell or "").strip() for cell in row] for row in rows]
+    if len(cells) < 3 or not all(_is_a_name(cell) for cell in cells[1]):
+        return False
+    columns = list(zip(*cells, strict=False))
+    bodies = ([cell for cell in column[2:] if cell] for column in columns)
+    numbers = any(body and all(cell[-1].isdigit() for cell in body) for body in bodies)
+    return numbers and not all(top for top, *_ in columns[1:])
+
+
+def _is_a_name(cell: str) -> bool:
+    return cell[:1].isalpha() and cell.lower() not in MISSING_WORDS
 
 
 def column_names(header: Sequence[str | None], label: str) -> list[str]:

@@ -16,11 +16,12 @@ from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
 from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import Plan, Planner
-from scorewright.intake.spellings import plain_integers
+from scorewright.intake.spellings import UNITS, plain_integers
 from scorewright.settings.sources import FileFormat
 
 Result = TypeVar("Result")
 Place = Callable[[int], str]
+_NO_VALUES = ["-", *(form.format(unit) for unit in UNITS for form in ("{}", "({})", "[{}]"))]
 _TOTAL = r"(?i)^\s*(grand )?(totals?|sum):?\s*$"
 
 
@@ -208,12 +209,12 @@ class Reader:
 
 
 def _filled_rows(frame: pl.DataFrame, part: Part) -> pl.Series | None:
-    """The rows that hold anything but a dash; None if all do."""
+    """The rows that hold anything but dashes and units; None if all do."""
     own = [values.rename("") for values in frame if values.name not in part.hive_keys]
     filled = pl.repeat(False, frame.height, eager=True)
     for values in own:
-        filled |= (
-            (values != "-").fill_null(False) if values.dtype == pl.String else ~values.is_null()
+        filled |= values.is_not_null() & (
+            values.dtype != pl.String or ~values.is_in(_NO_VALUES, nulls_equal=True)
         )
         if filled.all():
             return None

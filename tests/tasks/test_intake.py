@@ -61,6 +61,8 @@ def column(*cells):
         "Loans of 2011\n\n" + CLEAN,
         CLEAN.replace("\n008", "\n\n,,,\n008") + ",,,\n",
         CLEAN.replace("\n007", "\n,-,-,\n007"),
+        CLEAN.replace("\n007", "\n,-,($),\n007"),
+        "Loan,Terms,,Applicant\n" + CLEAN,
         CLEAN.replace("id,on", " ID ,On"),
         CLEAN.replace(",,", ",NA,"),
         CLEAN.replace("1234.5", '"$1,234.50"'),
@@ -72,6 +74,12 @@ def column(*cells):
 )
 def test_a_file_as_people_save_it_gives_the_clean_rows(read, text):
     assert read(text, ROLES).rows() == ROWS
+
+
+@pytest.mark.parametrize("first", ["Ann,own,1", "Ann,own,NA", "Ann,own,"])
+def test_the_first_row_under_a_header_with_a_gap_is_still_a_row(read, first):
+    rows = "".join(f"{line},\n" for line in ("name,home,n", first, "Bo,rent,2", "Cy,own,3"))
+    assert read(rows)["name"].to_list() == ["Ann", "Bo", "Cy"]
 
 
 @pytest.mark.parametrize(
