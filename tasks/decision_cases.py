@@ -33,10 +33,10 @@ class Kept(Value):
         kept = [name.removeprefix(COLUMN) for name in self.cases.dtypes if name.startswith(COLUMN)]
         found = []
         for name in names:
-            if held := matching(name, self.candidates):
-                column = self.features.read([held])
-            elif held := matching(name, kept):
-                column = self.cases.read([COLUMN + held])
+            if name in self.candidates:
+                column = self.features.read([name])
+            elif name in kept:
+                column = self.cases.read([COLUMN + name])
             else:
                 raise InputError(
                     f"A cut-off or rule reads '{name}', which the run does not hold."

@@ -15,7 +15,8 @@ from scorewright.core.scaling import logistic
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats
 
-_BLOCK = 1 << 14
+# A wide design gets shorter blocks, so that a few thousand rows already keep the threads busy.
+_BLOCK_ROWS, _WIDE_BLOCK_ROWS, _WIDE = 1 << 14, 1 << 12, 64
 _BLOCKS_AT_ONCE = 16  # bounds the memory that partial sums hold
 _MAX_STEPS = 25
 _SEPARATION_RIDGE = 0.1
@@ -65,17 +66,18 @@ class Design:
         """One pass over the rows. Blocks are summed in order, whatever the number of threads."""
         rows, size = self.sample.table.rows, len(coefficients)
         deviance, gradient, matrices = 0.0, np.zeros(size), np.zeros((2, size, size))
-        starts = range(0, rows, _BLOCK)
-        for first in range(0, len(starts), _BLOCKS_AT_ONCE):
-            batch = starts[first : first + _BLOCKS_AT_ONCE]
-            for part in map_in_threads(lambda at: self._block(at, coefficients), batch, rows):
+        length, work = (_WIDE_BLOCK_ROWS, rows * size) if size > _WIDE else (_BLOCK_ROWS, rows)
+        blocks = [slice(start, start + length) for start in range(0, rows, length)]
+        for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
+            batch = blocks[first : first + _BLOCKS_AT_ONCE]
+            for part in map_in_threads(lambda at: self._block(at, coefficients), batch, work):
                 deviance += part.deviance
                 gradient += part.gradient
-                matrices += (part.information, part.spread)
+                matrices[0] += part.information
+                matrices[1] += part.spread
         return Point(coefficients, deviance, gradient, matrices[0], matrices[1])
 
-    def _block(self, start: int, coefficients: Floats) -> Point:
-        rows = slice(start, start + _BLOCK)
+    def _block(self, rows: slice, coefficients: Floats) -> Point:
         labels, weights = self.sample.labels[rows], self.sample.weights[rows]
         x = np.empty((len(coefficients), len(labels)))
         x[0] = 1
@@ -117,7 +119,7 @@ def _newton(design: Design, start: Floats, tolerance: float, ridge: float) -> tu
     point = design.at(start)
     for _ in range(_MAX_STEPS):
         information = point.information + np.diag(penalty)
-        step = inverse(information) @ (point.gradient - penalty * point.coefficients)
+        step = np.linalg.solve(_regular(information), point.gradient - penalty * point.coefficients)
         largest = float(np.abs(step * reach).max())
         if largest < tolerance:
             # Far out, a likelihood that has no maximum is flat enough to look converged.
@@ -135,8 +137,12 @@ def _newton(design: Design, start: Floats, tolerance: float, ridge: float) -> tu
 
 def inverse(matrix: Floats) -> Floats:
     """Of a symmetric matrix that may be singular, as when two regressors are the same."""
+    return np.asarray(np.linalg.inv(_regular(matrix)))
+
+
+def _regular(matrix: Floats) -> Floats:
     diagonal = np.diag(matrix)
-    return np.linalg.inv(matrix + np.diag(np.where(diagonal > 0, 1e-12 * diagonal, 1)))
+    return np.asarray(matrix + np.diag(np.where(diagonal > 0, 1e-12 * diagonal, 1)))
 
 
 def summarise(design: Design, point: Point) -> Regression:
