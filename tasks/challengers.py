@@ -11,6 +11,7 @@ from scorewright.core.decision_tree import cost_of_a_bad
 from scorewright.core.evaluation.ranking import compare, ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.fitting.order import by_name
 from scorewright.core.fitting.results import Fit
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
@@ -62,9 +63,9 @@ def challenge_card(
 def _columns(fit: Fit, most: int) -> list[str]:
     """All of the card's characteristics, then the strongest other candidates up to `most`."""
     others = [c for c in fit.candidates if c.fate not in ("selected", "forced_out", "unusable")]
-    others.sort(key=lambda candidate: (-round(candidate.iv or 0.0, 10), candidate.name))
+    others.sort(key=lambda candidate: (-round(candidate.iv or 0.0, 10), by_name(candidate.name)))
     room = max(most - len(fit.card.names), 0)
-    return sorted([*fit.card.names, *(candidate.name for candidate in others[:room])])
+    return sorted([*fit.card.names, *(candidate.name for candidate in others[:room])], key=by_name)
 
 
 def _fit(

@@ -9,7 +9,8 @@ from scorewright.storage.table import ROW, Table
 
 def drawn(cases: pl.DataFrame, most: int, seed: int) -> pl.DataFrame:
     """At most that many cases, picked and ordered by a seeded hash of their id and month."""
-    draw = pl.struct(pl.col("id").cast(pl.String), "month").hash(seed).alias("draw")
+    unpadded = pl.col("id").cast(pl.String).str.replace(r"^0+([0-9]+)$", "${1}")
+    draw = pl.struct(unpadded, "month").hash(seed).alias("draw")
     return cases.with_columns(draw).bottom_k(most, by="draw").sort("draw", "case_no").drop("draw")
 
 

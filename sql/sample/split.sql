@@ -7,7 +7,8 @@ with periods as (
 customers as (
     select
         customer,
-        md5_number($seed || ':' || customer::varchar) as draw,
+        -- 007 is dealt as 7 is, so a spreadsheet that drops the zeros changes no sample.
+        md5_number($seed || ':' || regexp_replace(customer::varchar, '^0+([0-9]+)$', '\1')) as draw,
         count(label) filter ($by_customer or not late) as rows_dealt,
         count(*) filter (label = 1 and ($by_customer or not late)) > 0 as has_bad,
         bool_or(late and month <= $oot_end::date) as has_late_row

@@ -82,6 +82,12 @@ def test_no_customer_straddles_and_row_order_plays_no_part(tmp_path_factory, kin
     assert again.drop("source_row").equals(sample.drop("source_row"))
 
 
+def test_leading_zeros_do_not_change_the_deal(tmp_path):
+    plain = applications(customers=900)
+    padded = plain.with_columns(pl.col("id", "customer").cast(pl.String).str.zfill(8))
+    assert split(tmp_path, padded)["split"].equals(split(tmp_path, plain)["split"])
+
+
 def test_the_seed_changes_the_deal(tmp_path):
     first, second = (split(tmp_path, applications(), seed=seed)["split"] for seed in (0, 1))
     assert 0.3 < (first != second).mean() < 0.5

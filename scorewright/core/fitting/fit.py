@@ -15,7 +15,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.fitting.candidates import candidates
 from scorewright.core.fitting.logistic import summarise
 from scorewright.core.fitting.model import Model, audited, fit_model
-from scorewright.core.fitting.order import group_numbers, shuffled
+from scorewright.core.fitting.order import by_name, group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
 from scorewright.core.fitting.shortlist import shortlist
 from scorewright.core.fitting.stability import screen_stability
@@ -122,7 +122,9 @@ def _check_names(table: Prebinned, options: CardOptions) -> None:
 def _card(model: Model, sample: Sample, scaling: Scaling) -> Card:
     """The intercept is shared out evenly, and each bin's points are rounded once."""
     share = (scaling.offset - scaling.factor * model.intercept) / len(model.effects)
-    binnings = sorted((model.binnings[n] for n in model.effects), key=lambda b: (-b.iv, b.name))
+    binnings = sorted(
+        (model.binnings[n] for n in model.effects), key=lambda b: (-b.iv, by_name(b.name))
+    )
     characteristics = [
         b.characteristic(
             whole_points(share + scaling.factor * model.effects[b.name]), sample.mean_weight

@@ -15,6 +15,11 @@ from scorewright.core.weights import Floats
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
+def by_name(name: str) -> tuple[str, str]:
+    """The order of columns, which the case of a header must not change."""
+    return name.casefold(), name
+
+
 def group_numbers(groups: ArrayLike | None, rows: int) -> NDArray[np.int64]:
     """Each row's group, numbered from 1 in sorted order; 0 for a row that has none."""
     if groups is None:
@@ -31,7 +36,7 @@ def shuffled(
     """Positions of the rows that have a label and a weight."""
     keys = _mixed(np.nan_to_num(labels + 0.0).view(np.uint64) + np.uint64(seed % 2**64))
     keys = _mixed(keys + groups.astype(np.uint64))
-    columns = sorted(table.columns, key=lambda column: column.name)
+    columns = sorted(table.columns, key=lambda column: by_name(column.name))
     for rows in row_blocks(table.rows):
         block = keys[rows]
         for column in columns:

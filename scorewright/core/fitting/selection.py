@@ -14,6 +14,7 @@ from statistics import NormalDist
 import numpy as np
 
 from scorewright.core.fitting.logistic import Design, Point, inverse, maximise
+from scorewright.core.fitting.order import by_name
 from scorewright.core.fitting.results import Verdict, Verdicts
 from scorewright.core.options import SelectionOptions
 from scorewright.core.weights import Floats
@@ -31,7 +32,7 @@ class Selection:
 
 def select(design: Design, forced: Collection[str], options: SelectionOptions) -> Selection:
     """Blocks are searched in turn, then the rest; what a block admits stays. Ties go by name."""
-    design = design.only(sorted(design.names))
+    design = design.only(sorted(design.names, key=by_name))
     search = _Search(design, forced, options)
     blocked = {name for block in options.blocks for name in block}
     for block in (*options.blocks, set(design.names) - blocked):

@@ -7,6 +7,7 @@ from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.logistic import Design
+from scorewright.core.fitting.order import by_name
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.fitting.screening import correlations, screen_alone, screen_together
 from scorewright.core.options import CardOptions, Method
@@ -33,11 +34,11 @@ def shortlist(
     options: CardOptions,
     method: Method,
 ) -> Shortlist:
-    ranked = sorted(binnings, key=lambda b: (-round(b.iv, 10), b.name))
-    by_name = {binning.name: binning for binning in ranked}
+    ranked = sorted(binnings, key=lambda b: (-round(b.iv, 10), by_name(b.name)))
+    named = {binning.name: binning for binning in ranked}
     forced = [binning.name for binning in ranked if binning.column.forced]
     dropped: Verdicts = {}
-    for name, binning in by_name.items():
+    for name, binning in named.items():
         if name in forced and binning.iv <= 0:
             raise NoCardError(
                 f"'{name}' must be in the card, but its bins do not differ in bad rate. "
@@ -47,16 +48,16 @@ def shortlist(
             verdict := screen_alone(binning, sample, options.screening, method)
         ):
             dropped[name] = verdict
-    dropped = {n: v for n, v in unstable.items() if n in by_name and n not in forced} | dropped
+    dropped = {n: v for n, v in unstable.items() if n in named and n not in forced} | dropped
     held_back = options.selection.second_stage
-    if all(name in dropped or name in held_back for name in by_name):
-        del dropped[_best_of_the_weak(by_name, dropped, [*unstable, *held_back])]
-    names = [name for name in by_name if name not in dropped]
+    if all(name in dropped or name in held_back for name in named):
+        del dropped[_best_of_the_weak(named, dropped, [*unstable, *held_back])]
+    names = [name for name in named if name not in dropped]
     names.sort(key=lambda name: (name not in forced, name in held_back))
-    correlation = correlations(Design.of(sample, by_name, {n: by_name[n].woe for n in names}))
+    correlation = correlations(Design.of(sample, named, {n: named[n].woe for n in names}))
     redundant, vifs = screen_together(names, correlation, forced, options.screening)
     passed = [name for name in names if name not in redundant]
-    return Shortlist(sample, by_name, passed, forced, dropped | redundant, vifs)
+    return Shortlist(sample, named, passed, forced, dropped | redundant, vifs)
 
 
 def _best_of_the_weak(binnings: Mapping[str, Binning], dropped: Verdicts, barred: list[str]) -> str:

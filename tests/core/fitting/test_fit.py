@@ -34,6 +34,13 @@ def test_the_order_of_rows_and_columns_changes_nothing():
     assert Fit.model_validate_json(fit.model_dump_json()) == fit
 
 
+def test_the_case_of_a_name_changes_nothing():
+    last = max(X.columns)
+    plain, capitals = fit_card(X, Y), fit_card(X.rename({last: last.upper()}), Y)
+    assert plain.trial == capitals.trial
+    assert plain.card.points_table()["points"].equals(capitals.card.points_table()["points"])
+
+
 def test_threads_and_hash_seeds_change_nothing():
     script = (
         "from support.applicants import *; "
