@@ -12,7 +12,14 @@ from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
 from scorewright.core.features import matching, require_column
 from scorewright.core.monitoring.alerts import Alert
-from scorewright.core.monitoring.feeds import LEAST_OF_A_HISTORY, Feed, Slice, shortfall, silences
+from scorewright.core.monitoring.feeds import (
+    LEAST_OF_A_HISTORY,
+    Feed,
+    Slice,
+    missing_days,
+    shortfall,
+    silences,
+)
 from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
@@ -83,6 +90,7 @@ class MonthInputs:
             yield Alert(check="feed", subject="performance", message=message, calls_for="fix")
         if not settings.takes_snapshots:
             yield from shortfall("applications", seen["applications"].arrivals, [month])
+            yield from missing_days("applications", seen["applications"], month)
             yield from silences("applications", seen["applications"], [month])
         if due and "performance" in self.feeds:
             yield from silences("performance", seen["performance"], [due])

@@ -4,6 +4,7 @@
 with hashed as (
     select
         date_trunc('month', {{ dated | name }})::date as month,
+        day({{ dated | name }}) as day,
         date_trunc('month', {{ known_at }}::date - $grace_days::integer)::date as loaded,
 {% for fact in facts %}
         {{ fact | name }} as fact{{ loop.index }},
@@ -20,12 +21,13 @@ select
     greatest((month + to_months($lag::integer))::date, loaded) as known,
     count(*) as rows,
     sum(digest)::varchar as digest,
+    coalesce(bit_or(1::bigint << day), 0) as day_bits,
     [{% for test in signs %}count(*) filter (sign{{ loop.index }}), {% endfor %}]::bigint[] as signs
 from hashed
 group by all
 {% for fact in facts %}
 union all
-select month, date_trunc('month', fact{{ loop.index }})::date, 0, sum(hash(digest, fact{{ loop.index }}))::varchar, []
+select month, date_trunc('month', fact{{ loop.index }})::date, 0, sum(hash(digest, fact{{ loop.index }}))::varchar, 0, []
 from hashed
 where fact{{ loop.index }} is not null
 group by all

@@ -161,6 +161,15 @@ def test_a_missing_partition_of_performance_is_never_green(copy):
     assert history.unique("month")["verdict"].to_list() == ["fix", "fix"]
 
 
+def test_an_extract_that_ends_in_mid_month_is_never_green(copy):
+    project = copy()
+    early = pl.col("applied_on").dt.day() <= 20
+    change(project, "applications/2024-06.parquet", lambda rows: rows.filter(early))
+    found = flows.monitor(project, "2024-06")
+    assert found.verdict != "keep"
+    assert any("no rows from day 21 to day 30" in alert.message for alert in found.alerts)
+
+
 def test_two_runs_of_one_month_at_once_leave_one_result(copy):
     project = copy()
     with ThreadPoolExecutor(2) as pool:

@@ -1,8 +1,10 @@
 """What a table held by a given month, and the faults that show in its counts of rows."""
 
+from calendar import monthrange
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import date
+from itertools import pairwise
 from statistics import median
 
 from scorewright.core.continuity import ENOUGH_ROWS
@@ -16,6 +18,8 @@ SURELY_SOME = 10
 # An extract of applicants' histories thins out towards its end, as fewer of those with a row in a
 # month have applied yet: its last month has a third of the rows of the three before.
 LEAST_OF_A_HISTORY = 1 / 4
+# Weekends and most holidays are shorter.
+LONG_GAP_DAYS = 7
 
 
 class Slice(Value):
@@ -25,6 +29,7 @@ class Slice(Value):
     known: Month | None
     rows: int
     digest: str
+    day_bits: int = 0  # Bit d is set if a row is dated on day d.
     # For each sign of a working feed, the rows that show it.
     signs: dict[str, int] = {}
 
@@ -56,6 +61,13 @@ class Feed(Value):
             if each.known:
                 counts[each.known] += each.rows
         return counts
+
+    def longest_gap(self, month: date) -> range:
+        """The longest run of days in the month on which no row is dated."""
+        bits = [each.day_bits for each in self.slices if each.month == month]
+        days = [day for day in range(1, 32) if any(each >> day & 1 for each in bits)]
+        edges = [0, *days, monthrange(month.year, month.month)[1] + 1]
+        return max((range(before + 1, after) for before, after in pairwise(edges)), key=len)
 
 
 def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
@@ -94,3 +106,17 @@ def shortfall(
             yield Alert(
                 check="feed", subject=name, message=message, calls_for="watch" if rows else "fix"
             )
+
+
+def missing_days(name: str, feed: Feed, month: date) -> Iterator[Alert]:
+    """A daily table that skips a week or more. A long holiday does that too, so it is no fault."""
+    before = [add_months(month, -back) for back in range(1, USUAL_MONTHS + 1)]
+    gap, usual_gap = feed.longest_gap(month), max(len(feed.longest_gap(m)) for m in before)
+    arrivals = feed.arrivals
+    lost = len(gap) * median(arrivals[m] for m in before) / 30
+    if arrivals[month] and len(gap) >= max(LONG_GAP_DAYS, 2 * usual_gap) and lost >= ENOUGH_ROWS:
+        message = (
+            f"{name} has no rows from day {gap[0]} to day {gap[-1]} of {format_month(month)}, "
+            f"where about {lost:,.0f} are usual. Look for a missing partition or an early extract."
+        )
+        yield Alert(check="feed", subject=name, message=message)

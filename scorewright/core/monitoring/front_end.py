@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
@@ -15,6 +16,7 @@ from scorewright.core.value import Value
 MOST_UNLISTED = 10
 # A feed is called broken only where chance would give so empty a month less often than this.
 BROKEN_CHANCE = 1e-4
+NEARLY_ALL, MANY_BINS = 0.9, 4
 
 
 class Shift(Value):
@@ -85,9 +87,10 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
     elif psi.reading != "stable":
         yield Alert(check="psi", message=f"The score has shifted: its PSI is {psi.psi:.3f}.")
     for bins, shift in front.beside(baseline):
-        if _is_unread(bins, shift.applicants):
-            message = f"'{bins.name}' is missing, or unknown to the card, in every row."
-            yield Alert(check="empty", subject=bins.name, message=message, calls_for="fix")
+        if fault := _fault(bins, shift):
+            yield Alert(
+                check="empty", subject=bins.name, message=f"'{bins.name}' {fault}", calls_for="fix"
+            )
         elif shift.has_moved:
             message = (
                 f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
@@ -96,10 +99,21 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
             yield Alert(check="csi", subject=bins.name, message=message)
 
 
-def _is_unread(bins: Bins, now: Spread) -> bool:
+def _fault(bins: Bins, shift: Shift) -> str | None:
+    """What a broken feed leaves of a characteristic: no values, or one value for everybody."""
+    now, before = shift.applicants, bins.applicants.shares
     read = [i for i in range(len(bins.points)) if i not in bins.unread]
-    usual = 1 - bins.applicants.shares[read].sum()
-    return not now.shares[read].any() and bool(usual**now.size < BROKEN_CHANCE)
+    unread, usual = 1 - now.shares[read].sum(), 1 - before[read].sum()
+    if not now.shares[read].any() and usual**now.size < BROKEN_CHANCE:
+        return "is missing, or unknown to the card, in every row."
+    if shift.has_moved and unread >= NEARLY_ALL and usual < 1 / 2:
+        return f"is missing, or unknown to the card, in {unread:.0%} of rows, against {usual:.0%}."
+    share = before[now.shares.argmax()]
+    alike = np.count_nonzero(now.shares) == 1 and share**now.size < BROKEN_CHANCE
+    # With fewer bins, a lender may simply have stopped offering the other choices.
+    if alike and share < 1 / 2 and np.count_nonzero(before[read]) >= MANY_BINS:
+        return f"has every row in a bin that held {share:.0%}. Look for a default such as 0."
+    return None
 
 
 def _unlisted(rows: pl.DataFrame, bins: Bins) -> dict[str, int]:

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.alerts import verdict_of
 from scorewright.core.monitoring.chronology import Event
-from scorewright.core.monitoring.feeds import shortfall
+from scorewright.core.monitoring.feeds import Feed, Slice, missing_days, shortfall
 from scorewright.core.monitoring.limits import Limits
 from support.monitored import EARLY, MONTH, baseline, judged, later_rows
 
@@ -90,6 +90,47 @@ def test_a_fault_outranks_a_permanent_change():
     assert verdict_of(judged(FROZEN, later(), events=events)[1]) == "rebuild"
     emptied = later().with_columns(pl.lit(5, pl.UInt8).alias("bin a"))
     assert verdict_of(judged(FROZEN, emptied, events=events)[1]) == "fix"
+
+
+@pytest.mark.parametrize(
+    ("bins", "verdict", "words"),
+    [
+        (pl.lit(0), "fix", "every row in a bin that held 20%"),
+        (pl.when(pl.int_range(pl.len()) % 20 > 0).then(5).otherwise("bin a"), "fix", "against 0%"),
+        (pl.when(pl.int_range(pl.len()) % 2 > 0).then(5).otherwise("bin a"), "watch", "shifted"),
+        (pl.col("bin a") % 2, "watch", "shifted"),
+    ],
+)
+def test_a_characteristic_that_has_all_but_died_is_a_fault(bins, verdict, words):
+    broken = pl.when(month=MONTH).then(bins).otherwise("bin a").cast(pl.UInt8).alias("bin a")
+    (alert,) = (a for a in judged(FROZEN, later().with_columns(broken))[1] if a.subject == "a")
+    assert alert.calls_for == verdict
+    assert words in alert.message
+
+
+EVERY_DAY = range(1, 31)
+
+
+@pytest.mark.parametrize(
+    ("rows", "usual", "june", "found"),
+    [
+        (200, EVERY_DAY, range(1, 18), ["from day 18 to day 30"]),
+        (200, EVERY_DAY, [*range(1, 8), *range(15, 31)], ["from day 8 to day 14"]),
+        (200, EVERY_DAY, range(1, 26), []),
+        (200, [1], [1], []),
+        (200, range(1, 31, 7), range(8, 31, 7), []),
+        (20, EVERY_DAY, range(1, 18), []),
+    ],
+)
+def test_a_week_missing_from_a_daily_feed(rows, usual, june, found):
+    days = {date(2024, month, 1): usual for month in (3, 4, 5)} | {MONTH: june}
+    slices = [
+        Slice(month=month, known=month, rows=rows, digest="", day_bits=sum(2**d for d in own))
+        for month, own in days.items()
+    ]
+    alerts = list(missing_days("applications", Feed(slices=slices), MONTH))
+    assert len(alerts) == len(found)
+    assert all(words in alert.message for words, alert in zip(found, alerts, strict=True))
 
 
 def test_overrides_alert_only_for_the_card_that_decided():
