@@ -84,8 +84,8 @@ def test_special_codes_and_missing_values_have_their_own_bins():
 
 @pytest.mark.parametrize("dtype", [pl.Float32, pl.Decimal(38, 20), pl.String])
 def test_other_number_types_meet_the_same_cuts(dtype):
-    values = pl.Series(["0.29", "0.3", None]).cast(dtype)
-    assert number([0.3]).assign(values).tolist() == [0, 1, 2]
+    values = pl.Series(["0.69", "0.7", None]).cast(dtype)
+    assert number([0.7]).assign(values).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

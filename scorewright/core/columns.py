@@ -30,11 +30,15 @@ def natural_kind(dtype: pl.DataType) -> Kind | None:
     return "category" if isinstance(dtype, (pl.Boolean, *_TEXT_TYPES)) else None
 
 
+def is_read_as_written(dtype: pl.DataType) -> bool:
+    """By way of text, a decimal or 4-byte 0.7 becomes the same double as a cut at 0.7."""
+    return dtype.is_decimal() or dtype == pl.Float32
+
+
 def as_numbers(column: pl.Series) -> Floats:
     """Doubles, with NaN for missing. Text is refused unless it spells a number."""
     _require_binnable(column)
-    if column.dtype.is_decimal() or isinstance(column.dtype, _TEXT_TYPES):
-        # By way of text a decimal becomes the nearest double, as a cut does.
+    if is_read_as_written(column.dtype) or isinstance(column.dtype, _TEXT_TYPES):
         column = _parsed(column.alias(_PLAIN).cast(pl.String), column.name)
     return column.cast(pl.Float64).to_numpy()
 

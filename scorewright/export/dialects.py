@@ -19,6 +19,8 @@ class Dialect:
     # Whether the column's type has fractions, so that its 1.0 is the category "1".
     fractional_test: str
     nan_test: str = _EQUALS_NAN
+    # Whether the column is a 4-byte float, in the engines that have one.
+    single_test: str = ""
 
     def is_fractional(self, value: exp.Expr) -> exp.Expr:
         return self._filled(self.fractional_test, value)
@@ -28,8 +30,10 @@ class Dialect:
         return exp.or_(null, self._filled(self.nan_test, double)) if self.nan_test else null
 
     def double(self, column: exp.Expr) -> exp.Expr:
-        """Without the cast, a cut would be narrowed to compare with a 4-byte float."""
         return exp.cast(column, "double")
+
+    def is_single(self, column: exp.Expr) -> exp.Expr | None:
+        return self._filled(self.single_test, column) if self.single_test else None
 
     def category_double(self, column: exp.Expr) -> exp.Expr:
         """By way of text, which a column of any type can be cast to."""
@@ -137,12 +141,21 @@ def _in_powers_of_two(value: float) -> str:
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("duckdb", "REGEXP_MATCHES(TYPEOF(x), '^(DOUBLE|FLOAT|DECIMAL)')", "ISNAN(x)"),
+        Dialect(
+            "duckdb",
+            "REGEXP_MATCHES(TYPEOF(x), '^(DOUBLE|FLOAT|DECIMAL)')",
+            "ISNAN(x)",
+            "TYPEOF(x) = 'FLOAT'",
+        ),
         _Postgres(
-            "postgres", "CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real', 'numeric')"
+            "postgres",
+            "CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real', 'numeric')",
+            single_test="CAST(PG_TYPEOF(x) AS TEXT) = 'real'",
         ),
         _Sqlite("sqlite", "TYPEOF(x) = 'real'", ""),
-        _Spark("spark", "TYPEOF(x) RLIKE '^(double|float|decimal)'", "ISNAN(x)"),
+        _Spark(
+            "spark", "TYPEOF(x) RLIKE '^(double|float|decimal)'", "ISNAN(x)", "TYPEOF(x) = 'float'"
+        ),
         _Snowflake("snowflake", "TYPEOF(TO_VARIANT(x)) IN ('DOUBLE', 'DECIMAL')"),
         _BigQuery("bigquery", "TYPEOF(x) IN ('FLOAT64', 'NUMERIC', 'BIGNUMERIC')", "IS_NAN(x)"),
     )

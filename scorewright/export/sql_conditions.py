@@ -1,6 +1,6 @@
 """A card's bins and predicates as SQL expressions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
@@ -20,6 +20,7 @@ from scorewright.core.predicates import (
 from scorewright.export.dialects import Dialect
 
 Branch = tuple[exp.Expr, exp.Expr]
+OfDouble = Callable[[exp.Expr], exp.Expr]
 _ORDERINGS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
 
 
@@ -45,14 +46,19 @@ class Conditions:
         if characteristic.kind == "category":
             groups = [([str(value) for value in values], worth) for values, worth in sets]
             return self._by_category(column, groups, points[Missing()], points[Otherwise()])
-        double = dialect.double(column)
-        branches = [(dialect.is_missing(double), points[Missing()])]
-        if unreadable := dialect.not_a_number(column):
-            branches.append((unreadable, exp.null()))
-        branches += [(self._among(double, values), worth) for values, worth in sets]
         ranges = [(c.high, worth) for c, worth in points.items() if isinstance(c, Range)]
-        branches += [(double < dialect.number(cut), p) for cut, p in ranges if cut is not None]
-        return case(branches, ranges[-1][1])
+        cuts = [(cut, worth) for cut, worth in ranges if cut is not None]
+
+        def ladder(double: exp.Expr) -> exp.Expr:
+            branches = [(dialect.is_missing(double), points[Missing()])]
+            if unreadable := dialect.not_a_number(column):
+                branches.append((unreadable, exp.null()))
+            branches += [(self._among(double, values), worth) for values, worth in sets]
+            branches += [(double < dialect.number(cut), worth) for cut, worth in cuts]
+            return case(branches, ranges[-1][1])
+
+        named = [*(cut for cut, _ in cuts), *(value for values, _ in sets for value in values)]
+        return self._by_number(column, named, ladder)
 
     def truth(self, predicate: Predicate) -> exp.Expr:
         """True, false, or null for unknown."""
@@ -66,25 +72,36 @@ class Conditions:
             case Among(column=name, values=values):
                 return self._is_one_of(name, values)
             case Comparison(column=name, operator=sign, value=value) if sign in _ORDERINGS:
-                double = self._dialect.double(self.column(name))
-                bound = self._dialect.number(float(value))
-                return self._if_known(double, _ORDERINGS[sign](this=double, expression=bound))
+                bound, ordering = self._dialect.number(float(value)), _ORDERINGS[sign]
+                return self._if_known(
+                    name, [value], lambda x: ordering(this=x, expression=bound.copy())
+                )
         equal = self._is_one_of(predicate.column, [predicate.value])
         return equal if predicate.operator == "=" else exp.not_(equal)
 
     def _is_one_of(self, name: str, values: Sequence[Constant]) -> exp.Expr:
         column = self.column(name)
         if isinstance(values[0], float):
-            double = self._dialect.double(column)
-            return self._if_known(double, self._among(double, values))
+            return self._if_known(name, values, lambda x: self._among(x, values))
         if isinstance(values[0], str):
             listed = [([str(value) for value in values], exp.true())]
             return self._by_category(column, listed, exp.null(), exp.false())
         truths = [([word], exp.convert(truth in values)) for word, truth in TRUTHS.items()]
         return self._by_category(column, truths, exp.null(), exp.null(), any_case=True)
 
-    def _if_known(self, double: exp.Expr, test: exp.Expr) -> exp.Expr:
-        return case([(self._dialect.is_missing(double), exp.null())], test)
+    def _if_known(self, name: str, named: Iterable[Constant], test: OfDouble) -> exp.Expr:
+        def unless_missing(double: exp.Expr) -> exp.Expr:
+            return case([(self._dialect.is_missing(double), exp.null())], test(double))
+
+        return self._by_number(self.column(name), named, unless_missing)
+
+    def _by_number(self, column: exp.Expr, named: Iterable[Constant], result: OfDouble) -> exp.Expr:
+        """A 4-byte 0.7 is on a cut at 0.7 only by way of text, so it gets a branch of its own."""
+        dialect = self._dialect
+        widened, single = result(dialect.double(column)), dialect.is_single(column)
+        if single is None or all(_fits_four_bytes(float(number)) for number in named):
+            return widened
+        return case([(single, result(dialect.category_double(column)))], widened)
 
     def _among(self, double: exp.Expr, numbers: Iterable[Constant]) -> exp.Expr:
         return double.isin(*(self._dialect.number(float(number)) for number in numbers))
@@ -118,3 +135,8 @@ def _spells_a_number(category: str) -> bool:
         return category_text(float(category)) == category
     except ValueError:
         return False
+
+
+def _fits_four_bytes(number: float) -> bool:
+    """Whether such a float surely holds the number, and prints it, exactly."""
+    return number.is_integer() and abs(number) < 2**24

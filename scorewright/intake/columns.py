@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scorewright.core.columns import is_read_as_written
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import folded
 from scorewright.intake.cells import Need
@@ -42,9 +43,8 @@ class Column:
         values = values.rename("value")
         if values.dtype == pl.Datetime and self.need.reading != "key":
             return values.dt.date()
-        if values.dtype.is_decimal():
-            # By way of text, so that 0.3 is the same double as in a CSV file.
-            return values.cast(pl.String).cast(pl.Float64)
+        if is_read_as_written(values.dtype):
+            values = values.cast(pl.String).cast(pl.Float64)
         return values.fill_nan(None) if values.dtype.is_float() else values
 
 

@@ -53,10 +53,13 @@ def test_awkward_names_and_categories_stay_text(run):
     check(run, cards.awkward_card(), cards.hard_values(cards.awkward_card()))
 
 
-def test_a_four_byte_float_is_widened_and_the_cut_is_not_narrowed(run):
+@pytest.mark.parametrize("engine", ["duckdb", pytest.param("postgres", marks=pytest.mark.services)])
+def test_a_four_byte_float_is_the_number_that_it_prints_as(engine, request):
     card = cards.card_of(cards.numbers("x", [0.1, 0.7], [1, 2, 3], specials=[(0.3, 9)]))
-    frame = pl.DataFrame({"x": pl.Series([0.1, 0.3, 0.7], dtype=pl.Float32)})
-    assert run(card, frame)["score"] == card.score(frame)["score"].to_list() == [2, 2, 2]
+    frame = pl.DataFrame({"x": pl.Series([0.1, 0.3, 0.6999999, 0.7], dtype=pl.Float32)})
+    server = [request.getfixturevalue("postgres")] if engine == "postgres" else []
+    found = getattr(engines, f"in_{engine}")(*server, card, frame)
+    assert found["score"] == card.score(frame)["score"].to_list() == [2, 9, 2, 3]
 
 
 @pytest.mark.parametrize(
