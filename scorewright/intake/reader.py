@@ -16,12 +16,12 @@ from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
 from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import Plan, Planner
-from scorewright.intake.spellings import UNITS, plain_integers
+from scorewright.intake.spellings import UNIT, plain_integers
 from scorewright.settings.sources import FileFormat
 
 Result = TypeVar("Result")
 Place = Callable[[int], str]
-_NO_VALUES = ["-", *(form.format(unit) for unit in UNITS for form in ("{}", "({})", "[{}]"))]
+_UNIT = rf"(?i)^[(\[]?(-|{UNIT}|USD|EUR|GBP|years|months|weeks|days)[)\]]?$"
 _TOTAL = r"(?i)^\s*(grand )?(totals?|sum):?\s*$"
 
 
@@ -175,7 +175,8 @@ class Reader:
         for part in self._parts:
             start, last = 0, None
             for frame in part.batches(floats):
-                kept = None if part.declared or self._keep_empty_rows else _filled_rows(frame, part)
+                whole = part.declared or self._keep_empty_rows
+                kept = None if whole else _filled_rows(frame, part, at_top=not start)
                 place = partial(_place, part, start, kept)
                 start += frame.height
                 if kept is not None:
@@ -208,17 +209,22 @@ class Reader:
         return pl.DataFrame(aligned)
 
 
-def _filled_rows(frame: pl.DataFrame, part: Part) -> pl.Series | None:
-    """The rows that hold anything but dashes and units; None if all do."""
+def _filled_rows(frame: pl.DataFrame, part: Part, at_top: bool) -> pl.Series | None:
+    """The rows that hold anything but dashes, or under the header, units; None if all do."""
     own = [values.rename("") for values in frame if values.name not in part.hive_keys]
+    units = at_top and len(own) > 1 and frame.height > 1 and all(map(_starts_with_a_unit, own))
     filled = pl.repeat(False, frame.height, eager=True)
     for values in own:
-        filled |= values.is_not_null() & (
-            values.dtype != pl.String or ~values.is_in(_NO_VALUES, nulls_equal=True)
+        filled |= (
+            (values != "-").fill_null(False) if values.dtype == pl.String else ~values.is_null()
         )
-        if filled.all():
+        if filled.all() and not units:
             return None
-    return filled.arg_true()
+    return (filled.scatter(0, False) if units else filled).arg_true()
+
+
+def _starts_with_a_unit(values: pl.Series) -> bool:
+    return values.head(1).cast(pl.String).str.contains(_UNIT).all()
 
 
 def _place(part: Part, start: int, kept: pl.Series | None, index: int) -> str:

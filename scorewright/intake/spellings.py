@@ -19,8 +19,7 @@ FLAGS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
 DAY_FIRST, MONTH_FIRST = "%d-%m-%Y", "%m-%d-%Y"
-UNITS = "%$€£¥₹"
-UNIT = f"[{UNITS}]"
+UNIT = r"[%$€£¥₹]"
 
 _FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,-%"}
 _TIME = r"(?i)(?:T|\s+|:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|[+-][\d:]{2,5})?$"

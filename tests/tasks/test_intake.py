@@ -61,7 +61,7 @@ def column(*cells):
         "Loans of 2011\n\n" + CLEAN,
         CLEAN.replace("\n008", "\n\n,,,\n008") + ",,,\n",
         CLEAN.replace("\n007", "\n,-,-,\n007"),
-        CLEAN.replace("\n007", "\n,-,($),\n007"),
+        CLEAN.replace("\n007", "\n,days,($),-\n007"),
         "Loan,Terms,,Applicant\n" + CLEAN,
         CLEAN.replace("id,on", " ID ,On"),
         CLEAN.replace(",,", ",NA,"),
@@ -74,6 +74,12 @@ def column(*cells):
 )
 def test_a_file_as_people_save_it_gives_the_clean_rows(read, text):
     assert read(text, ROLES).rows() == ROWS
+
+
+def test_a_four_byte_float_is_read_as_it_prints(read, tmp_path):
+    frame = pl.DataFrame({"x": [0.204, float("nan"), None]}, {"x": pl.Float32})
+    frame.write_parquet(tmp_path / "a.parquet")
+    assert read(path="a.parquet")["x"].to_list() == [0.204, None, None]
 
 
 @pytest.mark.parametrize("first", ["Ann,own,1", "Ann,own,NA", "Ann,own,"])
