@@ -104,7 +104,10 @@ class _Link:
         if self.mixed:
             is_text = not self.own_type.is_numeric()
             table, key = (view, self.key) if is_text else ("applications", self.partner)
-            advice = f"{types} Text such as 007 would miss the number 7: give both one type."
+            advice = (
+                f"{types} Text such as 007 would miss the number 7. Spell each key one way in the "
+                "applications, or give both one type."
+            )
             test = rows("padded_keys", table=table, key=key)
             rules.append(Rule("is spelled as in the applications", (self.key,), test, advice))
         return rules
@@ -157,7 +160,8 @@ def _no_collapse(db: Database, source: Source[Performance], data_end: date | Non
     months = {"months": [collapse.month for collapse in found]}
     advice = (
         f"Found: {'; '.join(collapse.finding for collapse in found[:_MONTHS_NAMED])}. Look for a "
-        "partial load or a stray date, or set observed_until to the last complete month."
+        "partial load or a stray date. If no later month is whole, set observed_until to the last "
+        "one that is."
     )
     test = rows("in_months", months, table=source.view, date=roles.month)
     return Rule("no month's row count collapses", (roles.month,), test, advice)
