@@ -213,7 +213,8 @@ def doors(folder, sizes):
                     for way, (work, given) in ways.items():
                         for kept in ("steps", "monitoring", "scores"):
                             shutil.rmtree(project.parent / "workspace" / kept, ignore_errors=True)
-                        cells.setdefault((feature, way), []).append(work(*given))
+                        cells.setdefault((feature, way), []).append(done := work(*given))
+                        print(f"{size:,}, {feature}, {way}: {done.seconds:.1f} s", file=sys.stderr)
     print_table(
         "Seconds (peak MB) on a running server, with no finished step to reuse",
         ["Feature", "Through", *(f"{size:,} applications" for size in sizes), "Last ratio"],
@@ -247,14 +248,18 @@ def huge(folder, applications):
     import polars as pl
 
     project, run, developed = live_demo(folder, applications, 'memory_limit = "8GB"\n')
+    written = (file for file in (folder / "workspace").rglob("*") if file.is_file())
+    print(f"\n`develop` left {sum(file.stat().st_size for file in written) / 1e9:.1f} GB on disk.")
     runs = {"develop": developed, "monitor": command("monitor", project, "--month", LAST)}
-    months = pl.scan_parquet(folder / "performance").select(pl.len()).collect().item()
+    months = pl.scan_parquet(folder / "performance", hive_partitioning=True).select("month")
+    tables = pl.scan_parquet(run / "features.parquet"), months.filter(pl.col("month") <= AS_OF)
+    cases, account_months = (each.select(pl.len()).collect().item() for each in tables)
     print_table(
-        f"{applications:,} applications with {months:,} account-months, cold",
+        f"Cold. By {AS_OF} there are {cases:,} applications and {account_months:,} account-months",
         ["Command", "Seconds", "Peak MB", "Within 8 GB"],
         [[n, r.seconds, r.peak_mb, verdict(r.peak_mb * 2**20 <= 8e9)] for n, r in runs.items()],
     )
-    print_table("The slowest steps", ["Step", "Seconds"], step_seconds(run).most_common(8))
+    print_table("The steps of `develop`", ["Step", "Seconds"], list(step_seconds(run).items()))
 
 
 def main():
@@ -263,7 +268,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=["start", "wide", "doors", "huge"])
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 40_000, 400_000])
     parser.add_argument("--rows", type=int, default=1_000_000, help="for wide")
-    parser.add_argument("--applications", type=int, default=10_000_000, help="for huge")
+    parser.add_argument("--applications", type=int, default=11_500_000, help="for huge, in all")
     given = parser.parse_args()
     parts = {start: given.data, wide: given.rows, doors: given.sizes, huge: given.applications}
     for part, size in parts.items():
