@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Callable
+from contextlib import chdir
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
+from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 
 from scorewright.core.errors import InputError
@@ -53,7 +55,8 @@ def schedules_of(project: Project) -> dict[str, Schedule]:
 def serve(project: Project, ready: Callable[[], None]) -> None:
     """Each run is a child process. They go one at a time, so that months stay in order."""
     os.environ[PROJECT_VARIABLE] = str(project.file)
-    os.environ["PYTHONSAFEPATH"] = "1"  # No file in the working folder may stand in for a module.
+    os.environ["PREFECT_HOME"] = str(get_current_settings().home.resolve())
+    os.environ["PYTHONSAFEPATH"] = "1"
     # A pause would drop the coming runs, and with them any month that falls due while we are down.
     runner = Runner(query_seconds=POLL_SECONDS, limit=1, pause_on_shutdown=False)
 
@@ -65,7 +68,10 @@ def serve(project: Project, ready: Callable[[], None]) -> None:
         ready()
         await runner.start()
 
-    asyncio.run(work())
+    # Prefect imports a flow from the working folder first, where a user's file or a clone's
+    # `scorewright/` would stand in for an installed module.
+    with chdir(Path(__file__).parent):
+        asyncio.run(work())
 
 
 async def deployments_of(project: Project, client: PrefectClient) -> list[RunnerDeployment]:

@@ -66,10 +66,15 @@ class Served:
 @contextmanager
 def serving(project, **settings):
     log = project.with_name("serve.log")
+    # As in a clone's root, the working folder has a package of our name, which must not be used.
+    decoy = project.with_name("started-in") / "scorewright"
+    decoy.mkdir(parents=True, exist_ok=True)
+    (decoy / "__init__.py").write_text("raise ImportError('the decoy')")
     with log.open("w") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "scorewright", "serve", project, "--port", "0"],
             env=own_environment(project.with_name("prefect-home"), **settings),
+            cwd=decoy.parent,
             stdout=output,
             stderr=output,
         )
