@@ -163,14 +163,17 @@ def approval_rate(rows: pl.DataFrame) -> float | None:
 
 def segments(rows: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
     """The rows of each of a column's commonest values, and of all its others together."""
-    value = pl.col(by_column(column)).fill_null(NO_SEGMENT).alias("segment")
+    kind = rows.schema[by_column(column)]
+    order = {name: n for n, name in enumerate(kind.categories)} if isinstance(kind, pl.Enum) else {}
+    value = pl.col(by_column(column)).cast(pl.String).fill_null(NO_SEGMENT).alias("segment")
     counts = rows.group_by(value).len().sort("len", "segment", descending=[True, False])
     is_common = value.is_in(counts["segment"].head(MOST_SEGMENTS).to_list())
     named = rows.with_columns(
         segment=pl.when(is_common).then(value).otherwise(pl.lit(OTHER_SEGMENTS))
     )
     parts = named.partition_by("segment", as_dict=True)
-    return [(name, parts[name,]) for (name,) in sorted(parts)]
+    names = sorted((name for (name,) in parts), key=lambda name: (order.get(name, 0), name))
+    return [(name, parts[name,]) for name in names]
 
 
 def _band_spread(rows: pl.DataFrame, cuts: tuple[float, ...]) -> Spread:

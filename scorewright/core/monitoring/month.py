@@ -199,7 +199,8 @@ def _lack_of_outcomes(above: pl.DataFrame, terms: Terms) -> str:
 
 
 def _overrides(current: pl.DataFrame, baseline: Baseline, terms: Terms) -> Overrides | None:
-    names = pl.Series(by_column(_BAND), band_names(np.array(baseline.cuts)))
+    rising = band_names(np.array(baseline.cuts))
+    names = pl.Series(by_column(_BAND), rising, pl.Enum(rising))
     banded = current.with_columns(names.gather(bands_of(current, baseline.cuts)))
     by = {"reason": terms.override_reason, "score band": _BAND, "underwriter": terms.underwriter}
     return overrides(

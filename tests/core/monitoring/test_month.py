@@ -133,6 +133,13 @@ def test_a_week_missing_from_a_daily_feed(rows, usual, june, found):
     assert all(words in alert.message for words, alert in zip(found, alerts, strict=True))
 
 
+def test_overrides_are_listed_from_the_lowest_score_band_up():
+    figures, _ = judged(FROZEN, later().with_columns(advice=pl.lit("approve"), rejected=True))
+    bands = [part.value for part in figures.overrides.parts]
+    assert [band[0] for band in bands] == ["<", *"[" * (len(bands) - 2), ">"]
+    assert bands[1:-1] == sorted(bands[1:-1])
+
+
 def test_overrides_alert_only_for_the_card_that_decided():
     rows = later().with_columns(advice=pl.lit("approve"), rejected=pl.col("bin a") == 0)
     assert [alert.subject for alert in judged(FROZEN, rows)[1]] == ["high-side"]
