@@ -31,6 +31,7 @@ from scorewright.report.sections.rejects_words import lacking_warnings, method_w
 from scorewright.storage.table import Table
 from scorewright.tasks.fitting import fit_on_development, special_numbers
 from scorewright.tasks.rejects_pool import Pool
+from scorewright.tasks.stated_sample import features_of
 from scorewright.tasks.step import step
 
 _BYTES_TO_SCORE_A_VALUE = 64
@@ -157,11 +158,6 @@ def _summary(comparison: Comparison, setting: Setting) -> dict[str, Any]:
     }
 
 
-def _columns(features: Table, names: Sequence[str], cases: pl.DataFrame) -> pl.DataFrame:
-    """A column at a time, so that the other cases' values are never all in memory."""
-    return pl.DataFrame([features.read([name])[cases["case_no"]].to_series() for name in names])
-
-
 def _pds(card: Card, features: Table) -> Floats:
     blocks = runs_within(features.rows, _BYTES_TO_SCORE_A_VALUE * len(card.names))
     return np.concatenate([card.scores(features.read(card.names, rows))["pd"] for rows in blocks])
@@ -169,7 +165,7 @@ def _pds(card: Card, features: Table) -> Floats:
 
 def _applicants(rows: pl.DataFrame, features: Table, names: Sequence[str]) -> Applicants:
     return Applicants.of(
-        _columns(features, names, rows),
+        features_of(rows, features, names),
         rows["label"],
         rows["weight"],
         proxies=rows["proxy"],
@@ -241,6 +237,6 @@ def _assumed(
     pool: Table, features: Table, builder: Builder, built: Fit, chosen: str
 ) -> pl.DataFrame:
     rejects = pool.scan().filter("rejected", "scorable").select("case_no", "id").collect()
-    columns = _columns(features, sorted({*built.card.names, *builder.known.card.names}), rejects)
-    pds = builder.assumed_pds(builder.options.method, built, columns)
+    names = sorted({*built.card.names, *builder.known.card.names})
+    pds = builder.assumed_pds(builder.options.method, built, features_of(rejects, features, names))
     return rejects.select("case_no", "id", assumed_pd=pl.Series(pds), method=pl.lit(chosen))
