@@ -7,14 +7,17 @@ Given a port as its argument, it is a full server, with the UI and the scheduler
 import asyncio
 import gc
 import os
+import random
 import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from http import HTTPStatus
 from typing import Any
 
 GRACE_SECONDS = 8
+BUSY_SECONDS = 30
 # Some pages of the UI would load logos and the like from other sites.
 _OWN_CONTENT = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
@@ -27,9 +30,48 @@ def application(full: bool) -> Any:
     # These catalogues would come from GitHub. With no address, Prefect reads its own copies.
     collections.KNOWN_VIEWS.update(dict.fromkeys(collections.KNOWN_VIEWS, ""))
     app = create_app(ephemeral=not full)
+    app.add_middleware(RetryWhileBusy)
     if get_current_settings().server.api.auth_string is None:
         app.add_middleware(OwnPagesOnly)
     return app
+
+
+class _BusyError(Exception):
+    """Stops a 503 before any of it is sent."""
+
+
+class RetryWhileBusy:
+    """SQLite refuses at once a request that reads and then writes while another one writes.
+
+    Prefect rolls it back and answers 503, for the client to ask again. Its UI does not.
+    """
+
+    def __init__(self, app: Any) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        deadline = time.monotonic() + BUSY_SECONDS
+        received: list[Any] = []
+        unread: list[Any] = []
+
+        async def receive_again() -> Any:
+            if unread:
+                return unread.pop(0)
+            received.append(await receive())
+            return received[-1]
+
+        async def send_unless_busy(message: Any) -> None:
+            if message.get("status") == HTTPStatus.SERVICE_UNAVAILABLE:
+                raise _BusyError
+            await send(message)
+
+        while scope["type"] == "http" and time.monotonic() < deadline:
+            with suppress(_BusyError):
+                await self.app(dict(scope), receive_again, send_unless_busy)
+                return
+            unread[:] = received
+            await asyncio.sleep(random.uniform(0.01, 0.1))  # So that two do not meet again.
+        await self.app(scope, receive_again if received else receive, send)
 
 
 class OwnPagesOnly:

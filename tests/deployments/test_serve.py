@@ -2,8 +2,11 @@
 
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
+import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 
@@ -106,6 +109,21 @@ def test_parameters_are_checked_and_other_sites_pages_are_refused(lender):
             lender.start("monitor", parameters=parameters)
     for headers in ({"Origin": "http://example.test"}, {"Host": "example.test"}):
         assert lender.api.post("/flows/filter", json={}, headers=headers).status_code == 403
+
+
+def test_a_run_asked_for_while_the_database_is_written_to_is_made_once(lender):
+    far_off = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}
+    file = lender.project.with_name("prefect-home") / "prefect.db"
+    with closing(sqlite3.connect(file, timeout=60, check_same_thread=False)) as writer:
+        writer.execute("begin immediate")
+        release = threading.Timer(2, writer.rollback)
+        release.start()
+        try:
+            run = lender.start("develop", state=far_off, parameters={"as_of": AS_OF})
+        finally:
+            release.join()
+    waiting = [each for each in lender.runs("develop") if each["state_type"] == "SCHEDULED"]
+    assert [(each["id"], each["parameters"]) for each in waiting] == [(run["id"], {"as_of": AS_OF})]
 
 
 def test_the_yaml_deploys_to_a_work_pool_whose_worker_runs_a_month(lender, tmp_path):
