@@ -10,11 +10,11 @@ import polars as pl
 
 from scorewright.core.card import Card
 from scorewright.core.characteristic import Characteristic
-from scorewright.core.conditions import OneOf, Range
-from scorewright.core.constants import named_constants
+from scorewright.core.conditions import Range
+from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
-from scorewright.core.outputs import outputs, with_outages
+from scorewright.core.outputs import outputs, ready_to_score
 from scorewright.core.predicates import Constant
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
@@ -81,15 +81,16 @@ def card_needs(card: Card) -> dict[str, Need]:
     """How each column that the card reads must be read."""
     needs: dict[str, Need] = {}
     for each in (each for part in card.parts.values() for each in part.characteristics):
-        need, other = _need(each), needs.get(each.name)
-        listed = dict.fromkeys((*other.listed, *need.listed)) if other else need.listed
-        needs[each.name] = replace(other or need, listed=tuple(listed))
+        needs.setdefault(each.name, _need(each))
     for name, constants in named_constants(card).items():
-        need = needs.get(name) or _segment_need(constants)
-        named = (value for value in constants if isinstance(value, str))
-        needs[name] = replace(need, listed=tuple(dict.fromkeys((*need.listed, *named))))
+        needs.setdefault(name, _segment_need(constants))
     unread = {name for source in card.sources if source.state == "down" for name in source.columns}
-    return {name: need for name, need in needs.items() if name not in unread}
+    listed = named_categories(card)
+    return {
+        name: replace(need, listed=tuple(listed[name]))
+        for name, need in needs.items()
+        if name not in unread
+    }
 
 
 def _segment_need(constants: list[Constant]) -> Need:
@@ -105,8 +106,7 @@ def _segment_need(constants: list[Constant]) -> Need:
 def _need(characteristic: Characteristic) -> Need:
     conditions = characteristic.conditions
     if characteristic.kind == "category":
-        held = (value for c in conditions if isinstance(c, OneOf) for value in c.values)
-        return Need("category", tuple(held))
+        return Need("category")
     cuts = [abs(c.low) for c in conditions if isinstance(c, Range) and c.low is not None]
     return Need("number", may_be_fraction=bool(cuts) and max(cuts) <= _LARGEST_FRACTION)
 
@@ -126,7 +126,7 @@ class _Scorer:
         self.rows = 0
         self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
-            table = with_outages(self._card, batch.typed)
+            table = ready_to_score(self._card, batch.typed)
             placed = self._card.place(table)
             added = self._added(table, placed).cast({pl.Enum: pl.String})
             self.rows += added.height

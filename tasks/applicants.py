@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
 
+from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
-from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Codes
 from scorewright.sql.blame import blamed_on

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.checks import Checks
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.span import Span
-from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.settings.features import History
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.tables import Applications, Codes, Events, Performance

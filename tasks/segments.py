@@ -15,6 +15,7 @@ from scorewright.core.evaluation.tally import Tally
 from scorewright.core.features import FeatureSet
 from scorewright.core.fitting.results import Fit
 from scorewright.core.options import BinningOptions, CardOptions
+from scorewright.core.respelling import spelled_as_in
 from scorewright.core.scaling import Scaling
 from scorewright.core.segments.alignment import OddsLine, odds_line
 from scorewright.core.segments.by_values import segments_by_values
@@ -64,14 +65,18 @@ def find_segments(
     cases = sample.read()
     development = cases.filter(pl.col("split") == "development", pl.col("weight") > 0)
     routing = _routing(development, features, definitions, pooled, settings, seed)
-    segment = routing.assign(features.read(list(routing.columns)))
+    frame = features.read(list(routing.columns))
+    if isinstance(routing, Conditions):
+        spelled = tuple(spelled_as_in(frame, routing.conditions))
+        routing = Conditions(names=routing.names, conditions=spelled)
+    segment = routing.assign(frame)
     samples, too_few = {}, {}
     for number, name in enumerate(routing.names):
         own = development.filter(segment[development["case_no"]] == number)
         if own.is_empty() and name in settings.conditions:
             raise InputError(
                 f"[segments.conditions] {name} fits no development case that the conditions before "
-                "it leave. Text must match exactly, in case too."
+                "it leave."
             )
         if (bads := int(own["label"].sum())) >= settings.min_bads and bads < own.height:
             samples[name] = among(cases, segment == number, out / f"sample-{number}.parquet")

@@ -16,7 +16,8 @@ from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.features import FeatureSet
 from scorewright.core.fitting.results import Regression
-from scorewright.core.predicates import IsNull, columns_read, joined, matches
+from scorewright.core.predicates import IsNull, Predicate, columns_read, joined, matches
+from scorewright.core.respelling import spelled_as_in
 from scorewright.core.scaling import Scaling
 from scorewright.core.segments.combining import combine
 from scorewright.core.segments.outages import Source
@@ -102,10 +103,15 @@ def group_by_source(
     )
 
 
+def _sign(features: Table, sql: str) -> Predicate:
+    sign = parsed(sql)
+    return spelled_as_in(features.read(list(columns_read(sign))), [sign])[0]
+
+
 def _up(
     features: Table, sources: Mapping[str, DataSource], needs: Sequence[str]
 ) -> np.typing.NDArray[np.bool_]:
-    signs = [parsed(sql) for name in needs if (sql := sources[name].down)]
+    signs = [_sign(features, sql) for name in needs if (sql := sources[name].down)]
     if not signs:
         return np.ones(features.rows, bool)
     sign = joined("or", signs)
@@ -175,7 +181,7 @@ def _source(
         name=name,
         columns=tuple(columns),
         blank_share=round(float(blank.to_numpy()[up].mean()), 9),
-        down_when=parsed(sql) if sql else None,
+        down_when=_sign(features, sql) if sql else None,
     )
 
 

@@ -11,7 +11,8 @@ from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.predicates import matches
+from scorewright.core.predicates import columns_read, matches
+from scorewright.core.respelling import spelled_as_in
 from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.amounts import Mask, Stakes
 from scorewright.core.strategy.applicants import Applicants
@@ -67,7 +68,8 @@ def set_policy(
 
     Those whom a rule declines count as declined at any cut-off.
     """
-    population, stakes, wishes = Population.read(kept, cutoff, rules), cutoff.stakes, cutoff.wishes
+    wishes, rules = _in_the_datas_spelling(kept, cutoff.wishes, rules)
+    population, stakes = Population.read(kept, cutoff, rules), cutoff.stakes
     samples = population.judging_samples()
     rows = population.in_samples(*samples)
     if population.ruled_out[rows].all():
@@ -119,6 +121,18 @@ def set_policy(
     )
 
 
+def _in_the_datas_spelling(
+    kept: Kept, wishes: Sequence[Wish], rules: Sequence[RejectRule]
+) -> tuple[list[Wish], tuple[RejectRule, ...]]:
+    written = [*(wish.when for wish in wishes if wish.when), *(rule.when for rule in rules)]
+    frame = kept.columns(columns_read(*written))
+    spelled = dict(zip(written, spelled_as_in(frame, written), strict=True))
+    return (
+        [wish._replace(when=wish.when and spelled[wish.when]) for wish in wishes],
+        tuple(rule.model_copy(update={"when": spelled[rule.when]}) for rule in rules),
+    )
+
+
 def _members(wishes: Sequence[Wish], population: Population) -> list[Mask]:
     """Who is in each segment, among all scorable cases. Each is in exactly one."""
     found: dict[str, Mask] = {}
@@ -128,10 +142,7 @@ def _members(wishes: Sequence[Wish], population: Population) -> list[Mask]:
             return [*found.values(), rest]
         inside = matches(wish.when, population.columns).to_numpy()
         if not inside.any():
-            raise InputError(
-                f"[cutoff] segment '{wish.segment}' fits no applicant. Text must match exactly, "
-                "in case too."
-            )
+            raise InputError(f"[cutoff] segment '{wish.segment}' fits no applicant.")
         for name, other in found.items():
             if shared := np.count_nonzero(inside & other):
                 raise InputError(

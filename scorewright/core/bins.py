@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scorewright.core.categories import Categories
 from scorewright.core.columns import Kind, as_categories, as_numbers
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.threads import row_blocks
@@ -74,7 +75,15 @@ def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Code
 
 
 def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
-    """Each value's position in `held`; one past its end for any other text, and two for null."""
+    """Each value's position in `held`; one past its end for any other text, and two for missing."""
     text = text.alias("value")
+    positions = _exact_positions(text, held)
+    if (unmatched := positions == len(held)).any():
+        respelled = Categories(held).respell(text.filter(unmatched))
+        positions[unmatched] = _exact_positions(respelled, held)
+    return positions
+
+
+def _exact_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
     found = text.cast(pl.Enum(held), strict=False).to_physical().cast(pl.UInt32)
-    return (found.fill_null(len(held)) + text.is_null().cast(pl.UInt32)).to_numpy()
+    return (found.fill_null(len(held)) + text.is_null().cast(pl.UInt32)).to_numpy(writable=True)

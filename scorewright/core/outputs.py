@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.card import Card, Placed, in_row_order, scores_of
+from scorewright.core.categories import Categories
+from scorewright.core.columns import as_categories, natural_kind
+from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.reasons import REASON_COLUMNS, reasons_of
 from scorewright.core.strategy.policy import DECLINE
 
@@ -34,14 +37,30 @@ def outputs(
     return added
 
 
-def with_outages(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
-    """A user's table, ready to score: it may lack the columns of a source that is down."""
+def ready_to_score(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """A user's table may spell text its own way, and lack the columns of a source that is down."""
+    frame = _respelled(card, frame)
     down = [source for source in card.sources if source.state == "down"]
     absent = {name for source in down for name in source.reads} - set(frame.columns)
     frame = frame.with_columns(pl.lit(None).alias(name) for name in sorted(absent))
     for source in card.sources:
         source.refuse_hidden_outage(frame)
     return frame
+
+
+def _respelled(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """The text that conditions read. Bins find their own categories."""
+    read = {*named_constants(card), *(name for source in card.sources for name in source.columns)}
+    if not read:
+        return frame
+    named, kinds = named_categories(card), card.inputs
+    return frame.with_columns(
+        Categories(named.get(column.name, ())).respell(as_categories(column))
+        for column in frame
+        if column.name in read
+        and kinds.get(column.name) != "number"
+        and natural_kind(column.dtype) == "category"
+    )
 
 
 def _marks(card: Card, frame: pl.DataFrame, placed: Sequence[Placed]) -> list[pl.Series]:

@@ -5,7 +5,7 @@ applicant matches only where the whole is true. The constants say how a column i
 """
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Annotated, Literal, Self
 
@@ -14,6 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field, StrictBool, model_validator
 
+from scorewright.core.categories import Categories
 from scorewright.core.columns import Kind, as_categories, as_numbers, column_of
 from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
@@ -123,6 +124,16 @@ def columns_read(*predicates: Predicate) -> dict[str, Kind | None]:
     return kinds
 
 
+def constants_of(predicates: Iterable[Predicate]) -> dict[str, list[Constant]]:
+    """By column. A column that is only asked whether it is missing has none."""
+    found: dict[str, list[Constant]] = {}
+    for leaf in (leaf for predicate in predicates for leaf in leaves(predicate)):
+        named = found.setdefault(leaf.column, [])
+        if isinstance(leaf, Comparison | Among):
+            named += leaf.values if isinstance(leaf, Among) else [leaf.value]
+    return found
+
+
 def in_words(predicate: Predicate) -> str:
     match predicate:
         case Comparison(column=column, operator=sign, value=value):
@@ -165,7 +176,8 @@ def _read(column: pl.Series, like: Constant) -> pl.Series:
     text = as_categories(column.alias("value"))
     if isinstance(like, str):
         return text
-    truths = text.str.to_lowercase().replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
+    text = Categories(TRUTHS).respell(text)
+    truths = text.replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
     if others := truths.null_count() - text.null_count():
         raise InputError(f"Column '{column.name}' must be true or false; {others:,} rows are not.")
     return truths

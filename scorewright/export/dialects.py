@@ -46,9 +46,6 @@ class Dialect:
         """A test for text among numbers, unless casting it stops the query."""
         return None
 
-    def spellings(self, category: str, held: set[str]) -> list[str]:
-        return [category]
-
     def number(self, value: float) -> exp.Expr:
         """A plain 0.3 is a decimal, which not every engine turns into the nearest double."""
         if value.is_integer() and abs(value) < _EXACT_WHOLE:
@@ -114,10 +111,6 @@ class _Sqlite(Dialect):
 
     def not_a_number(self, column: exp.Expr) -> exp.Expr:
         return self._filled("TYPEOF(x) = 'text' AND CAST(x AS REAL) <> x", column)
-
-    def spellings(self, category: str, held: set[str]) -> list[str]:
-        digit = {"true": "1", "false": "0"}.get(category)
-        return [category, digit] if digit and held <= {"true", "false"} else [category]
 
     def number(self, value: float) -> exp.Expr:
         """SQLite can read a decimal one bit off, but divides whole numbers exactly."""

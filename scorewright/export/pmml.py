@@ -9,7 +9,7 @@ from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.core.reasons import REASON_COLUMNS, Reasons, reasons_of
 from scorewright.export.outputs import Steps, policy_steps
-from scorewright.export.pmml_conditions import bin_test, checked, node, truth
+from scorewright.export.pmml_conditions import TEXT, Conditions, checked, node
 from scorewright.export.routes import Route, routes
 
 # An evaluator takes the first attribute that is true.
@@ -18,7 +18,6 @@ _ORDER = ("missing", "one_of", "range", "otherwise")
 _TIE_BREAK = 2.0**-24
 # A choice between models must name what they predict.
 _TARGET = "sum of points"
-_TEXT = {"optype": "categorical", "dataType": "string"}
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 
 
@@ -31,7 +30,7 @@ def card_pmml(card: Card, prefix: str = "") -> str:
             f"In PMML an input and an output cannot both be '{min(taken)}'. Give a --prefix."
         )
     fields = [
-        node("DataField", name=name, **(_NUMBER if kind == "number" else _TEXT))
+        node("DataField", name=name, **(_NUMBER if kind == "number" else TEXT))
         for name, kind in reads.items()
     ]
     if len(ways) > 1:
@@ -41,6 +40,7 @@ def card_pmml(card: Card, prefix: str = "") -> str:
         "PMML",
         node("Header", node("Application", name="Scorewright")),
         node("DataDictionary", *fields, numberOfFields=str(len(fields))),
+        node("TransformationDictionary", *Conditions(card).derived()),
         model,
         xmlns="http://www.dmg.org/PMML-4_4",
         version="4.4",
@@ -56,7 +56,7 @@ def _scorecard(card: Card, way: Route, prefix: str) -> Element:
         "Scorecard",
         _schema(way.card.names),
         node("Output", *_outputs(card, way, prefix)),
-        node("Characteristics", *_characteristics(way.card, reasons)),
+        node("Characteristics", *_characteristics(way.card, reasons, Conditions(card))),
         functionName="regression",
         initialScore="0",
         useReasonCodes="true",
@@ -68,6 +68,7 @@ def _scorecard(card: Card, way: Route, prefix: str) -> Element:
 def _first_of(card: Card, ways: list[Route], prefix: str) -> Element:
     if any(way.card is None for way in ways):
         raise InputError("PMML cannot leave a row unscored, as one with every source down must be.")
+    truth = Conditions(card).truth
     segments = (
         node(
             "Segment", truth(way.when) if way.when else node("True"), _scorecard(card, way, prefix)
@@ -90,22 +91,24 @@ def left_out(card: Card) -> list[str]:
     return ["decision", *policy.terms, *["rule"] * bool(policy.rules)] if policy.columns else []
 
 
-def _characteristics(card: Card, reasons: Reasons) -> Iterator[Element]:
+def _characteristics(card: Card, reasons: Reasons, tests: Conditions) -> Iterator[Element]:
     """Evaluators settle ties as they please, so each later reason's baseline is a shade lower."""
     worded: set[str] = set()
     for place, c in enumerate(sorted(card.characteristics, key=lambda c: c.name)):
         words = reasons.usual_words(c)
         shade = 0.0 if words in worded else place * _TIE_BREAK
         worded.add(words)
-        yield _characteristic(c, reasons, reasons.reference[c.name] - shade)
+        yield _characteristic(c, reasons, tests, reasons.reference[c.name] - shade)
 
 
-def _characteristic(characteristic: Characteristic, reasons: Reasons, baseline: float) -> Element:
-    name = characteristic.name
-    worded = zip(characteristic.bins, reasons.of_bins(characteristic), strict=True)
+def _characteristic(
+    characteristic: Characteristic, reasons: Reasons, tests: Conditions, baseline: float
+) -> Element:
+    name, bins = characteristic.name, characteristic.bins
+    worded = zip(bins, tests.of_bins(characteristic), reasons.of_bins(characteristic), strict=True)
     attributes = [
-        node("Attribute", bin_test(name, b.condition), partialScore=str(b.points), reasonCode=words)
-        for b, words in sorted(worded, key=lambda pair: _ORDER.index(pair[0].condition.kind))
+        node("Attribute", test, partialScore=str(b.points), reasonCode=words)
+        for b, test, words in sorted(worded, key=lambda each: _ORDER.index(each[0].condition.kind))
     ]
     return node("Characteristic", *attributes, name=name, baselineScore=number_text(baseline))
 
@@ -119,9 +122,9 @@ def _outputs(card: Card, way: Route, prefix: str) -> list[Element]:
     ]
     for name, steps in policy_steps(policy, policy.cutoffs[-1] if policy.cutoffs else None).items():
         if name not in left_out(card):
-            form = _NUMBER if name in policy.terms else _TEXT
+            form = _NUMBER if name in policy.terms else TEXT
             outputs.append(_derived(prefix + name, _stepped(score, steps), form))
-    outputs += [_derived(prefix + name, _term(mark), _TEXT) for name, mark in way.marks.items()]
+    outputs += [_derived(prefix + name, _term(mark), TEXT) for name, mark in way.marks.items()]
     return [*outputs, *_reason_outputs(prefix)]
 
 
@@ -131,9 +134,9 @@ def _reason_outputs(prefix: str) -> Iterator[Element]:
     for rank, name in enumerate(REASON_COLUMNS, 1):
         code = node("FieldRef", field=f"{prefix}ranked_{name}")
         ranked = {"feature": "reasonCode", "rank": str(rank), "isFinalResult": "false"}
-        yield node("OutputField", name=code.attrib["field"], **ranked, **_TEXT)
+        yield node("OutputField", name=code.attrib["field"], **ranked, **TEXT)
         new = code if previous is None else _apply("if", _apply("notEqual", code, previous), code)
-        yield _derived(prefix + name, new, _TEXT)
+        yield _derived(prefix + name, new, TEXT)
         previous = code
 
 

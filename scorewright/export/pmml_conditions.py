@@ -1,10 +1,15 @@
 """A card's bins and predicates as PMML predicates, and the elements that hold them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from scorewright.core.conditions import Condition, Missing, OneOf, Range, number_text
+from scorewright.core.card import Card
+from scorewright.core.categories import Categories
+from scorewright.core.characteristic import Characteristic
+from scorewright.core.conditions import Missing, OneOf, Range, number_text
+from scorewright.core.constants import named_categories
 from scorewright.core.errors import InputError
 from scorewright.core.predicates import (
     TRUTHS,
@@ -18,10 +23,9 @@ from scorewright.core.predicates import (
 )
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+TEXT = {"optype": "categorical", "dataType": "string"}
 # Each operator, and its negation.
-_OPERATORS = {
-    "=": ("equal", "notEqual"),
-    "<>": ("notEqual", "equal"),
+_ORDERINGS = {
     "<": ("lessThan", "greaterOrEqual"),
     "<=": ("lessOrEqual", "greaterThan"),
     ">": ("greaterThan", "lessOrEqual"),
@@ -41,45 +45,90 @@ def node(tag: str, *children: Element, **attributes: str) -> Element:
     return element
 
 
-def bin_test(field: str, condition: Condition) -> Element:
-    match condition:
-        case Missing():
-            return truth(IsNull(column=field))
-        case OneOf(values=values):
-            return truth(Among(column=field, values=values))
-        case Range(low=low, high=high):
-            ends = {"greaterOrEqual": low, "lessThan": high}
-            bounds = [_compared(field, op, end) for op, end in ends.items() if end is not None]
-            return _joined("and", bounds)
-    return node("True")
+class Conditions:
+    """Text is also read trimmed and in lower case, through the fields of `derived`."""
+
+    def __init__(self, card: Card) -> None:
+        self._named, self._taken = named_categories(card), set(card.inputs)
+        self._text = [name for name, kind in card.columns.items() if kind != "number"]
+
+    def derived(self) -> Iterator[Element]:
+        for name in self._text:
+            steps = zip(("trimBlanks", "lowercase"), pairwise(self._fields(name)), strict=True)
+            for function, (source, field) in steps:
+                made = node("Apply", node("FieldRef", field=source), function=function)
+                yield node("DerivedField", made, name=field, **TEXT)
+
+    def of_bins(self, characteristic: Characteristic) -> Iterator[Element]:
+        field, conditions = characteristic.name, characteristic.conditions
+        held = Categories(str(v) for c in conditions if isinstance(c, OneOf) for v in c.values)
+        for condition in conditions:
+            match condition:
+                case Missing():
+                    yield self._is_missing(field, held, False)
+                case OneOf(values=values):
+                    yield self._is_one_of(field, held, values, False)
+                case Range(low=low, high=high):
+                    ends = {"greaterOrEqual": low, "lessThan": high}.items()
+                    bounds = [_compared(field, op, end) for op, end in ends if end is not None]
+                    yield _joined("and", bounds)
+                case _:
+                    yield node("True")
+
+    def truth(self, predicate: Predicate, negated: bool = False) -> Element:
+        """PMML has SQL's logic of unknowns but no NOT, which is pushed down to the leaves."""
+        match predicate:
+            case Not(part=part):
+                return self.truth(part, not negated)
+            case Junction(kind=kind, parts=parts):
+                both = (kind == "and") != negated
+                return _joined("and" if both else "or", [self.truth(p, negated) for p in parts])
+        field, held = predicate.column, Categories(self._named[predicate.column])
+        match predicate:
+            case IsNull():
+                return self._is_missing(field, held, negated)
+            case Among(values=values):
+                return self._is_one_of(field, held, values, negated)
+            case Comparison(operator="=" | "<>" as sign, value=value):
+                return self._is_one_of(field, held, [value], negated != (sign == "<>"))
+        return _compared(field, _ORDERINGS[predicate.operator][negated], predicate.value)
+
+    def _is_missing(self, field: str, held: Categories, negated: bool) -> Element:
+        operator = "isNotMissing" if negated else "isMissing"
+        tests = [node("SimplePredicate", field=field, operator=operator)]
+        if field in self._text:
+            lowered = self._fields(field)[-1]
+            tests += [_equal(lowered, word, negated) for word in held.missing_words]
+        return _joined("and" if negated else "or", tests)
+
+    def _is_one_of(
+        self, field: str, held: Categories, values: Sequence[Constant], negated: bool
+    ) -> Element:
+        """Not an Array, whose quotes and backslashes evaluators read in different ways."""
+        if isinstance(values[0], float):
+            tests = [_equal(field, value, negated) for value in values]
+            return _joined("and" if negated else "or", tests)
+        if isinstance(values[0], bool):
+            held, values = Categories(TRUTHS), [w for w, truth in TRUTHS.items() if truth in values]
+        tests = [
+            _equal(name, form, negated)
+            for name, forms in zip(self._fields(field), held.forms, strict=True)
+            for value in values
+            for form in forms.get(str(value), ())
+        ]
+        if negated:
+            return _joined("and", [*tests, self._is_missing(field, held, True)])
+        return _joined("or", tests)
+
+    def _fields(self, name: str) -> tuple[str, str, str]:
+        mark = ":"
+        while any(mark in taken for taken in self._taken):
+            mark += ":"
+        return name, f"trimmed{mark}{name}", f"lowered{mark}{name}"
 
 
-def truth(predicate: Predicate, negated: bool = False) -> Element:
-    """PMML has SQL's logic of unknowns but no NOT, which is therefore pushed down to the leaves."""
-    match predicate:
-        case Not(part=part):
-            return truth(part, not negated)
-        case Junction(kind=kind, parts=parts):
-            both = (kind == "and") != negated
-            return _joined("and" if both else "or", [truth(part, negated) for part in parts])
-        case IsNull(column=field):
-            operator = "isNotMissing" if negated else "isMissing"
-            return node("SimplePredicate", field=field, operator=operator)
-        case Among(column=field, values=values):
-            return _one_of(field, values, negated)
-        case Comparison(column=field, operator=sign, value=bool(value)):
-            return _one_of(field, [value], negated != (sign == "<>"))
-    operator = _OPERATORS[predicate.operator][negated]
-    return _compared(predicate.column, operator, predicate.value)
-
-
-def _one_of(field: str, values: Sequence[Constant], negated: bool) -> Element:
-    """Not an Array, whose quotes and backslashes evaluators read in different ways."""
-    if isinstance(values[0], bool):
-        words = [word for word, meaning in TRUTHS.items() if meaning in values]
-        values = list(dict.fromkeys(s for w in words for s in (w, w.title(), w.upper())))
-    tests = [_compared(field, "notEqual" if negated else "equal", value) for value in values]
-    return _joined("and" if negated else "or", tests)
+def _equal(field: str, value: Constant, negated: bool) -> Element:
+    return _compared(field, "notEqual" if negated else "equal", value)
 
 
 def _compared(field: str, operator: str, value: Constant) -> Element:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from scorewright.core.card import Card
-from scorewright.core.constants import named_constants
+from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
 from scorewright.core.strategy.policy import DECLINE, Policy
 from scorewright.export.dialects import Dialect, dialect_named
@@ -30,11 +30,8 @@ def card_sql(
         raise InputError(
             f"A condition of the card reads a column called '{name}'. Give a --prefix."
         )
-    inputs, results, ways = (
-        Conditions(engine, _APPLICANT),
-        Conditions(engine, _SCORED),
-        routes(card),
-    )
+    text, ways = named_categories(card), routes(card)
+    inputs, results = Conditions(engine, _APPLICANT, text), Conditions(engine, _SCORED, text)
     total = _by_route(ways, inputs, [_total(way.card, inputs) for way in ways])
     scoring = exp.select(exp.alias_(total, engine.identifier(name)))
     source, score = _table(engine, table), results.column(name)

@@ -1,9 +1,10 @@
 """A card's bins and predicates as SQL expressions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
+from scorewright.core.categories import Categories
 from scorewright.core.characteristic import Characteristic
 from scorewright.core.columns import category_text
 from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
@@ -30,10 +31,10 @@ def case(branches: Iterable[Branch], otherwise: exp.Expr) -> exp.Expr:
 
 
 class Conditions:
-    """Reads the columns of the table known as `alias`."""
+    """Reads the columns of the table known as `alias`. `named` is the card's text, by column."""
 
-    def __init__(self, dialect: Dialect, alias: str) -> None:
-        self._dialect, self._alias = dialect, alias
+    def __init__(self, dialect: Dialect, alias: str, named: Mapping[str, Sequence[str]]) -> None:
+        self._dialect, self._alias, self._named = dialect, alias, named
 
     def column(self, name: str) -> exp.Expr:
         # Unqualified, a name that SQLite does not know would be taken for text.
@@ -45,7 +46,8 @@ class Conditions:
         sets = [(c.values, worth) for c, worth in points.items() if isinstance(c, OneOf)]
         if characteristic.kind == "category":
             groups = [([str(value) for value in values], worth) for values, worth in sets]
-            return self._by_category(column, groups, points[Missing()], points[Otherwise()])
+            held = (value for values, _ in groups for value in values)
+            return self._by_category(column, held, groups, points[Missing()], points[Otherwise()])
         ranges = [(c.high, worth) for c, worth in points.items() if isinstance(c, Range)]
         cuts = [(cut, worth) for cut, worth in ranges if cut is not None]
 
@@ -68,7 +70,8 @@ class Conditions:
             case Not(part=part):
                 return exp.not_(self.truth(part))
             case IsNull(column=name):
-                return self._by_category(self.column(name), [], exp.true(), exp.false())
+                held = self._named[name]
+                return self._by_category(self.column(name), held, [], exp.true(), exp.false())
             case Among(column=name, values=values):
                 return self._is_one_of(name, values)
             case Comparison(column=name, operator=sign, value=value) if sign in _ORDERINGS:
@@ -85,9 +88,9 @@ class Conditions:
             return self._if_known(name, values, lambda x: self._among(x, values))
         if isinstance(values[0], str):
             listed = [([str(value) for value in values], exp.true())]
-            return self._by_category(column, listed, exp.null(), exp.false())
+            return self._by_category(column, self._named[name], listed, exp.null(), exp.false())
         truths = [([word], exp.convert(truth in values)) for word, truth in TRUTHS.items()]
-        return self._by_category(column, truths, exp.null(), exp.null(), any_case=True)
+        return self._by_category(column, TRUTHS, truths, exp.null(), exp.null())
 
     def _if_known(self, name: str, named: Iterable[Constant], test: OfDouble) -> exp.Expr:
         def unless_missing(double: exp.Expr) -> exp.Expr:
@@ -109,23 +112,29 @@ class Conditions:
     def _by_category(
         self,
         column: exp.Expr,
+        held: Iterable[str],
         groups: Sequence[tuple[Sequence[str], exp.Expr]],
         missing: exp.Expr,
         otherwise: exp.Expr,
-        any_case: bool = False,
     ) -> exp.Expr:
         """The column's type is not known here, so fractional numbers get a branch of their own."""
-        dialect = self._dialect
+        dialect, categories = self._dialect, Categories(held)
         double, text = dialect.category_double(column), dialect.category_text(column)
-        text = exp.Lower(this=text) if any_case else text
-        held = {value for values, _ in groups for value in values}
         as_number = [(dialect.is_missing(double), missing)]
-        as_text: list[Branch] = []
         for values, result in groups:
             if numbers := [value for value in values if _spells_a_number(value)]:
                 as_number.append((self._among(double, numbers), result))
-            spelled = (dialect.text(s) for value in values for s in dialect.spellings(value, held))
-            as_text.append((text.isin(*spelled), result))
+        trimmed = exp.Trim(this=text.copy())
+        lowered = exp.Lower(this=trimmed.copy())
+        # Exact matches go first, as they rest on no engine's idea of lower case.
+        as_text = [
+            (value.isin(*map(dialect.text, spellings)), result)
+            for value, forms in zip((text, trimmed, lowered), categories.forms, strict=True)
+            for values, result in groups
+            if (spellings := [form for each in values for form in forms.get(each, ())])
+        ]
+        if words := categories.missing_words:
+            as_text.append((lowered.isin(*map(dialect.text, words)), missing))
         fractional = dialect.is_fractional(column), case(as_number, otherwise)
         return case([(column.is_(exp.null()), missing), fractional, *as_text], otherwise)
 

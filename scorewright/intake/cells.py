@@ -7,7 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.intake.spellings import FLAGS, MISSING_WORDS, likeness, tidy
+from scorewright.core.categories import MISSING_WORDS, NONE, Categories
+from scorewright.intake.spellings import tidy
 from scorewright.settings.tables import Codes, Reading
 
 
@@ -56,7 +57,7 @@ class Cells:
         """`text` for a column of categories, where "none" is an answer like any other."""
         if not self.text.has_nulls():
             return self.text
-        return self._tidied(self._spelled, but=("none",))
+        return self._tidied(self._spelled, but=(NONE,))
 
     def _take_plain_numbers(self) -> bool:
         if self.raw.head(20).drop_nulls().str.contains(r"[,_]|\w{3}[ a-z]{2}").any():
@@ -84,17 +85,9 @@ class Cells:
         kept = text.set(lower.is_in(words), None)
         if not listed:
             return kept
-        # An exact match goes first, so that listed values which differ only in case stay apart.
-        near = _other_spellings(listed) | {likeness(value): value for value in reversed(listed)}
-        exact = {value.strip(): value for value in listed}
-        found = [exact.get(value) or near.get(likeness(value)) for value in text.fill_null("")]
-        return (
-            pl.select(
-                pl.when(spelled.is_in(listed))
-                .then(spelled)
-                .otherwise(pl.Series(found, dtype=pl.String).fill_null(kept))
-            )
-        ).to_series()
+        categories = Categories(listed)
+        found = [None if value is None else categories.find(value) for value in spelled]
+        return pl.Series(kept.name, found, dtype=pl.String).fill_null(kept)
 
     @staticmethod
     def _count_words(spelled: pl.Series, tidied: pl.Series, counts: pl.Series) -> int:
@@ -120,14 +113,6 @@ class Cells:
         return self.raw.replace_strict(
             self._spelled, values, default=None, return_dtype=values.dtype
         )
-
-
-def _other_spellings(listed: list[str]) -> dict[str, str]:
-    """How other programs write a category that is a flag or a whole number."""
-    if set(listed) <= {"true", "false"}:
-        return {word: str(flag).lower() for word, flag in FLAGS.items()}
-    whole = [value for value in listed if value.removeprefix("-").isdecimal()]
-    return {value + zeros: value for value in whole for zeros in (".0", ".00", ",0", ",00")}
 
 
 def _distinct(raw: pl.Series) -> tuple[pl.Series, pl.Series]:

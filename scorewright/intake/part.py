@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
-from scorewright.intake.spellings import MISSING_WORDS
 from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000

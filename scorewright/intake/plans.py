@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from scorewright.core.categories import likeness
 from scorewright.core.errors import InputError
 from scorewright.intake import spellings
 from scorewright.intake.cells import Cell, Cells
@@ -199,5 +200,5 @@ def _commonest_spellings(seen: Evidence) -> dict[str, str]:
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda value: (-counts[value], value)):
         if len(value) > 2:
-            groups[spellings.likeness(value)].append(value)
+            groups[likeness(value)].append(value)
     return {rare: usual for usual, *others in groups.values() for rare in others}

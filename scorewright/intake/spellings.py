@@ -1,23 +1,15 @@
-"""How people write numbers, dates, flags and "no value". Text in; null where it is none."""
+"""How people write numbers, dates and flags. Text in; null where it is none."""
 
-import unicodedata
 from typing import Literal
 
 import polars as pl
 
+from scorewright.core.categories import FLAGS
 from scorewright.core.errors import InputError
 
 Mark = Literal[".", ","]
 EXACT_UP_TO = 2**53
 
-MISSING_WORDS = (
-    *("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "none", "\\n", ".", "?", "-"),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
-)
-FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
-}
 DAY_FIRST, MONTH_FIRST = "%d-%m-%Y", "%m-%d-%Y"
 UNIT = r"[%$€£¥₹]"
 
@@ -51,11 +43,6 @@ def tidy(text: pl.Series) -> pl.Series:
     """Without the differences that no one can see."""
     plain = text.str.normalize("NFC").str.replace_all("[\xa0\u202f]", " ")
     return plain.str.strip_chars(" \t\r\n\0")
-
-
-def likeness(category: str) -> str:
-    """The same for spellings that differ only in case, width of letters or a closing full stop."""
-    return unicodedata.normalize("NFKC", category).strip().casefold().removesuffix(".") or category
 
 
 def numbers(text: pl.Series, mark: Mark) -> pl.Series:

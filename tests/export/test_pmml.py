@@ -20,7 +20,8 @@ def test_names_and_categories_stay_text():
     card = cards.awkward_card()
     document = ElementTree.fromstring(card_pmml(card))
     tests = document.findall(".//{*}SimplePredicate")
-    assert {test.get("field") for test in tests} == set(card.names)
+    derived = {field.get("name") for field in document.findall(".//{*}DerivedField")}
+    assert {test.get("field") for test in tests} - derived == set(card.names)
     assert set(cards.AWKWARD) <= {test.get("value") for test in tests}
 
 

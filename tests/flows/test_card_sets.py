@@ -112,7 +112,7 @@ def test_a_mined_rule_is_confirmed_and_declines_once_adopted(tmp_path):
         ('[segments]\nby = "chanel"', "Did you mean 'channel'"),
         ('[features]\nprotected = ["channel"]\n[segments]\nby = "channel"', "is protected"),
         ('[segments]\nby = "bad"', "has a role"),
-        ("[segments.conditions]\nx = \"channel = 'Web'\"", "fits no development case"),
+        ("[segments.conditions]\nx = \"channel = 'wbe'\"", "fits no development case"),
         ('[segments.conditions]\nx = "debt + 1 > 2"', "Use a column with"),
         ('[sources.bureau]\nfeatures = ["buro_*"]', "no candidate is called 'buro_"),
     ],
@@ -120,6 +120,37 @@ def test_a_mined_rule_is_confirmed_and_declines_once_adopted(tmp_path):
 def test_a_mistake_is_named(tmp_path, rest, message):
     with pytest.raises(InputError, match=message):
         develop(tmp_path, segmented_loans(600), rest)
+
+
+def test_conditions_typed_in_capitals_mean_the_datas_own_values(tmp_path):
+    frame = segmented_loans(6000).with_columns(status=pl.Series(["timeout", "ok", "ok"] * 2000))
+    rest = """
+    [sources.bureau]
+    features = ["bureau_*"]
+    down = "status = 'TIMEOUT'"
+    [segments.conditions]
+    direct = "channel in ('branch', 'WEB')"
+    [rules.adopt]
+    Kiosk = "channel = 'Kiosk'"
+    [cutoff]
+    approve = 520
+    [[cutoff.segments]]
+    name = "brokers"
+    when = "channel = 'BROKER'"
+    approve = 900
+    """
+    run, card, _ = develop(tmp_path, frame, rest)
+    scored = frame.hstack(card.score(frame))
+    down, channel = pl.col("status") == "timeout", pl.col("channel")
+    assert scored.select(
+        fallback=(pl.col("fallback").is_not_null() == down).all(),
+        segment=(
+            down | ((pl.col("segment") == "direct") == channel.is_in(["branch", "web"]))
+        ).all(),
+        rule=(pl.col("rule").is_not_null() == (channel == "kiosk")).all(),
+        cutoff=(pl.col("decision").filter(channel == "broker") == "decline").all(),
+    ).row(0) == (True, True, True, True)
+    assert table(run, "scores").select("score", "decision").equals(scored["score", "decision"])
 
 
 def test_a_set_goes_through_the_whole_life_cycle(tmp_path):
