@@ -9,12 +9,14 @@ from scorewright.core.monitoring.month import Terms
 from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import format_month
 from scorewright.flows.cohorts import Scored, score_cohorts
+from scorewright.storage.steps import digest_of
 from scorewright.tasks.audits import Audited, audit_entry, audit_production
 from scorewright.tasks.inputs import check_all
 from scorewright.tasks.mapping import mapped
 from scorewright.tasks.month_figures import measure_month
+from scorewright.tasks.month_grounds import Grounds, grounds_of
 from scorewright.tasks.month_inputs import PRODUCTION, REKEYED, MonthInputs, read_months
-from scorewright.tasks.month_results import Measured, MonthStore, key_of_month
+from scorewright.tasks.month_results import Measured, MonthStore
 from scorewright.tasks.watched import Watched
 
 MOST_AT_ONCE = 8
@@ -35,7 +37,8 @@ def measure_months(watched: Watched, months: Sequence[date]) -> dict[date, Outco
 def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
     read, store = read_months(watched, months), MonthStore(watched)
     terms = {month: watched.terms(month, read.data_end(month)) for month in months}
-    keys = {month: key_of_month(read, terms[month]) for month in months}
+    grounds = {month: grounds_of(read, terms[month]) for month in months}
+    keys = {month: digest_of([grounds[month], terms[month]]) for month in months}
     found: dict[date, Outcome] = {m: kept for m in months if (kept := store.find(m, keys[m]))}
     if not (stale := [month for month in months if month not in found]):
         return found
@@ -48,7 +51,7 @@ def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
     def one(month: date) -> Outcome:
         try:
             checks = shared or check_all(read.inputs, settings, month)
-            return _measured(read, scored, terms[month], keys[month], checks)
+            return _measured(read, scored, terms[month], keys[month], grounds[month], checks)
         except InputError as error:
             return error
 
@@ -57,7 +60,7 @@ def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
 
 
 def _measured(
-    read: MonthInputs, scored: Scored, terms: Terms, key: str, checks: Checks
+    read: MonthInputs, scored: Scored, terms: Terms, key: str, grounds: Grounds, checks: Checks
 ) -> Measured:
     watched, month = read.watched, terms.month
     card, options = watched.run.card, watched.settings.monitoring
@@ -91,6 +94,7 @@ def _measured(
     }
     return Measured(
         key=key,
+        grounds=grounds,
         terms=terms,
         figures=figures.model_copy(update=added),
         checks=read.checks_on(month, checks),

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.challengers import Rivals, fit_rivals
+from scorewright.core.columns import by_name
 from scorewright.core.decision_tree import cost_of_a_bad
 from scorewright.core.evaluation.ranking import compare, ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.fitting.order import by_name
 from scorewright.core.fitting.results import Fit
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section

@@ -6,12 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import Column, FeatureSet, matching, require_column
+from scorewright.core.features import Column, FeatureSet, matching
 from scorewright.core.strategy.fairness import protected_groups
 from scorewright.core.value import Value
 from scorewright.settings.project import Settings
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.applicants import AFTER_AS_OF
+from scorewright.tasks.application_columns import named_column
 from scorewright.tasks.step import step
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
@@ -120,8 +121,7 @@ def keep_cases(
     known = applications.dtypes.names()
 
     def column(name: str, alias: str) -> pl.Series:
-        found = require_column(name, known, "The applications table")
-        return applications.read([found]).to_series().alias(alias)[cases["source_row"]]
+        return named_column(applications, name, "A setting").alias(alias)[cases["source_row"]]
 
     added = [column(name, COLUMN + name) for name in columns]
     added += [

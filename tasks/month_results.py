@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, Literal, TypeVar
 
 import polars as pl
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError
@@ -20,13 +20,12 @@ from scorewright.report.sections.contracts import contracts_section
 from scorewright.report.sections.monitoring import month_sections, verdict_section
 from scorewright.report.sections.monitoring_trends import trend_sections
 from scorewright.storage.bucket import send
-from scorewright.storage.files import fingerprint, whole, write_text
+from scorewright.storage.files import whole, write_text
 from scorewright.storage.history import MonthlyResults
 from scorewright.storage.live import Promotions
 from scorewright.storage.lock import locked
-from scorewright.storage.steps import key_of
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.month_inputs import MonthInputs
+from scorewright.tasks.month_grounds import Grounds, changes
 from scorewright.tasks.month_summaries import MonthSummary
 from scorewright.tasks.watched import Watched
 
@@ -35,28 +34,15 @@ Kept = TypeVar("Kept", bound=Value)
 
 
 class Measured(Value):
-    """A month's `measured.json`. `key` covers its inputs, card, settings and our code."""
+    """A month's `measured.json`. `key` covers its `grounds` and its `terms`."""
 
     format_version: Literal[1] = 1
     key: str
+    grounds: Grounds = Field(default_factory=dict)
     terms: Terms
     figures: Figures
     checks: Checks
     inputs: dict[str, dict[str, str]]
-
-
-def key_of_month(read: MonthInputs, terms: Terms) -> str:
-    watched = read.watched
-    run = [
-        fingerprint(watched.folder / f"{name}.json") for name in ("card", "features", "baseline")
-    ]
-    bearing = {"applications", "performance", "events", "history", "expectations", "exclusions"}
-    settings = watched.settings.model_dump(include={*bearing, "snapshots", "label", "monitoring"})
-    # The terms hold as much of these as the month can see.
-    del settings["monitoring"]["chronology"], settings["label"]["observed_until"]
-    (settings["performance"] or {}).pop("observed_until", None)
-    due = watched.outcomes_due(terms.month)
-    return key_of([watched.run.name, run, settings, terms, due, read.seen(terms.month)])
 
 
 class MonthStore:
@@ -86,13 +72,21 @@ class MonthStore:
             is_same = (before and before.key) == (measured and measured.key)
             if kept and is_same and kept.alerts == tuple(alerts):
                 return kept.model_copy(update={"status": "unchanged"})
-            return self._write(month, measured, alerts)
+            if not self.results.current(month):
+                changed = []
+            elif before and measured:
+                # With the same figures, only the month before can change a verdict.
+                changed = changes(before.grounds, measured.grounds) or ["the month before"]
+            else:
+                changed = ["whether or why the month fails"]
+            return self._write(month, measured, alerts, changed)
 
     def sections(self, summary: MonthSummary, measured: Measured | None) -> list[Section]:
         if measured is None:
             return [verdict_section(summary.alerts)]
         card, baseline = self.watched.run.card, self.watched.frozen.baseline
-        found = month_sections(card, baseline, measured.figures, measured.terms, summary.alerts)
+        figures, terms = measured.figures, measured.terms
+        found = month_sections(card, baseline, figures, terms, summary.alerts, summary.changed)
         return [*found, contracts_section(measured.checks)]
 
     def gather(self) -> None:
@@ -126,11 +120,10 @@ class MonthStore:
         return list(alerts_of(card, baseline, measured.figures, measured.terms, shifted))
 
     def _write(
-        self, month: date, measured: Measured | None, alerts: Sequence[Alert]
+        self, month: date, measured: Measured | None, alerts: Sequence[Alert], changed: list[str]
     ) -> MonthSummary:
         watched, verdict = self.watched, verdict_of(alerts)
         figures = measured.figures if measured else None
-        status = "restated" if self.results.current(month) else "new"
         with self.results.new_version(month) as draft:
             summary = MonthSummary(
                 run_dir=draft.folder,
@@ -138,7 +131,8 @@ class MonthStore:
                 card=watched.run.name,
                 role=watched.role,
                 retrospective=watched.role == "retrospective",
-                status=status,
+                status="restated" if changed else "new",
+                changed=changed,
                 alerts=alerts,
                 verdict=verdict,
                 reasons=[alert.message for alert in alerts if alert.calls_for == verdict],

@@ -15,13 +15,17 @@ Standing = Literal["live", "challenger", "retrospective"]
 
 
 class MonthSummary(RunSummary):
-    """`card` names the card's run. `reasons` are the alerts that decided the verdict."""
+    """`card` names the card's run. `reasons` are the alerts that decided the verdict.
+
+    `changed` says why this version replaced the one before it.
+    """
 
     month: Month
     card: str
     role: Standing
     retrospective: bool
     status: Literal["new", "restated", "unchanged"]
+    changed: tuple[str, ...] = ()
     rows: int = 0
     mean_score: float | None = None
     approval_rate: float | None = None

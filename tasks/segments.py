@@ -9,7 +9,7 @@ import polars as pl
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample
 from scorewright.core.card import Card
-from scorewright.core.columns import as_numbers, natural_kind
+from scorewright.core.columns import as_numbers, by_name, natural_kind
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.features import FeatureSet
@@ -139,7 +139,9 @@ def studied_columns(pooled: Fit, named: Sequence[str]) -> list[str]:
     """A trend that reverses is weak in the pool, so weak candidates come before redundant ones."""
     barred = ("selected", "forced_out", "unusable", "missing", "unstable")
     others = [c for c in pooled.candidates if c.fate not in barred]
-    others.sort(key=lambda c: (c.fate in ("correlated", "vif"), -round(c.iv or 0, 10), c.name))
+    others.sort(
+        key=lambda c: (c.fate in ("correlated", "vif"), -round(c.iv or 0, 10), by_name(c.name))
+    )
     first = dict.fromkeys([*named, *pooled.card.names])
     return list(first | dict.fromkeys(c.name for c in others[: max(MOST_COLUMNS - len(first), 0)]))
 

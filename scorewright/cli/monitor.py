@@ -42,7 +42,9 @@ def run(args: Namespace) -> Result:
 def month_lines(found: "MonthSummary") -> list[str]:
     from scorewright.report.blocks import show
 
-    remarks = [found.role] * (found.role == "challenger") + [found.status] * (found.status != "new")
+    status = f"restated for a change in {' and '.join(found.changed)}"
+    remarks = ["challenger"] * (found.role == "challenger")
+    remarks += {"new": [], "unchanged": ["unchanged"], "restated": [status]}[found.status]
     line = (
         f"{show(found.month):<9}{found.rows:>10,}{show(found.psi, '.3f'):>8}"
         f"{show(found.gini, '.1%'):>8}  {found.verdict}"

@@ -23,6 +23,11 @@ def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
         raise InputError(f"The table has no column '{name}'.{hint}") from None
 
 
+def by_name(name: str) -> tuple[str, str]:
+    """The order of columns, which the case of a header must not change."""
+    return name.casefold(), name
+
+
 def natural_kind(dtype: pl.DataType) -> Kind | None:
     """None for what cannot be binned as it stands, such as dates and lists."""
     if dtype.is_numeric() or dtype == pl.Null:

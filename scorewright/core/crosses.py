@@ -13,7 +13,7 @@ from scorewright.core.binning.prebins import Prebinned, prebin
 from scorewright.core.binning.sample import Sample
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.bins import Codes, assign
-from scorewright.core.columns import as_numbers
+from scorewright.core.columns import as_numbers, by_name
 from scorewright.core.conditions import Range
 from scorewright.core.errors import InputError
 from scorewright.core.features import Arithmetic, Axis, Cells, Cross, Specials, without_specials
@@ -67,7 +67,7 @@ class Development:
     def strongest(self, count: int) -> list[str]:
         binned = (self._binned(column, BinningOptions()) for column in self.columns.values())
         ivs = {each.name: round(each.iv, 9) for each in binned if each}
-        return sorted(ivs, key=lambda name: (-ivs[name], name))[:count]
+        return sorted(ivs, key=lambda name: (-ivs[name], by_name(name)))[:count]
 
     def learn(self, kind: CrossKind, parents: tuple[str, ...]) -> Cross:
         name = f"{kind}_{'_'.join(parents)}"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field, StringConstraints
 
 from scorewright.core.bins import Codes
+from scorewright.core.columns import by_name
 from scorewright.core.conditions import Missing
 from scorewright.core.errors import InputError
 from scorewright.core.threads import map_in_threads, row_blocks
@@ -72,7 +73,7 @@ class Reasons(Wording):
     def _shortfalls(self, characteristics: Sequence["Characteristic"]) -> dict[str, Shortfalls]:
         """For each reason, in order of name, the steps that each bin adds to it."""
         by_reason: dict[str, Shortfalls] = {}
-        for c in sorted(characteristics, key=lambda c: c.name):
+        for c in sorted(characteristics, key=lambda c: by_name(c.name)):
             below = self.reference[c.name] - np.array([bin_.points for bin_ in c.bins])
             steps = np.rint(below * _STEPS_PER_POINT).astype(np.int64)
             words = self.of_bins(c)

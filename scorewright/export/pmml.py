@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from scorewright.core.card import Card
 from scorewright.core.characteristic import Characteristic
+from scorewright.core.columns import by_name
 from scorewright.core.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.core.reasons import REASON_COLUMNS, Reasons, reasons_of
@@ -94,7 +95,7 @@ def left_out(card: Card) -> list[str]:
 def _characteristics(card: Card, reasons: Reasons, tests: Conditions) -> Iterator[Element]:
     """Evaluators settle ties as they please, so each later reason's baseline is a shade lower."""
     worded: set[str] = set()
-    for place, c in enumerate(sorted(card.characteristics, key=lambda c: c.name)):
+    for place, c in enumerate(sorted(card.characteristics, key=lambda c: by_name(c.name))):
         words = reasons.usual_words(c)
         shade = 0.0 if words in worded else place * _TIE_BREAK
         worded.add(words)

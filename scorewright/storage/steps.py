@@ -42,8 +42,12 @@ def code_fingerprint() -> str:
     return digest.hexdigest()
 
 
+def digest_of(inputs: object) -> str:
+    return xxhash.xxh3_128_hexdigest(to_json(inputs, context=BY_CONTENTS))
+
+
 def key_of(inputs: object) -> str:
-    return xxhash.xxh3_128_hexdigest(to_json([code_fingerprint(), inputs], context=BY_CONTENTS))
+    return digest_of([code_fingerprint(), inputs])
 
 
 class StepStore:

@@ -27,8 +27,8 @@ def test_the_largest_positive_shortfalls_come_first():
 
 
 def test_there_are_four_at_most_and_ties_go_by_name():
-    points = dict(zip("fbdaec", range(6), strict=True))
-    assert reasons_for(points, {n: p + 0.1 for n, p in points.items()}) == list("abcd")
+    points = dict(zip("fBdaEc", range(6), strict=True))
+    assert reasons_for(points, {n: p + 0.1 for n, p in points.items()}) == list("aBcd")
 
 
 def test_characteristics_that_share_their_words_are_one_reason():

@@ -64,5 +64,5 @@ def test_the_policy_and_the_lenders_wording_on_the_probes(when):
 
 @pytest.mark.services
 def test_ties_between_reasons_go_by_name():
-    card = cards.card_of(*(cards.numbers(name, [1], [0, 30]) for name in "fbdaec"))
+    card = cards.card_of(*(cards.numbers(name, [1], [0, 30]) for name in "fBdaEc"))
     check(card, pl.DataFrame(dict.fromkeys(card.names, (0.0, 2.0))))

@@ -99,6 +99,8 @@ def test_a_backfill_flags_the_drift_then_skips_and_restates(copy):
     change(project, "applications/2024-11.parquet", lambda rows: rows.head(-5))
     again = flows.backfill(project, "2024-08", "2024-11").months
     assert [month.status for month in again] == ["unchanged"] * 3 + ["restated"]
+    assert again[-1].changed == ("the rows of applications",)
+    assert "the rows of applications" in (again[-1].run_dir / "report.html").read_text()
     assert figures(first.months[-1])[0]["front"]["rows"] > again[-1].rows
     history = first.trends.with_name("history.parquet")
     query = "select value from read_parquet($1) where measure = 'psi' and segment is null"

@@ -11,11 +11,12 @@ from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import Prebinned, Specials, prebin, require_known
 from scorewright.core.binning.sample import Sample, labelled_weights
 from scorewright.core.card import Card
+from scorewright.core.columns import by_name
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.candidates import candidates
 from scorewright.core.fitting.logistic import summarise
 from scorewright.core.fitting.model import Model, audited, fit_model
-from scorewright.core.fitting.order import by_name, group_numbers, shuffled
+from scorewright.core.fitting.order import group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
 from scorewright.core.fitting.shortlist import shortlist
 from scorewright.core.fitting.stability import screen_stability

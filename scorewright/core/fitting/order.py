@@ -8,16 +8,12 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.binning.prebins import Prebinned
+from scorewright.core.columns import by_name
 from scorewright.core.errors import InputError
 from scorewright.core.threads import row_blocks
 from scorewright.core.weights import Floats
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-
-
-def by_name(name: str) -> tuple[str, str]:
-    """The order of columns, which the case of a header must not change."""
-    return name.casefold(), name
 
 
 def group_numbers(groups: ArrayLike | None, rows: int) -> NDArray[np.int64]:

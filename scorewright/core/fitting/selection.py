@@ -13,8 +13,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from scorewright.core.columns import by_name
 from scorewright.core.fitting.logistic import Design, Point, inverse, maximise
-from scorewright.core.fitting.order import by_name
 from scorewright.core.fitting.results import Verdict, Verdicts
 from scorewright.core.options import SelectionOptions
 from scorewright.core.weights import Floats

@@ -27,13 +27,15 @@ from scorewright.core.weights import effective_size
 
 BANDS = 10
 MOST_SEGMENTS = 20
+OFTEN = 1 / 4
 OTHER_SEGMENTS, NO_SEGMENT = "(other)", "(missing)"
 
 
 class Bins(Value):
     """One characteristic. `unread` are the bins of values that are missing or not on the card.
 
-    `separations` has one entry for the accounts from each score band upwards.
+    `separations` has one entry for the accounts from each score band upwards. One that is
+    `set_by_month`, such as a base rate, often has a whole month's applicants in one bin.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Bins(Value):
     unread: tuple[int, ...]
     applicants: Spread
     separations: tuple[Separation | None, ...]
+    set_by_month: bool = False
 
 
 class Outcomes(Value):
@@ -115,6 +118,7 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
             unread=tuple(unread),
             applicants=Spread.over_bins(rows, each.name, len(woe), size),
             separations=tuple(Separation.of(from_score(own, f), each.name, woe) for f in floors),
+            set_by_month=_is_set_by_month(rows, each.name),
         )
         if any(bins.applicants.weights):
             characteristics.append(bins)
@@ -133,6 +137,12 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
         outcomes=Outcomes.of(held_out),
         early={measure: each for measure, each in rates.items() if each},
     )
+
+
+def _is_set_by_month(rows: pl.DataFrame, name: str) -> bool:
+    code = pl.selectors.by_name(bin_column(name))
+    months = rows.group_by("month").agg(rows=code.count(), alike=code.min() == code.max())
+    return int(months.filter("alike")["rows"].sum()) > OFTEN * int(months["rows"].sum())
 
 
 def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> Bins:

@@ -111,7 +111,8 @@ def _fault(bins: Bins, shift: Shift) -> str | None:
     share = before[now.shares.argmax()]
     alike = np.count_nonzero(now.shares) == 1 and share**now.size < BROKEN_CHANCE
     # With fewer bins, a lender may simply have stopped offering the other choices.
-    if alike and share < 1 / 2 and np.count_nonzero(before[read]) >= MANY_BINS:
+    varied = np.count_nonzero(before[read]) >= MANY_BINS and not bins.set_by_month
+    if alike and share < 1 / 2 and varied:
         return f"has every row in a bin that held {share:.0%}. Look for a default such as 0."
     return None
 

@@ -43,10 +43,16 @@ MEANINGS: dict[Verdict, str] = {
 
 
 def month_sections(
-    card: Card, baseline: Baseline, figures: Figures, terms: Terms, alerts: Sequence[Alert]
+    card: Card,
+    baseline: Baseline,
+    figures: Figures,
+    terms: Terms,
+    alerts: Sequence[Alert],
+    changed: Sequence[str],
 ) -> list[Section]:
+    restated = [note(f"What changed: {', '.join(changed)}.", "Restated.")] if changed else []
     return [
-        verdict_section(alerts, *_headlines(baseline, figures)),
+        verdict_section(alerts, *_headlines(baseline, figures), *restated),
         _scores(baseline, figures),
         _characteristics(baseline, figures.front),
         *_segments(figures),

@@ -9,10 +9,11 @@ from sklearn.metrics import roc_auc_score
 
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.alerts import verdict_of
+from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.feeds import Feed, Slice, missing_days, shortfall
 from scorewright.core.monitoring.limits import Limits
-from support.monitored import EARLY, MONTH, baseline, judged, later_rows
+from support.monitored import CARD, EARLY, MONTH, baseline, judged, later_rows
 
 FROZEN = baseline(np.random.default_rng(0), 30_000)
 
@@ -106,6 +107,14 @@ def test_a_characteristic_that_has_all_but_died_is_a_fault(bins, verdict, words)
     (alert,) = (a for a in judged(FROZEN, later().with_columns(broken))[1] if a.subject == "a")
     assert alert.calls_for == verdict
     assert words in alert.message
+
+
+def test_one_value_for_a_whole_month_is_no_fault_if_development_had_that_too():
+    base_rate = (pl.col("month").dt.month() % 5).cast(pl.UInt8).alias("bin a")
+    frozen = freeze(CARD, later().with_columns(base_rate), [EARLY], [])
+    assert [bins.name for bins in frozen.characteristics if bins.set_by_month] == ["a"]
+    _, alerts = judged(frozen, later().with_columns(base_rate))
+    assert {alert.calls_for for alert in alerts if alert.check in ("empty", "csi")} == {"watch"}
 
 
 EVERY_DAY = range(1, 31)
