@@ -13,6 +13,7 @@ from scorewright.report.blocks import part
 from scorewright.report.sections.gates import summary_section
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
+from scorewright.tasks.baseline import Frozen
 from scorewright.tasks.decision_cases import Kept, refuse_barred
 from scorewright.tasks.fairness import assess_fairness
 from scorewright.tasks.publish import Contents, published_names, under_own_names
@@ -77,6 +78,9 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         "features": judged.candidates.only(card.inputs),
         "candidates": judged.candidates,
         "report": dossier,
+        "baseline": Frozen.model_validate(judged.documents["baseline"]).with_rules(
+            decided.rule_hits
+        ),
     }
     contents = Contents(
         title=f"{summary.kind.capitalize()} scorecard",

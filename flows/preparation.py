@@ -61,7 +61,7 @@ def prepare(
 ) -> Prepared:
     """A derived run gives its parent's `definitions` and `label`, and its own way to `divide`."""
     settings, recorded = project.settings, definitions is not None
-    inputs = read_inputs(project, settings.history, as_of)
+    inputs = read_inputs(project, settings.history, as_of, features=definitions)
     applications = inputs["applications"]
     roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
     definitions = definitions or define_features(

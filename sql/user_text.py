@@ -3,12 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
 from scorewright.sql.database import Database
+
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 Node = dict[str, Any]
 
@@ -118,16 +122,40 @@ def _children(tree: object) -> list[object]:
 
 def tests_for(text: str, column: str, values: Iterable[float | str]) -> bool:
     """Whether an expression asks if the column is one of these values, by =, <> or IN."""
+    spelled = [
+        side.name if side.is_string else side.sql()
+        for name, side in _comparisons(text)
+        if name == folded(column)
+    ]
+    return bool(matching(spelled, list(values)))
+
+
+def compared_words(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """By folded name, the words that these expressions or queries compare a column with."""
+    found: dict[str, tuple[str, ...]] = {}
+    for name, side in (pair for text in texts if "'" in text for pair in _comparisons(text)):
+        word = side.name if side.is_string else ""
+        # Reading makes these into null and flags, whatever their spelling.
+        if any(map(str.isalpha, word)) and word.lower() not in (*MISSING_WORDS, "true", "false"):
+            found[name] = (*found.get(name, ()), word)
+    return found
+
+
+def _comparisons(text: str) -> Iterator[tuple[str, "exp.Expr"]]:
+    """Each bare column, folded, with each thing that it must equal or not equal."""
     import sqlglot
     from sqlglot import exp
 
-    tree = sqlglot.parse_one(
-        f"(\n{text}\n)", dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE
-    )
-    for test in tree.find_all(exp.EQ, exp.NEQ, exp.In):
-        sides = [side.unnest() for side in test.iter_expressions()]
-        if any(isinstance(s, exp.Column) and folded(s.name) == folded(column) for s in sides):
-            spelled = [side.name if side.is_string else side.sql() for side in sides]
-            if matching(spelled, list(values)):
-                return True
-    return False
+    try:
+        trees = sqlglot.parse(text, dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE)
+    except sqlglot.TokenError:
+        return  # DuckDB says what is wrong when it runs the text.
+    tests = exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Case
+    for test in (test for tree in trees if tree for test in tree.find_all(*tests)):
+        if isinstance(test, exp.Case):
+            parts = [test.this, *(branch.this for branch in test.args["ifs"])] if test.this else []
+        else:
+            parts = list(test.iter_expressions())
+        sides = [part.unnest() for part in parts if part]
+        for column in (side for side in sides if isinstance(side, exp.Column)):
+            yield from ((folded(column.name), side) for side in sides if side is not column)

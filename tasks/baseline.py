@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from scorewright.core.card import Card
 from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.monitoring.baseline import Baseline, freeze
 from scorewright.core.monitoring.rows import BAD, label_column
+from scorewright.core.monitoring.spread import Spread
 from scorewright.core.months import Month
 from scorewright.core.strategy.policy import OUTPUTS
 from scorewright.core.value import Value
@@ -32,6 +33,11 @@ class Frozen(Value):
     samples_until: Month | None
     seen_until: Month | None
     baseline: Baseline
+
+    def with_rules(self, hits: Mapping[str, Spread]) -> Self:
+        """Rules are adopted after the rest is frozen, and `cutoff` may change them."""
+        baseline = self.baseline.model_copy(update={"rules": dict(hits)})
+        return self.model_copy(update={"baseline": baseline})
 
 
 def early_measures(label: Definition, settings: Settings) -> dict[str, Definition]:

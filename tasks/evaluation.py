@@ -11,6 +11,7 @@ from scorewright.core.evaluation.bivariate import BinCounts, count_cells
 from scorewright.core.evaluation.ranking import Ranking, ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName, periods
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.outputs import marks
 from scorewright.core.threads import map_in_threads
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
@@ -54,7 +55,10 @@ def evaluate_card(
     out: Path, card: Card, sample: Table, features: Table, gates: Gates, kind: Kind
 ) -> Evaluation:
     """Scores, the statistics of each sample, the gates, and the report's account of them."""
-    placed = card.place(features.read(list(card.columns)))
+    inputs = features.read(list(card.columns))
+    placed = card.place(inputs)
+    scored = scores_of(placed).hstack(marks(card, inputs, placed))
+    del inputs
     columns = [
         "case_no",
         "month",
@@ -65,13 +69,13 @@ def evaluate_card(
         "period_split",
         "scorable",
     ]
-    cases = sample.read(columns).hstack(scores_of(placed))
+    cases = sample.read(columns).hstack(scored)
     tallies = {name: _tally(cases.filter(split=name)) for name in SAMPLE_NAMES}
     metrics = {name: ranking(tally) for name, tally in tallies.items()}
     results = check_gates(gates, kind, metrics)
     lenient = _gini_with_indeterminates(cases)
     held = {SAMPLE_NAMES[name]: tally for name, tally in tallies.items() if tally.rows}
-    scores = cases.filter("scorable").select("case_no", "score", "pd")
+    scores = cases.filter("scorable").select("case_no", *scored.columns)
     return Evaluation(
         scores=Table.write(scores, out / "scores.parquet"),
         metrics=metrics,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from scorewright.core.aggregations import months_read
+from scorewright.core.categories import Categories
 from scorewright.core.crosses import cross_values
 from scorewright.core.features import (
     Cross,
@@ -49,6 +50,7 @@ class FeatureInputs:
     def _map(self, feature: Mapped) -> None:
         (text,) = self._plain(feature.parents, self.columns)
         text = text.cast(pl.String).str.strip_chars()
+        text = Categories(feature.numbers).respell(text)
         numbers = text.replace_strict(feature.numbers, default=None, return_dtype=pl.Float64)
         self.columns[feature.name] = numbers.alias(feature.name)
         unmapped = {

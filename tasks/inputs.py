@@ -5,16 +5,18 @@ from datetime import date
 
 from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.checks import Checks
+from scorewright.core.features import FeatureSet
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.span import Span
 from scorewright.settings.features import History
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.tables import Applications, Codes, Events, Performance
+from scorewright.sql.user_text import compared_words
 from scorewright.storage.table import Table
 from scorewright.tasks.application_columns import spelled_as
 from scorewright.tasks.contracts import check_inputs
-from scorewright.tasks.intake import Intake, read_source, unused_by
+from scorewright.tasks.intake import Intake, feature_sql, read_source, unused_by
 from scorewright.tasks.keys import with_matching_keys
 from scorewright.tasks.rejects_table import with_rejects
 
@@ -48,14 +50,18 @@ def read_inputs(
     last: date | None = None,
     first: date | None = None,
     card: Mapping[str, Need] | None = None,
+    features: FeatureSet | None = None,
 ) -> Inputs:
     """The applications, the source of their outcomes, and the given histories.
 
     Rows dated after the month `last` may be left unread, and so may applications and performance
-    before `first`. `card` says how a card's columns of the applications are read.
+    before `first`. `card` says how a card's columns of the applications are read. `features`
+    are a run's, in place of the project's.
     """
     settings = project.settings
     readings, codes = settings.application_readings(), _listed_codes(settings)
+    sql = features.user_sql if features else feature_sql(project)
+    literals = compared_words([*settings.exclusions.values(), *sql])
     applications = read_source(
         "applications",
         settings.applications,
@@ -66,9 +72,10 @@ def read_inputs(
         # Without an id, a row is known by its number, which must not shift.
         span=_span(settings.applications.date, first, last) if settings.applications.id else None,
         card=card,
+        literals=literals,
     )
     if rejects := settings.rejects.source:
-        applications = with_rejects(project, rejects, applications, codes)
+        applications = with_rejects(project, rejects, applications, codes, literals)
     settled = [*readings, *(card or ())]
     table = spelled_as(applications.table, settings.named_columns(), settled)
     sources = {"applications": applications.model_copy(update={"table": table})}
@@ -87,7 +94,9 @@ def read_inputs(
         only = None if watched else history.details if history else ()
         dated = getattr(source, "month", None) or getattr(source, "date", None)
         span = _span(dated, first if name == "performance" else None, last)
-        found = read_source(name, source, project.folder, readings, only, span=span)
+        found = read_source(
+            name, source, project.folder, readings, only, span=span, literals=literals
+        )
         sources[name] = _linked(found, source, applications.table, settings.applications)
     return Inputs(sources=sources)
 

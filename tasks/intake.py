@@ -51,6 +51,7 @@ class Request(Value):
     needs: dict[str, Need]
     only: tuple[str, ...] | None
     span: Span | None
+    literals: dict[str, tuple[str, ...]]
 
     @property
     def label(self) -> str:
@@ -67,12 +68,14 @@ def read_source(
     unused: Callable[[str], bool] = lambda _: False,
     span: Span | None = None,
     card: Mapping[str, Need] | None = None,
+    literals: Mapping[str, tuple[str, ...]] | None = None,
 ) -> Intake:
     """The typed table. Local files are read again only when they change; the others every time.
 
     `folder` is the project's. `only` names the columns to keep beside those in `readings`.
     A column in doubt is refused, unless it is `unused`: then it stays text. Rows outside `span`
-    may be left out. `card` says how a card's columns are read.
+    may be left out. `card` says how a card's columns are read, and `literals` how the user's
+    SQL spells their text.
     """
     codes = codes or {}
     roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
@@ -85,6 +88,7 @@ def read_source(
         needs={**(card or {}), **needs},
         only=None if only is None else tuple(only),
         span=span,
+        literals=literals or {},
     )
     if source.path is None:
         found = Step(f"Read {name}", type_result)(request, uuid4().hex)
@@ -123,9 +127,7 @@ def unused_by(project: Project) -> Callable[[str], bool]:
         exclude_defaults=True,
         exclude={"applications": True, "features": {"ignore", "descriptions"}},
     )
-    files = filter(Path.is_file, (project.folder / file for file in features.sql_files))
-    sql = [file.read_text(encoding="utf-8", errors="replace") for file in files]
-    mentions = folded(" ".join([*_texts(others), *sql]))
+    mentions = folded(" ".join([*_texts(others), *feature_sql(project)]))
     ignored = set(map(folded, features.ignore))
 
     def unused(column: str) -> bool:
@@ -133,6 +135,14 @@ def unused_by(project: Project) -> Callable[[str], bool]:
         return left_out and not re.search(rf"(?<!\w){re.escape(folded(column))}(?!\w)", mentions)
 
     return unused
+
+
+def feature_sql(project: Project) -> list[str]:
+    """A file that cannot be read is reported when the features are defined."""
+    features = project.settings.features
+    files = filter(Path.is_file, (project.folder / file for file in features.sql_files))
+    texts = (file.read_text(encoding="utf-8", errors="replace") for file in files)
+    return [*features.sql.values(), *texts]
 
 
 def _texts(setting: object) -> Iterator[str]:
@@ -170,7 +180,8 @@ def type_result(out: Path, request: Request, nonce: str) -> Intake:
 
 
 def _typed(out: Path, request: Request, parts: list[Part], contents: dict[str, str]) -> Intake:
-    reader, path = Reader(parts, request.source, request.needs, request.only), out / "typed.parquet"
+    reader = Reader(parts, request.source, request.needs, request.only, literals=request.literals)
+    path = out / "typed.parquet"
     reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
     doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
     (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")

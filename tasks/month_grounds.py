@@ -6,7 +6,7 @@ from scorewright.storage.steps import code_fingerprint, digest_of
 from scorewright.tasks.month_inputs import MonthInputs
 
 Grounds = dict[str, str]
-CARD, CODE = "the card", "the version of Scorewright or its libraries"
+CODE = "the version of Scorewright or its libraries"
 
 
 def grounds_of(read: MonthInputs, terms: Terms) -> Grounds:
@@ -21,19 +21,15 @@ def grounds_of(read: MonthInputs, terms: Terms) -> Grounds:
     del settings["monitoring"]["chronology"], settings["label"]["observed_until"]
     (settings["performance"] or {}).pop("observed_until", None)
     due = watched.outcomes_due(terms.month)
-    # The end of the outcomes follows from `due` and the rows.
-    own_terms = terms.model_dump(mode="json", exclude={"outcomes_until", "live_from"})
     return {
-        CARD: digest_of([watched.run.name, run, terms.live_from]),
-        "the settings": digest_of([settings, own_terms, due]),
+        "the card": digest_of([watched.run.name, run, terms.live_from]),
+        "the settings": digest_of([settings, terms.events, due]),
         **{f"the rows of {name}": digest_of(feed) for name, feed in read.seen(terms.month).items()},
         CODE: code_fingerprint(),
     }
 
 
 def changes(before: Grounds, now: Grounds) -> list[str]:
-    """Another card brings its own settings and rows, so it is named alone."""
-    if not before:
-        return [CODE]
-    changed = [name for name in now | before if before.get(name) != now.get(name)]
-    return [CARD] if CARD in changed else changed
+    return (
+        [name for name in now | before if before.get(name) != now.get(name)] if before else [CODE]
+    )

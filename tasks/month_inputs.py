@@ -21,6 +21,7 @@ from scorewright.core.monitoring.feeds import (
     silences,
 )
 from scorewright.core.months import add_months, format_month
+from scorewright.core.predicates import columns_read
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
 from scorewright.scoring import card_needs
@@ -118,7 +119,9 @@ def read_months(watched: Watched, months: Sequence[date]) -> MonthInputs:
     plain = {column: need for column, need in needs.items() if column in raw}
     # The user's own expectations may be about a whole table.
     first = None if watched.settings.expectations else watched.first_month_read(min(months))
-    inputs = read_inputs(project, project.settings.history, last, first, plain)
+    inputs = read_inputs(
+        project, project.settings.history, last, first, plain, watched.run.features
+    )
     audits = {}
     for name in sources.keys() & {PRODUCTION, REKEYED}:
         source, dating = sources[name]
@@ -182,6 +185,9 @@ def _signs(watched: Watched, name: str, inputs: Inputs) -> Signs:
         for column in inputs[name].dtypes
         if re.search(rf"(?<!\w){re.escape(column)}(?!\w)", conditions, re.IGNORECASE)
     )
+    # A rule on a source's data rests in an outage, which is no fault.
+    ruled = columns_read(*(rule.when for rule in watched.card.policy.rules if not rule.sources))
+    filled = tuple(dict.fromkeys([*filled, *features.only(ruled).application_columns]))
     if not watched.outcomes:
         return Signs(filled=filled)  # A month may be scored before it is decided.
     roles = settings.applications

@@ -71,7 +71,7 @@ class MonthStore:
             kept, before = self._summary(month), self._measured(month)
             is_same = (before and before.key) == (measured and measured.key)
             if kept and is_same and kept.alerts == tuple(alerts):
-                return kept.model_copy(update={"status": "unchanged"})
+                return kept.model_copy(update={"status": "unchanged", "changed": ()})
             if not self.results.current(month):
                 changed = []
             elif before and measured:

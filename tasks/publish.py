@@ -59,7 +59,7 @@ def public_tables(
     frames: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "sample": cases.select(*key, *rest, "outcome"),
         "features": keyed.filter("__exists").drop("__exists"),
-        "scores": cases.select(key)[scored["case_no"]].hstack(scored.select("score", "pd")),
+        "scores": cases.select(key)[scored["case_no"]].hstack(scored.drop("case_no")),
     }
     return {name: Table.write(frame, out / f"{name}.parquet") for name, frame in frames.items()}
 

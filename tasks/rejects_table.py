@@ -1,12 +1,15 @@
 """A table of rejects joins the applications, so that every later step treats them alike."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from scorewright.core.binning.prebins import MAX_CATEGORIES
+from scorewright.core.categories import Categories
 from scorewright.core.errors import InputError
-from scorewright.core.features import matching
+from scorewright.core.features import folded, matching
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
 from scorewright.settings.tables import Applications, Codes, Reading
@@ -19,14 +22,21 @@ LISTED = "__rejected"
 
 
 def with_rejects(
-    project: Project, source: Source, applications: Intake, codes: Mapping[str, Codes]
+    project: Project,
+    source: Source,
+    applications: Intake,
+    codes: Mapping[str, Codes],
+    literals: Mapping[str, tuple[str, ...]],
 ) -> Intake:
     settings, dtypes = project.settings, applications.table.dtypes
     roles = settings.applications
     needed = (roles.id, roles.customer, roles.date)
     readings = {column: way for column, way in roles.readings().items() if column in needed}
     # A column in doubt is read again below, as the applications have it.
-    rejects = read_source("rejects", source, project.folder, readings, unused=lambda _: True)
+    read = partial(
+        read_source, "rejects", source, project.folder, unused=lambda _: True, literals=literals
+    )
+    rejects = read(readings)
     # A reject has no outcome and no booking, whatever its table holds under those names.
     ignored = {roles.booked, *settings.label.readings()} - {roles.decision}
     shared = {
@@ -43,10 +53,7 @@ def with_rejects(
     }
     listed = {name: values for name, values in codes.items() if name in shared}
     if differing or listed:
-        readings |= differing
-        rejects = read_source(
-            "rejects", source, project.folder, readings, codes=listed, unused=lambda _: True
-        )
+        rejects = read(readings | differing, codes=listed)
     return Intake(
         table=append_rejects(
             applications.table, rejects.table, roles, sorted(filter(None, ignored))
@@ -71,12 +78,34 @@ def append_rejects(
     shared = {own[name] for name in kept}
     empty = shared.intersection(known).difference(_filled(applications))
     added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
+    as_written = set(map(folded, (*roles.readings(), *roles.text)))
+    text = [name for name in kept if rejects.dtypes[name] == known.get(own[name]) == pl.String]
+    added = added.with_columns(
+        pl.selectors.by_name(own[name]).replace(
+            _respellings(_distinct(rejects, name), _distinct(applications, own[name]))
+        )
+        for name in text
+        if folded(name) not in as_written
+    )
     added = added.with_columns(pl.col(ROW) + applications.rows, pl.lit(True).alias(LISTED))
     if roles.weight and roles.weight not in shared:
         added = added.with_columns(pl.lit(1.0).alias(roles.weight))
     first = applications.scan().drop(pl.selectors.by_name(empty))
     both = [first.with_columns(pl.lit(False).alias(LISTED)), added]
     return Table.write(pl.concat(both, how="diagonal_relaxed"), out / "applications.parquet")
+
+
+def _distinct(table: Table, column: str) -> pl.Series:
+    values = table.scan().select(value=pl.selectors.by_name(column))
+    return values.unique().drop_nulls().collect().to_series()
+
+
+def _respellings(own: pl.Series, usual: pl.Series) -> dict[str, str]:
+    """Otherwise `WEB` among the rejects would be a category with no known outcome."""
+    if len(usual) > MAX_CATEGORIES:
+        return {}
+    categories = Categories(usual)
+    return {value: found for value in own if (found := categories.find(value)) and found != value}
 
 
 def _filled(table: Table) -> list[str]:

@@ -67,7 +67,8 @@ def find_segments(
     routing = _routing(development, features, definitions, pooled, settings, seed)
     frame = features.read(list(routing.columns))
     if isinstance(routing, Conditions):
-        spelled = tuple(spelled_as_in(frame, routing.conditions))
+        setting = "[segments.conditions]" if settings.conditions else None
+        spelled = tuple(spelled_as_in(frame.filter(cases["scorable"]), routing.conditions, setting))
         routing = Conditions(names=routing.names, conditions=spelled)
     segment = routing.assign(frame)
     samples, too_few = {}, {}

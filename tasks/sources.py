@@ -105,7 +105,7 @@ def group_by_source(
 
 def _sign(features: Table, sql: str) -> Predicate:
     sign = parsed(sql)
-    return spelled_as_in(features.read(list(columns_read(sign))), [sign])[0]
+    return spelled_as_in(features.read(list(columns_read(sign))), [sign], "[sources] down")[0]
 
 
 def _up(

@@ -11,6 +11,8 @@ from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.monitoring.rule_hits import rule_spread
+from scorewright.core.monitoring.spread import Spread
 from scorewright.core.predicates import columns_read, matches
 from scorewright.core.respelling import spelled_as_in
 from scorewright.core.scaling import Scaling
@@ -47,6 +49,7 @@ class Decided(Value):
     policy: Policy
     cutoffs: tuple[Achieved, ...]
     supposed: int | None
+    rule_hits: dict[str, Spread]
     tables: dict[str, Table]
     figure: Figure
     warnings: tuple[str, ...]
@@ -97,11 +100,15 @@ def set_policy(
     scored = policy.apply(
         kept.scores.scan().drop(OUTPUTS, strict=False).collect(), population.columns
     )
+    sampled = scored.with_columns(population.cases["weight"]).filter(
+        population.in_samples(*SAMPLE_NAMES)
+    )
     strategies = {EVERYONE: applicants} | {t.segment: inside for t, inside in segments.items()}
     return Decided(
         policy=policy,
         cutoffs=tuple(results),
         supposed=None if wishes else opening,
+        rule_hits={rule.name: rule_spread(sampled, rule.name) for rule in rules},
         tables={
             "scores": Table.write(scored, out / "scores.parquet"),
             "strategy": Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),
@@ -126,7 +133,7 @@ def _in_the_datas_spelling(
 ) -> tuple[list[Wish], tuple[RejectRule, ...]]:
     written = [*(wish.when for wish in wishes if wish.when), *(rule.when for rule in rules)]
     frame = kept.columns(columns_read(*written))
-    spelled = dict(zip(written, spelled_as_in(frame, written), strict=True))
+    spelled = dict(zip(written, spelled_as_in(frame, written, "A cut-off or rule"), strict=True))
     return (
         [wish._replace(when=wish.when and spelled[wish.when]) for wish in wishes],
         tuple(rule.model_copy(update={"when": spelled[rule.when]}) for rule in rules),

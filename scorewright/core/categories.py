@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import polars as pl
@@ -88,13 +88,19 @@ class Categories:
         return [form for form in dict.fromkeys(forms) if self.find(form) == value]
 
 
-def _other_forms(held: dict[str, None]) -> list[tuple[str, str]]:
+def _other_forms(held: Collection[str]) -> list[tuple[str, str]]:
     """How other programs write a category that is a flag or a whole number."""
-    if held.keys() & {"true", "false"} and held.keys() <= {"true", "false", "1", "0"}:
-        words = ((word, str(flag).lower()) for word, flag in FLAGS.items())
-        return [(word, value) for word, value in words if value in held]
     whole = [value for value in held if value.removeprefix("-").isdecimal()]
-    return [(value + zeros, value) for value in whole for zeros in (".0", ".00", ",0", ",00")]
+    forms = [(value + zeros, value) for value in whole for zeros in (".0", ".00", ",0", ",00")]
+    truths = {value: FLAGS[likeness(value)] for value in held if likeness(value) in FLAGS}
+    # Elsewhere `N` may be North. Only "true" and "false" can mean nothing else.
+    is_boolean = len(truths) == len(held) and not {"true", "false"}.isdisjoint(held)
+    for word in FLAGS if is_boolean else ("true", "false"):
+        same = [value for value, truth in truths.items() if truth == FLAGS[word]]
+        # A card holds a boolean column's `true` and `1` in one bin.
+        if len(same) == 1 or set(same) in ({"true", "1"}, {"false", "0"}):
+            forms.append((word, max(same)))
+    return forms
 
 
 def _lower_ascii(text: str) -> str:

@@ -24,7 +24,7 @@ def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
 
 
 def by_name(name: str) -> tuple[str, str]:
-    """The order of columns, which the case of a header must not change."""
+    """The order of columns or categories, which their case must not change."""
     return name.casefold(), name
 
 

@@ -150,6 +150,11 @@ class FeatureSet(Value):
     def application_columns(self) -> list[str]:
         return [each.name for each in self.definitions if isinstance(each, Column)]
 
+    @property
+    def user_sql(self) -> list[str]:
+        own = [each.sql for each in self.definitions if isinstance(each, Expression)]
+        return [*own, *(file.sql for file in self.files.values())]
+
     def aggregates_of(self, history: str) -> list[Aggregate]:
         return [d for d in self.definitions if isinstance(d, Aggregate) and d.history == history]
 

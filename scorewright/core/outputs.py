@@ -26,7 +26,7 @@ def outputs(
     On request `reason_<n>` and `points_<name>` too. `placed` is `card.place(frame)`.
     """
     scored = scores_of(placed)
-    added = card.policy.apply(scored, frame).hstack(_marks(card, frame, placed))
+    added = card.policy.apply(scored, frame).hstack(marks(card, frame, placed))
     if reasons:
         given = ranked_reasons(placed)
         added = added.hstack(
@@ -63,17 +63,17 @@ def _respelled(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _marks(card: Card, frame: pl.DataFrame, placed: Sequence[Placed]) -> list[pl.Series]:
+def marks(card: Card, frame: pl.DataFrame, placed: Sequence[Placed]) -> list[pl.Series]:
     """A row under an outage has no segment, since what decides that may be missing."""
-    marks = []
+    found = []
     fallback = pl.repeat(None, frame.height if card.sources else 0, dtype=pl.String, eager=True)
     for variant, each in zip(card.variants, placed[1:], strict=False):
         if variant.down and not isinstance(each.rows, slice):
             fallback.scatter(each.rows, variant.title)
     if card.segments:
         segment = pl.Series("segment", card.segments.names).gather(card.segments.assign(frame))
-        marks.append(segment.set(fallback.is_not_null(), None) if card.sources else segment)
-    return [*marks, fallback.alias("fallback")] if card.sources else marks
+        found.append(segment.set(fallback.is_not_null(), None) if card.sources else segment)
+    return [*found, fallback.alias("fallback")] if card.sources else found
 
 
 def ranked_reasons(placed: Sequence[Placed]) -> pl.DataFrame:

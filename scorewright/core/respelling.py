@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.categories import Categories, likeness
 from scorewright.core.columns import as_categories, column_of
+from scorewright.core.errors import InputError
 from scorewright.core.predicates import (
     Among,
     Comparison,
@@ -19,14 +20,16 @@ from scorewright.core.predicates import (
 )
 
 
-def spelled_as_in(frame: pl.DataFrame, predicates: Sequence[Predicate]) -> list[Predicate]:
-    """With `'WEB'` written as the data's `'web'`.
+def spelled_as_in(
+    frame: pl.DataFrame, predicates: Sequence[Predicate], setting: str | None = None
+) -> list[Predicate]:
+    """With `'WEB'` written as the data's `'web'`. `setting` is where a user wrote them.
 
     Scoring takes text for the named value that it is like. So where the data holds both `Aa` and
-    `AA`, a condition on one comes to name the other too, as a value that it does not mean.
+    `AA`, a condition on one must name the other too. A user is asked, and ours keep them apart.
     """
     columns = {
-        name: _Column(column_of(frame, name), words)
+        name: _Column(column_of(frame, name), words, setting)
         for name, constants in constants_of(predicates).items()
         if (words := [each for each in constants if isinstance(each, str)])
     }
@@ -45,7 +48,8 @@ def spelled_as_in(frame: pl.DataFrame, predicates: Sequence[Predicate]) -> list[
 
 
 class _Column:
-    def __init__(self, column: pl.Series, named: Sequence[str]) -> None:
+    def __init__(self, column: pl.Series, named: Sequence[str], setting: str | None) -> None:
+        self._setting = setting
         seen = Categories(sorted(as_categories(column).drop_nulls().unique().to_list()))
         self._spelled = {word: seen.find(word) or word for word in named}
         self._unnamed = defaultdict(list)
@@ -63,6 +67,12 @@ class _Column:
         twins = dict.fromkeys(twin for value in values for twin in self._unnamed[likeness(value)])
         if not twins:
             return own
+        if self._setting:
+            raise InputError(
+                f"{self._setting} tests '{leaf.column}' for text that it holds in several "
+                "spellings. Name each: with IN if all are meant, or with <> to leave one out.",
+                private=f"Not named: {', '.join(map(repr, twins))}.",
+            )
         others = Among(column=leaf.column, values=tuple(twins))
         if isinstance(leaf, Comparison) and leaf.operator == "<>":
             return joined("or", [own, others])

@@ -8,11 +8,12 @@ from typing import Any
 import polars as pl
 
 from scorewright.core.card import Card, titled
+from scorewright.core.categories import Categories
 from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range, number_text
 from scorewright.core.constants import named_constants
 from scorewright.core.outputs import outputs
-from scorewright.core.predicates import Constant
+from scorewright.core.predicates import TRUTHS, Constant
 
 Cell = Constant | None
 Row = dict[str, Cell]
@@ -31,6 +32,8 @@ def probe_cases(card: Card) -> pl.DataFrame:
     for name, constants in named_constants(card).items():
         # A column that is only asked whether it is missing still needs a value that is not.
         cells[name] = cells.get(name, {}) | dict(_around(constants or [0.0] * (name not in cells)))
+        if any(isinstance(each, bool) for each in constants):
+            cells[name] = _flag_cells(cells[name])
     usual = {name: next(iter(own.values())) for name, own in cells.items()}
     probes: list[Probe] = [
         (f"{name}: {what}", usual | {name: value})
@@ -38,7 +41,12 @@ def probe_cases(card: Card) -> pl.DataFrame:
         for what, value in own.items()
     ]
     for title, (part, way_in) in _ways_in(card, cells, usual).items():
-        own = [(f"{c.name}: {w}", {c.name: v}) for c in part.characteristics for w, v in _cells(c)]
+        own = [
+            (f"{c.name}: {w}", {c.name: v})
+            for c in part.characteristics
+            for w, v in _cells(c)
+            if w in cells[c.name]
+        ]
         tried = [*(own if title else ()), *_rising_scores(part, cells, way_in if title else {})]
         probes += [(titled(label, title), way_in | changed) for label, changed in tried]
     probes = [probe for probe, fits in zip(probes, _scorable(card, probes), strict=True) if fits]
@@ -47,6 +55,12 @@ def probe_cases(card: Card) -> pl.DataFrame:
     labels = pl.Series(_unused("probe", cells), [label for label, _ in probes])
     named = (column.alias(_unused(f"expected_{column.name}", cells)) for column in expected)
     return pl.DataFrame([labels, *inputs, *named])
+
+
+def _flag_cells(cells: dict[str, Cell]) -> dict[str, Cell]:
+    """A condition that reads a column as true or false refuses any other text."""
+    flags = Categories(TRUTHS)
+    return {what: v for what, v in cells.items() if not isinstance(v, str) or flags.find(v)}
 
 
 def _ways_in(

@@ -1,10 +1,11 @@
 """A source's columns: one name and one stored type for each, across all its files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from scorewright.core.categories import likeness
 from scorewright.core.columns import is_read_as_written
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import folded
@@ -37,6 +38,14 @@ class Column:
             case "text" | "category":
                 return True
         return self.stored == pl.String
+
+    def spelled_as(self, literals: Sequence[str]) -> "Column":
+        """Cells like one of these take its spelling, unless they are like a listed value."""
+        if self.need.reading not in ("any", "category", "code"):
+            return self
+        taken = {likeness(str(value)) for value in self.need.listed}
+        added = {likeness(each): each for each in reversed(literals) if likeness(each) not in taken}
+        return replace(self, need=replace(self.need, listed=(*self.need.listed, *added.values())))
 
     def kept(self, values: pl.Series) -> pl.Series:
         """The values of a column whose stored type will do."""

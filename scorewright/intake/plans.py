@@ -195,10 +195,9 @@ def _doubt(seen: Evidence, kind: str, cause: str) -> Doubt | None:
 
 
 def _commonest_spellings(seen: Evidence) -> dict[str, str]:
-    """`OWN` becomes `own` where that is commoner. Short codes such as `Aa` and `AA` stay apart."""
+    """`OWN` becomes `own` where that is commoner."""
     counts: Mapping[str, int] = seen.spellings or {}
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda value: (-counts[value], value)):
-        if len(value) > 2:
-            groups[likeness(value)].append(value)
+        groups[likeness(value)].append(value)
     return {rare: usual for usual, *others in groups.values() for rare in others}

@@ -38,6 +38,7 @@ class Reader:
     `only` limits the typed columns to those and the needed ones. With `keep_empty_rows`, a row
     of bare separators counts as a row. A doubt about a column that is not needed leaves it as
     text, and waits in `doubts` for the caller, who knows whether the column matters.
+    `literals` is the text that the user's SQL compares columns with, by folded name.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Reader:
         needs: Mapping[str, Need],
         only: Sequence[str] | None = None,
         keep_empty_rows: bool = False,
+        literals: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
         wanted = dict.fromkeys(only or (), Need()) | dict(needs)
@@ -57,6 +59,9 @@ class Reader:
             if wanted[name].reading in ("any", "key", "code"):
                 wanted[name] = Need("text", wanted[name].listed)
         self._columns = all_columns(parts, forced | wanted)
+        for key, words in (literals or {}).items():
+            if key in self._columns and key not in map(folded, form.text):
+                self._columns[key] = self._columns[key].spelled_as(words)
         self._drop_unnamed_columns()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         self._plans: dict[str, Plan] = {}
@@ -108,7 +113,10 @@ class Reader:
             if seen.missing_words:
                 notes.append(f"'{name}': read {seen.missing_words:,} cell(s) like NA as missing.")
             if merged := len(self._plans[name].respell):
-                notes.append(f"'{name}': merged {merged:,} rarer spelling(s), as OWN with own.")
+                notes.append(
+                    f"'{name}': merged {merged:,} rarer spelling(s), as OWN with own. If case "
+                    "tells its codes apart, list it under text."
+                )
         return notes
 
     def _drop_unnamed_columns(self) -> None:

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scorewright.core.errors import InputError
 from scorewright.core.predicate_sql import as_sql, parse_predicate
 from scorewright.core.predicates import matches
 from scorewright.core.respelling import spelled_as_in
@@ -26,6 +27,14 @@ def test_a_condition_takes_the_datas_spelling(written, meant):
     frame = pl.DataFrame({"c": ["web", "Aa", "AA", None], "n": 1})
     (found,) = spelled_as_in(frame, [parse_predicate(written)])
     assert as_sql(found) == as_sql(parse_predicate(meant))
+
+
+def test_a_user_must_name_every_spelling_that_the_data_keeps_apart():
+    frame = pl.DataFrame({"c": ["c", "C", "Aa"]})
+    with pytest.raises(InputError, match="A rule tests 'c' for text that it holds in several"):
+        spelled_as_in(frame, [parse_predicate("c in ('c', 'Aa')")], "A rule")
+    clear = [parse_predicate("c = 'c' and c <> 'C'")]
+    assert spelled_as_in(frame, clear, "A rule") == clear
 
 
 @settings(derandomize=True, deadline=None)

@@ -7,6 +7,7 @@ import pytest
 
 from scorewright.core.predicate_sql import parse_predicate
 from scorewright.core.segments.routing import Conditions
+from scorewright.export.probes import probe_cases
 from scorewright.scoring import score_file
 from scorewright.settings.sources import FileFormat
 from support import cards, engines
@@ -60,6 +61,17 @@ def test_flags(door):
     card = cards.card_of(cards.categories("x", {"true": 5, "1": 5, "false": 9, "0": 9}, 1, 2))
     frame = pl.DataFrame({"x": ["TRUE", "Yes", "1.0", "f", "N", "0", "maybe"]})
     assert door(card, frame)["score"] == [5, 5, 5, 9, 9, 9, 1]
+
+
+def test_a_card_of_yes_and_no_reads_true_and_false(door):
+    card = cards.card_of(cards.categories("x", {"Yes": 5, "No": 9}, 1, 2))
+    assert door(card, pl.DataFrame({"x": ["true", "FALSE", "N", "T"]}))["score"] == [5, 9, 1, 1]
+
+
+def test_a_characteristic_that_a_condition_reads_as_a_flag_has_probes():
+    owner = cards.categories("owner", {"true": 530, "false": 510})
+    probes = probe_cases(cards.card_of(owner, policy=cards.policy("not owner")))
+    assert set(probes["expected_score"]) == {530, 510, 0}
 
 
 @pytest.mark.parametrize(

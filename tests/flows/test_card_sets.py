@@ -150,7 +150,8 @@ def test_conditions_typed_in_capitals_mean_the_datas_own_values(tmp_path):
         rule=(pl.col("rule").is_not_null() == (channel == "kiosk")).all(),
         cutoff=(pl.col("decision").filter(channel == "broker") == "decline").all(),
     ).row(0) == (True, True, True, True)
-    assert table(run, "scores").select("score", "decision").equals(scored["score", "decision"])
+    outputs = "score", "decision", "segment", "fallback", "rule"
+    assert table(run, "scores").select(outputs).equals(scored.select(outputs))
 
 
 def test_a_set_goes_through_the_whole_life_cycle(tmp_path):

@@ -72,7 +72,7 @@ def test_inferred_labels_are_flagged_and_stay_in_development(tmp_path):
 def test_a_rejects_table_gives_the_same_card_as_a_decision_column(tmp_path):
     columns = TABLE.drop("decision")
     rejects = columns.filter(DECLINED).drop("bad").rename({"income": "Income"})
-    rejects.write_csv(tmp_path / "declined.csv")
+    rejects.with_columns(pl.col("home").str.to_uppercase()).write_csv(tmp_path / "declined.csv")
     apart = run(tmp_path, columns.filter(~DECLINED), 'path = "declined.csv"\nmethod = "fuzzy"', "")
     together = run(tmp_path / "one", rejects='method = "fuzzy"')
     assert card(apart).points_table().equals(card(together).points_table())

@@ -105,6 +105,8 @@ def test_the_first_row_under_a_header_with_a_gap_is_still_a_row(read, first):
         (["NA", "ZA"], {"text": ["x"]}, ["NA", "ZA"]),
         (["1", "none", "2"], {}, [1, None, 2]),
         (["OWN", "own", "own", "借家"], {}, ["own", "own", "own", "借家"]),
+        (["no", "No", "no", "y", "Y", "Y"], {}, ["no"] * 3 + ["Y"] * 3),
+        (["Aa", "AA", "AA"], {"text": ["x"]}, ["Aa", "AA", "AA"]),
         (["own.", "\uff4f\uff57\uff4e", "own", "own"], {}, ["own"] * 4),
         (["TRUE", "false"], {}, [True, False]),
     ],

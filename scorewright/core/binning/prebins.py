@@ -16,6 +16,7 @@ from scorewright.core.columns import (
     Kind,
     as_categories,
     as_numbers,
+    by_name,
     category_text,
     column_of,
     natural_kind,
@@ -250,7 +251,7 @@ def _category_cells(text: pl.Series, own: Overrides, flags: bool) -> tuple[Condi
         counts = text.alias("level").drop_nulls().value_counts(name="rows")
         common = counts.filter(pl.col("rows") >= max(2, min(MIN_CATEGORY_ROWS, len(text) // 20)))
         kept = common.sort("rows", "level", descending=[True, False]).head(MAX_CATEGORIES)
-        groups = [(level,) for level in sorted(kept["level"])]
+        groups = [(level,) for level in sorted(kept["level"], key=by_name)]
     if flags:
         # Another system may well hand the same flag over as 1 and 0.
         groups = [(*group, *(_AS_DIGITS[v] for v in group if v in _AS_DIGITS)) for group in groups]

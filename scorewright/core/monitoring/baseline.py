@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from scorewright.core.card import Card
 from scorewright.core.conditions import Missing, Otherwise
@@ -87,6 +88,7 @@ class Baseline(Value):
     segments: dict[str, dict[str, Spread]]
     outcomes: Outcomes
     early: dict[str, EarlyRates]
+    rules: dict[str, Spread] = Field(default_factory=dict)
 
     def band_from(self, floor: float | None) -> int:
         """The lowest band that lies wholly at or above `floor`; one past the last if none does."""

@@ -1,6 +1,7 @@
 """Who applied this month, against the baseline. None of it needs an outcome."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,8 @@ from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
-from scorewright.core.monitoring.rows import mean_of, unlisted_column
+from scorewright.core.monitoring.rows import PART, bin_column, mean_of, unlisted_column
+from scorewright.core.monitoring.rule_hits import RuleHits, rule_alert, rule_hits
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
@@ -40,6 +42,7 @@ class FrontEnd(Value):
     bands: Spread
     psi: Stability
     shifts: tuple[Shift, ...]
+    rules: tuple[RuleHits, ...] = ()
 
     def beside(self, baseline: Baseline) -> list[tuple[Bins, Shift]]:
         by_name = {bins.name: bins for bins in baseline.characteristics}
@@ -69,6 +72,7 @@ def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
         bands=bands,
         psi=psi,
         shifts=tuple(shifts),
+        rules=tuple(rule_hits(baseline.rules, rows)),
     )
 
 
@@ -91,12 +95,30 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
             yield Alert(
                 check="empty", subject=bins.name, message=f"'{bins.name}' {fault}", calls_for="fix"
             )
-        elif shift.has_moved:
+        elif shift.has_moved and not bins.set_by_month:
             message = (
                 f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
                 f"score by {shift.points:+.1f} points."
             )
             yield Alert(check="csi", subject=bins.name, message=message)
+    yield from (rule_alert(hits) for hits in front.rules if hits.has_moved)
+
+
+def broken_cohorts(baseline: Baseline, rows: pl.DataFrame) -> dict[date, str]:
+    """The months among `rows` in which a characteristic's feed was broken, each with the cause."""
+    signs = []
+    for bins in baseline.characteristics:
+        code = pl.selectors.by_name(bin_column(bins.name))
+        signs += [code.min() == code.max(), code.is_in(bins.unread).mean() > 1 / 2]
+    # Looking at every cohort in full would cost as much as the rest of the month.
+    suspects = rows.group_by("month").agg(suspect=pl.any_horizontal(signs)).filter("suspect")
+    broken = {}
+    for month in suspects["month"].sort():
+        front = front_end(baseline, rows.filter(month=month))
+        alerts = front_end_alerts(baseline, front, False) if front else ()
+        if causes := [alert.message for alert in alerts if alert.calls_for == "fix"]:
+            broken[month] = causes[0]
+    return broken
 
 
 def _fault(bins: Bins, shift: Shift) -> str | None:
@@ -113,7 +135,8 @@ def _fault(bins: Bins, shift: Shift) -> str | None:
     # With fewer bins, a lender may simply have stopped offering the other choices.
     varied = np.count_nonzero(before[read]) >= MANY_BINS and not bins.set_by_month
     if alike and share < 1 / 2 and varied:
-        return f"has every row in a bin that held {share:.0%}. Look for a default such as 0."
+        cause = "in a column that chooses the card" if bins.name == PART else "such as 0"
+        return f"has every row in a bin that held {share:.0%}. Look for a default {cause}."
     return None
 
 

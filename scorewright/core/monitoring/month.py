@@ -24,7 +24,12 @@ from scorewright.core.monitoring.baseline import Baseline, approval_rate, from_s
 from scorewright.core.monitoring.chronology import Event, advice_in_force, decision_at
 from scorewright.core.monitoring.decay import back_end_alerts, early_alerts
 from scorewright.core.monitoring.early import EarlyCohort, early_cohorts
-from scorewright.core.monitoring.front_end import FrontEnd, front_end, front_end_alerts
+from scorewright.core.monitoring.front_end import (
+    FrontEnd,
+    broken_cohorts,
+    front_end,
+    front_end_alerts,
+)
 from scorewright.core.monitoring.limits import Limits
 from scorewright.core.monitoring.overrides import (
     OverrideOutcome,
@@ -118,6 +123,8 @@ def measure(card: Card, baseline: Baseline, rows: pl.DataFrame, terms: Terms) ->
     if (front := front_end(baseline, current)) is None:
         raise InputError(f"There is no data for {format_month(terms.month)}: no case to score.")
     followed = _followed(rows, [BAD, *baseline.early], terms)
+    if broken := broken_cohorts(baseline, followed.filter(pl.col("month") < terms.month)):
+        followed = followed.filter(~pl.col("month").is_in(list(broken)))
     matured = followed.drop_nulls(label_column(BAD))
     above = from_score(matured, terms.floor)
     lack = _lack_of_outcomes(above, terms)
@@ -133,6 +140,10 @@ def measure(card: Card, baseline: Baseline, rows: pl.DataFrame, terms: Terms) ->
         "back end": lack,
         "early delinquency": "" if early else "No later cohort is old enough to show it.",
         "overrides": "" if overridden else "They need a cut-off and a column of decisions.",
+        **{
+            f"the outcomes of {format_month(m)}": f"In that month {why}"
+            for m, why in broken.items()
+        },
     }
     return Figures(
         front=front,

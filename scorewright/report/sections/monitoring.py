@@ -55,6 +55,7 @@ def month_sections(
         verdict_section(alerts, *_headlines(baseline, figures), *restated),
         _scores(baseline, figures),
         _characteristics(baseline, figures.front),
+        *_rules(figures.front),
         *_segments(figures),
         *outcome_sections(card.scaling, figures, terms.events),
         *process_sections(figures, terms),
@@ -149,6 +150,16 @@ def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
             printed=False,
         ),
     )
+
+
+def _rules(front: FrontEnd) -> Iterator[Section]:
+    rows = [(hits.name, hits.usual_share, hits.share) for hits in front.rules]
+    if rows:
+        yield section(
+            "Reject rules",
+            paragraph("The share of applicants that each declines. Only the first one met counts."),
+            table(frame_of(rows, "Rule", "Baseline", "Month"), {"Baseline": ".1%", "Month": ".1%"}),
+        )
 
 
 def _bins(bins: Bins, shift: Shift) -> list[Block]:

@@ -28,6 +28,7 @@ _MEASURES = {
     "mean_score": ("Mean score", ".1f"),
     "psi": ("PSI", ".3f"),
     "approval_rate": ("Approval rate", ".1%"),
+    "rule_rate": ("Declined by a rule", ".1%"),
     "override_rate": ("Override rate", ".1%"),
     "entry_error_rate": ("Data-entry error rate", ".2%"),
     "mismatch_rate": ("Production mismatch rate", ".2%"),
@@ -38,7 +39,7 @@ _MEASURES = {
     "slope_ratio": ("Slope ratio", ".2f"),
     "early_ratio": ("Early delinquency over expected", ".2f"),
 }
-_FRONT, _BACK = list(_MEASURES)[:7], list(_MEASURES)[7:]
+_FRONT, _BACK = list(_MEASURES)[:8], list(_MEASURES)[8:]
 _BESIDE = {"psi_critical": ("psi", "By chance, up to")}
 _BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
 _GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}

@@ -13,7 +13,7 @@ from scorewright.settings.segments import Rules
 def rules_warnings(rules: Sequence[JudgedRule]) -> Iterator[str]:
     for rule in rules:
         if rule.name and not (rule.development.rows or rule.held_out.rows):
-            yield f"The rule '{rule.name}' hits no labelled case. Text must match exactly."
+            yield f"The rule '{rule.name}' hits no labelled case."
 
 
 def rules_section(

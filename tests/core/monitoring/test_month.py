@@ -13,6 +13,7 @@ from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.feeds import Feed, Slice, missing_days, shortfall
 from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.rule_hits import rule_spread
 from support.monitored import CARD, EARLY, MONTH, baseline, judged, later_rows
 
 FROZEN = baseline(np.random.default_rng(0), 30_000)
@@ -114,7 +115,33 @@ def test_one_value_for_a_whole_month_is_no_fault_if_development_had_that_too():
     frozen = freeze(CARD, later().with_columns(base_rate), [EARLY], [])
     assert [bins.name for bins in frozen.characteristics if bins.set_by_month] == ["a"]
     _, alerts = judged(frozen, later().with_columns(base_rate))
-    assert {alert.calls_for for alert in alerts if alert.check in ("empty", "csi")} == {"watch"}
+    assert [alert for alert in alerts if alert.check in ("empty", "csi")] == []
+
+
+def test_a_cohort_whose_feed_was_broken_is_left_out_of_the_outcomes_and_named():
+    month, rows = date(2023, 8, 1), later()
+    stuck = rows.with_columns(
+        pl.when(month=month).then(0).otherwise("bin a").cast(pl.UInt8).alias("bin a"),
+        score=pl.when(month=month).then(500).otherwise("score"),
+    )
+    figures, alerts = judged(FROZEN, stuck)
+    assert figures.back == judged(FROZEN, rows.filter(pl.col("month") != month))[0].back
+    assert "'a' has every row in a bin" in figures.not_assessed["the outcomes of 2023-08"]
+    assert alerts == []
+
+
+@pytest.mark.parametrize(
+    ("one_in", "alerted"), [(50, False), (40, False), (10, True), (9999, True)]
+)
+def test_a_rule_that_declines_far_more_or_fewer_is_named(one_in, alerted):
+    def ruled(rows, step):
+        return rows.with_columns(rule=pl.when(pl.int_range(pl.len()) % step == 0).then(pl.lit("R")))
+
+    frozen = FROZEN.model_copy(update={"rules": {"R": rule_spread(ruled(later(), 50), "R")}})
+    figures, alerts = judged(frozen, ruled(later().filter(month=MONTH), one_in))
+    (hits,) = figures.front.rules
+    assert (hits.usual_share, hits.share) == pytest.approx((0.02, 1 / one_in), abs=1e-3)
+    assert [alert.subject for alert in alerts] == ["R"] * alerted
 
 
 EVERY_DAY = range(1, 31)
