@@ -5,6 +5,7 @@ from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
 from scorewright.tasks.baseline import early_measures, freeze_rows
 from scorewright.tasks.cohorts import Details, follow_outcomes, score_cases
+from scorewright.tasks.readings import readings_of
 
 
 def freeze_baseline(run: Prepared, card: Card) -> Findings:
@@ -16,5 +17,10 @@ def freeze_baseline(run: Prepared, card: Card) -> Findings:
     applications, details = run.inputs["applications"], Details.of(settings)
     rows = score_cases(card, cases, run.features, applications, details, outcomes)
     by = settings.monitoring.by
-    frozen = freeze_rows(card, rows, run.sample, run.label, early, by, book.data_end)
+    # An excluded account takes no snapshot, so the sample does not count it month by month.
+    exclusions = [] if settings.takes_snapshots else list(settings.exclusions)
+    readings = readings_of(run.inputs.tables, settings, run.definitions)
+    frozen = freeze_rows(
+        card, rows, run.sample, run.label, early, by, book.data_end, exclusions, readings
+    )
     return Findings(documents={"baseline": frozen})

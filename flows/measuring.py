@@ -36,7 +36,7 @@ def measure_months(watched: Watched, months: Sequence[date]) -> dict[date, Outco
 
 def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
     read, store = read_months(watched, months), MonthStore(watched)
-    terms = {month: watched.terms(month, read.data_end(month)) for month in months}
+    terms = {month: read.terms(month) for month in months}
     grounds = {month: grounds_of(read, terms[month]) for month in months}
     keys = {month: digest_of([grounds[month], terms[month]]) for month in months}
     found: dict[date, Outcome] = {m: kept for m in months if (kept := store.find(m, keys[m]))}
@@ -64,7 +64,8 @@ def _measured(
 ) -> Measured:
     watched, month = read.watched, terms.month
     card, options = watched.run.card, watched.settings.monitoring
-    figures = measure_month(card, watched.frozen.baseline, scored.rows, terms)
+    excluded = scored.cohorts.excluded.get(format_month(month), {})
+    figures = measure_month(card, watched.frozen.baseline, scored.rows, terms, excluded)
     scope = Audited(
         card=card,
         month=month,
@@ -86,7 +87,6 @@ def _measured(
         "data entry": "" if entry else "No re-keyed sample covers this month.",
     }
     added = {
-        "excluded": scored.cohorts.excluded.get(format_month(month), {}),
         "faults": tuple(read.faults(month)),
         "production": production,
         "entry": entry,

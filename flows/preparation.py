@@ -19,6 +19,7 @@ from scorewright.tasks.decision_cases import keeping, refuse_barred, routing_col
 from scorewright.tasks.features import build_features, define_features
 from scorewright.tasks.inputs import Inputs, check_all, read_inputs
 from scorewright.tasks.labels import Definition, label_cases, require_covered_events
+from scorewright.tasks.readings import Readings, needs_of
 from scorewright.tasks.rejects_table import LISTED
 from scorewright.tasks.split import SampleReport, describe_sample, split_sample
 from scorewright.tasks.undersampling import undersample
@@ -58,10 +59,13 @@ def prepare(
     definitions: FeatureSet | None = None,
     label: Definition | None = None,
     divide: Callable[[Table], Table] | None = None,
+    readings: Readings | None = None,
 ) -> Prepared:
-    """A derived run gives its parent's `definitions` and `label`, and its own way to `divide`."""
+    """A derived run gives its own way to `divide`, and its parent's other three."""
     settings, recorded = project.settings, definitions is not None
-    inputs = read_inputs(project, settings.history, as_of, features=definitions)
+    exclusions = settings.exclusions.values()
+    needs = needs_of(readings, exclusions, definitions, {}) if readings and definitions else None
+    inputs = read_inputs(project, settings.history, as_of, None, needs, definitions)
     applications = inputs["applications"]
     roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
     definitions = definitions or define_features(

@@ -15,6 +15,7 @@ from scorewright.report.sections.fit import fit_sections
 from scorewright.settings.project import Project, load_project
 from scorewright.storage.runs import Run
 from scorewright.storage.table import Table
+from scorewright.tasks.baseline import Frozen
 from scorewright.tasks.labels import Definition
 from scorewright.tasks.renewal import (
     Recency,
@@ -22,6 +23,7 @@ from scorewright.tasks.renewal import (
     fit_again,
     fit_line,
     recent_sample,
+    refuse_broken_months,
 )
 from scorewright.tasks.split import ENOUGH_BADS
 from scorewright.tasks.summaries import Development
@@ -109,7 +111,10 @@ def _prepare(
         return recent_sample(labelled, parent.table("sample"), recency, settings.kind, split)
 
     label = Definition.model_validate(parent.summary["label"])
-    return prepare(project, month, definitions, label, divide)
+    frozen = parent.document("baseline", Frozen)
+    recent = prepare(project, month, definitions, label, divide, frozen.readings)
+    refuse_broken_months(parent.card, frozen.baseline, recent.sample, recent.features)
+    return recent
 
 
 def _with_parents_limits(project: Project, parent: Run) -> Project:
@@ -143,6 +148,11 @@ def _conclude(name: str, recent: Prepared, parent: Run, card: Card, own: Finding
             "The parent allowed for rejects, but this fit has only the outcomes of booked "
             "accounts. Its PDs below the cut-off may be too low.",
         )
+    warnings += tuple(
+        f"The parent's rule '{rule.name}' is not in [rules.adopt], so the new card lacks it."
+        for rule in parent.card.policy.rules
+        if rule.name not in recent.settings.rules.adopt
+    )
     findings = Findings(
         warnings=warnings, sections=(against.section,), summary={"against_parent": against.samples}
     )

@@ -141,17 +141,28 @@ def compared_words(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _comparisons(text: str) -> Iterator[tuple[str, "exp.Expr"]]:
-    """Each bare column, folded, with each thing that it must equal or not equal."""
+def columns_named(texts: Iterable[str]) -> set[str]:
+    """Folded, every name in these expressions or queries that may be a column."""
+    trees = [tree for text in texts for tree in _trees(text)]
+    return {folded(node.name) for tree in trees for node in tree.walk() if node.key == "column"}
+
+
+def _trees(text: str) -> list["exp.Expr"]:
     import sqlglot
-    from sqlglot import exp
 
     try:
         trees = sqlglot.parse(text, dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE)
     except sqlglot.TokenError:
-        return  # DuckDB says what is wrong when it runs the text.
+        return []  # DuckDB says what is wrong when it runs the text.
+    return [tree for tree in trees if tree]
+
+
+def _comparisons(text: str) -> Iterator[tuple[str, "exp.Expr"]]:
+    """Each bare column, folded, with each thing that it must equal or not equal."""
+    from sqlglot import exp
+
     tests = exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Case
-    for test in (test for tree in trees if tree for test in tree.find_all(*tests)):
+    for test in (test for tree in _trees(text) for test in tree.find_all(*tests)):
         if isinstance(test, exp.Case):
             parts = [test.this, *(branch.this for branch in test.args["ifs"])] if test.this else []
         else:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Literal, Self
 
 import polars as pl
+from pydantic import Field
 
 from scorewright.core.card import Card
 from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.monitoring.baseline import Baseline, freeze
+from scorewright.core.monitoring.hits import usual_exclusions
 from scorewright.core.monitoring.rows import BAD, label_column
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.months import Month
@@ -18,6 +20,7 @@ from scorewright.core.value import Value
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.labels import Definition
+from scorewright.tasks.readings import Readings
 from scorewright.tasks.step import step
 
 EARLY_MONTHS = 3, 6
@@ -33,6 +36,7 @@ class Frozen(Value):
     samples_until: Month | None
     seen_until: Month | None
     baseline: Baseline
+    readings: Readings = Field(default_factory=dict)
 
     def with_rules(self, hits: Mapping[str, Spread]) -> Self:
         """Rules are adopted after the rest is frozen, and `cutoff` may change them."""
@@ -73,6 +77,8 @@ def freeze_rows(
     early: Mapping[str, Definition],
     by: Sequence[str],
     data_end: date | None,
+    exclusions: Sequence[str],
+    readings: Readings,
 ) -> Frozen:
     """From every applicant of the samples' months, with the weight that they came with."""
     placed = sample.read(["scorable", "split", "label"]).select(
@@ -85,13 +91,20 @@ def freeze_rows(
     cases = pl.concat([rows.scan().drop(unused), placed.lazy()], how="horizontal").filter(
         "scorable"
     )
-    ends = cases.select(last=pl.col("month").filter("sampled").max(), latest=pl.max("month"))
-    last, latest = ends.collect().row(0)
-    applicants = cases if last is None else cases.filter(pl.col("month") <= last)
+    month, sampled = pl.col("month"), pl.col("month").filter("sampled")
+    ends = cases.select(first=sampled.min(), last=sampled.max(), latest=month.max())
+    first, last, latest = ends.collect().row(0)
+    within = pl.lit(True) if last is None else month.is_between(first, last)
+    baseline = freeze(card, cases.filter(within).collect(), list(early), by)
+    reason = pl.when(~pl.col("scorable")).then(pl.col("exclusion").cast(pl.String))
+    counts = sample.scan().filter(within).group_by("month", reason=reason).len().collect()
+    months = [dict(each.drop("month").rows()) for each in counts.partition_by("month")]
+    excluded = usual_exclusions(months, exclusions)
     return Frozen(
         label=label,
         early_measures=dict(early),
         samples_until=last,
         seen_until=max(filter(None, (latest, data_end)), default=None),
-        baseline=freeze(card, applicants.collect(), list(early), by),
+        baseline=baseline.model_copy(update={"exclusions": excluded}),
+        readings=readings,
     )

@@ -135,10 +135,12 @@ def score_cases(
 def _scored(card: Card, features: Table, reasons: bool, rows: slice) -> pl.DataFrame:
     inputs = features.read(list(card.inputs), rows)
     placed = card.place(inputs)
-    return outputs(card, inputs, placed, reasons=reasons).hstack(list(_bins(card, inputs, placed)))
+    return outputs(card, inputs, placed, reasons=reasons).hstack(
+        list(bin_columns(card, inputs, placed))
+    )
 
 
-def _bins(card: Card, inputs: pl.DataFrame, placed: Sequence[Placed]) -> Iterator[pl.Series]:
+def bin_columns(card: Card, inputs: pl.DataFrame, placed: Sequence[Placed]) -> Iterator[pl.Series]:
     bins = bins_of(placed)
     yield from (codes.alias(bin_column(codes.name)) for codes in bins)
     if card.variants:

@@ -30,6 +30,10 @@ class Inputs(Value):
         return self.sources[name].table
 
     @property
+    def tables(self) -> dict[str, Table]:
+        return {name: source.table for name, source in self.sources.items()}
+
+    @property
     def histories(self) -> dict[str, Table]:
         own = {OWN_HISTORY: self["performance"]} if "performance" in self.sources else {}
         others = self.sources.keys() - {"applications", "performance", "events"}
@@ -49,34 +53,37 @@ def read_inputs(
     histories: Sequence[History],
     last: date | None = None,
     first: date | None = None,
-    card: Mapping[str, Need] | None = None,
+    needs: Mapping[str, Mapping[str, Need]] | None = None,
     features: FeatureSet | None = None,
 ) -> Inputs:
     """The applications, the source of their outcomes, and the given histories.
 
     Rows dated after the month `last` may be left unread, and so may applications and performance
-    before `first`. `card` says how a card's columns of the applications are read. `features`
-    are a run's, in place of the project's.
+    before `first`. `needs` says, by table, how a run's columns are read, and `features` are that
+    run's.
     """
-    settings = project.settings
+    settings, needs = project.settings, needs or {}
+    roles = settings.applications
     readings, codes = settings.application_readings(), _listed_codes(settings)
     sql = features.user_sql if features else feature_sql(project)
     literals = compared_words([*settings.exclusions.values(), *sql])
+    # Without an id, a row is known by its number, which must not shift.
+    span = _span(roles.date, first, last, prunes=bool(roles.id))
     applications = read_source(
         "applications",
-        settings.applications,
+        roles,
         project.folder,
         readings,
         codes=codes,
         unused=unused_by(project),
-        # Without an id, a row is known by its number, which must not shift.
-        span=_span(settings.applications.date, first, last) if settings.applications.id else None,
-        card=card,
+        span=span,
+        card=needs.get("applications"),
         literals=literals,
     )
     if rejects := settings.rejects.source:
-        applications = with_rejects(project, rejects, applications, codes, literals)
-    settled = [*readings, *(card or ())]
+        span = _span(roles.date, None, last, prunes=False)
+        applications = with_rejects(project, rejects, applications, codes, literals, span)
+    settled = [*readings, *needs.get("applications", ())]
     table = spelled_as(applications.table, settings.named_columns(), settled)
     sources = {"applications": applications.model_copy(update={"table": table})}
     own = settings.own_history()
@@ -95,14 +102,23 @@ def read_inputs(
         dated = getattr(source, "month", None) or getattr(source, "date", None)
         span = _span(dated, first if name == "performance" else None, last)
         found = read_source(
-            name, source, project.folder, readings, only, span=span, literals=literals
+            name,
+            source,
+            project.folder,
+            readings,
+            only,
+            span=span,
+            card=needs.get(name),
+            literals=literals,
         )
-        sources[name] = _linked(found, source, applications.table, settings.applications)
+        sources[name] = _linked(found, source, applications.table, roles)
     return Inputs(sources=sources)
 
 
-def _span(column: str | None, first: date | None, last: date | None) -> Span | None:
-    return Span(column=column, first=first, last=last) if column and last else None
+def _span(
+    column: str | None, first: date | None, last: date | None, prunes: bool = True
+) -> Span | None:
+    return Span(column=column, first=first, last=last, prunes=prunes) if column and last else None
 
 
 def _linked(

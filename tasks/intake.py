@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -96,9 +95,20 @@ def read_source(
         found = Step(f"Read {name}", type_objects)(request, uuid4().hex)
     else:
         files = find_files(source.path, folder)
-        # With the span, each month would read the same files anew.
-        step = partial(Step(f"Read {name}", type_files), request.model_copy(update={"span": None}))
-        found = _pruned(files, span, lambda kept: step({f: fingerprint(files[f]) for f in kept}))
+
+        def read(kept: list[str]) -> Intake:
+            # Files chosen by month hold no later rows, and one reading of them serves any span.
+            own = (
+                span.model_copy(update={"first": None})
+                if span and len(kept) == len(files)
+                else None
+            )
+            contents = {label: fingerprint(files[label]) for label in kept}
+            return Step(f"Read {name}", type_files)(
+                request.model_copy(update={"span": own}), contents
+            )
+
+        found = _pruned(files, span, read)
     doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
     for column, (message, private) in doubts.items():
         if not unused(column):
@@ -180,7 +190,14 @@ def type_result(out: Path, request: Request, nonce: str) -> Intake:
 
 
 def _typed(out: Path, request: Request, parts: list[Part], contents: dict[str, str]) -> Intake:
-    reader = Reader(parts, request.source, request.needs, request.only, literals=request.literals)
+    reader = Reader(
+        parts,
+        request.source,
+        request.needs,
+        request.only,
+        literals=request.literals,
+        span=request.span,
+    )
     path = out / "typed.parquet"
     reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
     doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}

@@ -12,7 +12,9 @@ from scorewright.tasks.step import step
 
 
 @step("Measure the month")
-def measure_month(out: Path, card: Card, baseline: Baseline, rows: Table, terms: Terms) -> Figures:
+def measure_month(
+    out: Path, card: Card, baseline: Baseline, rows: Table, terms: Terms, excluded: dict[str, int]
+) -> Figures:
     """Compare the month's applicants, and the outcomes that it knows, with the baseline."""
     needed = pl.col("month").is_between(min(terms.first_cohort, terms.month), terms.month)
-    return measure(card, baseline, rows.scan().filter(needed).drop("id").collect(), terms)
+    return measure(card, baseline, rows.scan().filter(needed).drop("id").collect(), terms, excluded)

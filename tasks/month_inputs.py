@@ -1,6 +1,5 @@
 """Reading only the partitions that some months need, and noting what each month could see."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,7 +9,7 @@ from pathlib import Path
 from scorewright.core import codes
 from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
-from scorewright.core.features import matching, require_column
+from scorewright.core.features import Expression, FileColumn, folded, matching, require_column
 from scorewright.core.monitoring.alerts import Alert
 from scorewright.core.monitoring.feeds import (
     LEAST_OF_A_HISTORY,
@@ -20,17 +19,22 @@ from scorewright.core.monitoring.feeds import (
     shortfall,
     silences,
 )
+from scorewright.core.monitoring.month import Terms
+from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import add_months, format_month
 from scorewright.core.predicates import columns_read
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
 from scorewright.scoring import card_needs
+from scorewright.settings.features import History
 from scorewright.settings.tables import Codes, RoleSource
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, column_or, query, quote
+from scorewright.sql.user_text import columns_named
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.inputs import Inputs, read_inputs
 from scorewright.tasks.intake import read_source
+from scorewright.tasks.readings import needs_of
 from scorewright.tasks.step import step
 from scorewright.tasks.watched import Watched
 
@@ -77,12 +81,15 @@ class MonthInputs:
             return due
         return max(self.feeds["performance"].seen(None, due).months, default=None)
 
+    def terms(self, month: date) -> Terms:
+        terms, seen = self.watched.terms(month, self.data_end(month)), self.seen(month)
+        cohorts = month_range(terms.first_cohort, add_months(month, -1))
+        blank = {format_month(each): next(self._silences(seen, each), None) for each in cohorts}
+        broken = {cohort: alert.message for cohort, alert in blank.items() if alert}
+        return terms.model_copy(update={"broken": broken})
+
     def faults(self, month: date) -> Iterator[Alert]:
-        settings, features, seen = (
-            self.watched.settings,
-            self.watched.run.features,
-            self.seen(month),
-        )
+        settings, seen = self.watched.settings, self.seen(month)
         if (due := self.watched.outcomes_due(month)) and self.data_end(month) != due:
             message = (
                 f"performance has no rows for {format_month(due)}. Load them, or set "
@@ -92,18 +99,28 @@ class MonthInputs:
         if not settings.takes_snapshots:
             yield from shortfall("applications", seen["applications"].arrivals, [month])
             yield from missing_days("applications", seen["applications"], month)
-            yield from silences("applications", seen["applications"], [month])
         if due and "performance" in self.feeds:
             yield from silences("performance", seen["performance"], [due])
         for history in settings.history:
-            aggregates = features.aggregates_of(history.name)
-            depth = max((months_read(a.aggregation, a.window) for a in aggregates), default=1)
-            # An application cannot see a row of its own month, unless it says when it was loaded.
-            latest = 0 if history.known_at or settings.takes_snapshots else -1
-            months = [add_months(month, latest - back) for back in range(depth)]
-            arrivals = seen[history.name].arrivals
+            arrivals, months = seen[history.name].arrivals, self._months_read(history, month)
             yield from shortfall(history.name, arrivals, months, LEAST_OF_A_HISTORY)
+        yield from self._silences(seen, month)
+
+    def _silences(self, seen: dict[str, Feed], month: date) -> Iterator[Alert]:
+        """In the tables from which the month's cases are scored."""
+        if not self.watched.settings.takes_snapshots:
+            yield from silences("applications", seen["applications"], [month])
+        for history in self.watched.settings.history:
+            # An application sees the events of its own month too, though they may be few.
+            months = [*([month] if history.date else []), *self._months_read(history, month)]
             yield from silences(history.name, seen[history.name], months)
+
+    def _months_read(self, history: History, month: date) -> list[date]:
+        aggregates = self.watched.run.features.aggregates_of(history.name)
+        depth = max((months_read(a.aggregation, a.window) for a in aggregates), default=1)
+        # An application cannot see a row of its own month, unless it says when it was loaded.
+        latest = 0 if history.known_at or self.watched.settings.takes_snapshots else -1
+        return [add_months(month, latest - back) for back in range(depth)]
 
     def checks_on(self, month: date, checks: Checks) -> Checks:
         """Rules that held on the rows of several months, counting only those of this one."""
@@ -117,11 +134,11 @@ def read_months(watched: Watched, months: Sequence[date]) -> MonthInputs:
     # Types come from the card: in a month that holds only 01 and 02, these are still text.
     needs, raw = card_needs(watched.run.card), watched.run.features.application_columns
     plain = {column: need for column, need in needs.items() if column in raw}
+    exclusions, features = watched.settings.exclusions.values(), watched.run.features
+    pinned = needs_of(watched.frozen.readings, exclusions, features, plain)
     # The user's own expectations may be about a whole table.
     first = None if watched.settings.expectations else watched.first_month_read(min(months))
-    inputs = read_inputs(
-        project, project.settings.history, last, first, plain, watched.run.features
-    )
+    inputs = read_inputs(project, project.settings.history, last, first, pinned, features)
     audits = {}
     for name in sources.keys() & {PRODUCTION, REKEYED}:
         source, dating = sources[name]
@@ -179,15 +196,17 @@ def _signs(watched: Watched, name: str, inputs: Inputs) -> Signs:
         return Signs(filled=tuple(features.history_columns(name)))
     if name != "applications":
         return Signs()
-    conditions = " ".join(settings.exclusions.values())
-    filled = tuple(
-        column
-        for column in inputs[name].dtypes
-        if re.search(rf"(?<!\w){re.escape(column)}(?!\w)", conditions, re.IGNORECASE)
-    )
-    # A rule on a source's data rests in an outage, which is no fault.
-    ruled = columns_read(*(rule.when for rule in watched.card.policy.rules if not rule.sources))
-    filled = tuple(dict.fromkeys([*filled, *features.only(ruled).application_columns]))
+    card, excluding = watched.run.card, columns_named(settings.exclusions.values())
+    # A characteristic's bins show when its column is blank, but not when SQL turns that into 0.
+    derived = [
+        each.name for each in features.definitions if isinstance(each, Expression | FileColumn)
+    ]
+    ruled = columns_read(*(rule.when for rule in card.policy.rules if not rule.sources))
+    # What a source supplies is rightly blank in an outage.
+    supplied = features.only(name for source in card.sources for name in source.reads)
+    unwatched = set(features.only([*derived, *ruled]).application_columns)
+    unwatched -= set(supplied.application_columns)
+    filled = tuple(c for c in inputs[name].dtypes if c in unwatched or folded(c) in excluding)
     if not watched.outcomes:
         return Signs(filled=filled)  # A month may be scored before it is decided.
     roles = settings.applications

@@ -30,7 +30,7 @@ def keep_scores(
     """Refuses a month whose feeds are broken: people would be decided on by those scores."""
     watched, scored = read.watched, rows.read()
     baseline, card = watched.frozen.baseline, watched.run.name
-    front = front_end(baseline, scored)
+    front = front_end(baseline, scored, excluded)
     alerts = [*read.faults(month), *(front_end_alerts(baseline, front, False) if front else ())]
     alerts = [alert for alert in alerts if alert.subject not in watched.down]
     if faults := [alert.message for alert in alerts if alert.calls_for == "fix"]:

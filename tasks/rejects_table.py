@@ -10,6 +10,7 @@ from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.categories import Categories
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded, matching
+from scorewright.intake.span import Span
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
 from scorewright.settings.tables import Applications, Codes, Reading
@@ -27,6 +28,7 @@ def with_rejects(
     applications: Intake,
     codes: Mapping[str, Codes],
     literals: Mapping[str, tuple[str, ...]],
+    span: Span | None,
 ) -> Intake:
     settings, dtypes = project.settings, applications.table.dtypes
     roles = settings.applications
@@ -34,7 +36,13 @@ def with_rejects(
     readings = {column: way for column, way in roles.readings().items() if column in needed}
     # A column in doubt is read again below, as the applications have it.
     read = partial(
-        read_source, "rejects", source, project.folder, unused=lambda _: True, literals=literals
+        read_source,
+        "rejects",
+        source,
+        project.folder,
+        unused=lambda _: True,
+        literals=literals,
+        span=span,
     )
     rejects = read(readings)
     # A reject has no outcome and no booking, whatever its table holds under those names.

@@ -11,7 +11,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.monitoring.rule_hits import rule_spread
+from scorewright.core.monitoring.hits import rule_spreads
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.predicates import columns_read, matches
 from scorewright.core.respelling import spelled_as_in
@@ -108,7 +108,7 @@ def set_policy(
         policy=policy,
         cutoffs=tuple(results),
         supposed=None if wishes else opening,
-        rule_hits={rule.name: rule_spread(sampled, rule.name) for rule in rules},
+        rule_hits=rule_spreads(sampled, (rule.name for rule in rules)),
         tables={
             "scores": Table.write(scored, out / "scores.parquet"),
             "strategy": Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),

@@ -56,7 +56,7 @@ def fetch(source: Source, label: str, keys: Container[str], span: Span | None, p
         types = _types(cursor, query, label)
         columns = ", ".join(_converted(name, types[name], keys) for name in types)
         everything = f"select {columns} from (\n{query}\n) as source"
-        within = span and _within(span, types, source)
+        within = _within(span, types, source) if span and span.prunes else None
         # As with partitions, a span that holds no row prunes nothing.
         if not (within and _copy(cursor, f"{everything} where {within}", unsorted)):
             _copy(cursor, everything, unsorted)

@@ -14,8 +14,10 @@ from scorewright.core.features import folded
 from scorewright.intake.cells import Cells, Need
 from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
+from scorewright.intake.horizon import Horizon
 from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import Plan, Planner
+from scorewright.intake.span import Span
 from scorewright.intake.spellings import UNIT, plain_integers
 from scorewright.settings.sources import FileFormat
 
@@ -49,6 +51,7 @@ class Reader:
         only: Sequence[str] | None = None,
         keep_empty_rows: bool = False,
         literals: Mapping[str, Sequence[str]] | None = None,
+        span: Span | None = None,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
         wanted = dict.fromkeys(only or (), Need()) | dict(needs)
@@ -56,7 +59,7 @@ class Reader:
         spelled = {folded(name): name for name in wanted}
         forced = {spelled.get(folded(name), name): Need("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
-            if wanted[name].reading in ("any", "key", "code"):
+            if wanted[name].reading in ("any", "key", "code", "category"):
                 wanted[name] = Need("text", wanted[name].listed)
         self._columns = all_columns(parts, forced | wanted)
         for key, words in (literals or {}).items():
@@ -64,6 +67,9 @@ class Reader:
                 self._columns[key] = self._columns[key].spelled_as(words)
         self._drop_unnamed_columns()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
+        self._horizon = span and Horizon(
+            self._columns[folded(span.column)], span.last, self._typed, form
+        )
         self._plans: dict[str, Plan] = {}
         self.evidence: dict[str, Evidence] = {}
         self.doubts: dict[str, InputError] = {}
@@ -77,7 +83,12 @@ class Reader:
         to the file's spelling of numbers.
         """
         result = consume(_ahead(self._batches(raw)))
-        plans = self._judge()
+        plans, horizon = self._judge(), self._horizon
+        if horizon and horizon.plan and horizon.plan != plans[horizon.dated.name]:
+            # Day and month were the other way round, so the wrong rows were hidden.
+            self._plans, horizon.plan = plans, plans[horizon.dated.name]
+            result = consume(_ahead(self._batches(raw)))
+            plans = self._judge()
         for name, plan in plans.items():
             if plan.doubt:
                 self.doubts[name] = plan.doubt.error(name)
@@ -138,7 +149,8 @@ class Reader:
         rows = 0
         floats: set[str] = set()
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            for raw, place in _ahead(self._raw_batches(floats)):
+            for whole, place in _ahead(self._raw_batches(floats)):
+                raw = self._horizon.hide(whole) if self._horizon else whole
                 cells = list(pool.map(partial(self._examine, raw, place), parsed))
                 self._plans = self._plans or self._judge()
                 values = dict(

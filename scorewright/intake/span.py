@@ -10,16 +10,18 @@ from scorewright.core.value import Value
 class Span(Value):
     """Rows that `column` dates outside these months may be left unread. Both ends are included.
 
-    It only saves work: a source that cannot skip them gives all its rows.
+    A later row that is read all the same keeps its date and keys, and loses its text, which must
+    not bear on a column's type or spelling. Unless `prunes`, every row is read.
     """
 
     column: str
     first: date | None = None
     last: date
+    prunes: bool = True
 
     def partitions(self, labels: Collection[str]) -> dict[str, date]:
         """The files to read, with the month that each path shows. Empty unless that prunes some."""
         shown = {label: month for label in labels if (month := month_shown(label))}
         first = self.first or date.min
         kept = {label: month for label, month in shown.items() if first <= month <= self.last}
-        return kept if len(labels) == len(shown) > len(kept) else {}
+        return kept if self.prunes and len(labels) == len(shown) > len(kept) else {}

@@ -52,6 +52,7 @@ def test_recalibrating_finds_the_shift_keeps_every_score_and_can_go_live(shifted
 
     fitted_on = rows_of(child, "development")["month"]
     assert (fitted_on.min(), fitted_on.max()) == (date(2022, 10, 1), date(2023, 9, 1))
+    assert child.documents()["baseline"]["baseline"]["rows"] == 12 * 500
     assert sum(found.exclusions.values()) + sum(m.rows for m in found.metrics.values()) == 12_000
     assert child.manifest.parent == parent.name
     assert parent.name in (child.folder / "report.html").read_text()
@@ -99,6 +100,21 @@ def test_no_row_that_the_parent_was_fitted_on_is_judged_even_under_another_seed(
     assert judged["month"].min() == date(2022, 1, 1)
     assert judged.join(rows_of(parent, "development"), on="id").is_empty()
     assert any("parent was itself fitted" in warning for warning in found.warnings)
+
+
+def test_a_month_with_a_stuck_characteristic_must_be_mended_or_left_out(shifted):
+    project, parent = shifted
+    stuck = pl.when(pl.col("applied_on") == date(2023, 3, 1)).then(0).otherwise("debt")
+    rows = pl.read_parquet(project.with_name("loans.parquet")).with_columns(debt=stuck)
+    rows.write_parquet(project.with_name("stuck.parquet"))
+    broken, text = project.with_name("stuck.toml"), project.read_text()
+    broken.write_text(text.replace("loans.parquet", "stuck.parquet"))
+    with pytest.raises(InputError, match="In 2023-03 'debt' has every row in a bin"):
+        flows.refit(broken, parent.folder)
+    broken.write_text(broken.read_text() + "[exclusions]\nstuck = \"applied_on = '2023-03-01'\"")
+    child = Run(flows.refit(broken, parent.folder).run_dir)
+    assert child.summary["exclusions"]["stuck"] == 500
+    assert child.documents()["baseline"]["baseline"]["exclusions"] == {}
 
 
 def test_what_would_give_a_wrong_card_is_refused(shifted, tmp_path):

@@ -12,7 +12,7 @@ from support.projects import QUICK, labelled_project
 
 SETTINGS = """
 [exclusions]
-staff = "origin = 'staff'"
+staff = "origin like 'sta%'"
 [features]
 use = ["debt", "on_web", "level_number"]
 [features.sql]
@@ -36,7 +36,7 @@ def test_the_words_that_sql_compares_each_column_with():
 
 
 @pytest.mark.usefixtures("prefect_server")
-def test_a_month_in_capitals_scores_as_it_did_and_a_rules_dead_column_is_seen(tmp_path):
+def test_a_month_in_capitals_scores_as_it_did_and_a_dead_column_is_seen(tmp_path):
     key = pl.col("key")
     frame = segmented_loans(6000).with_columns(
         origin=pl.when(key % 20 == 0).then(pl.lit("staff")).otherwise(pl.lit("public")),
@@ -58,11 +58,14 @@ def test_a_month_in_capitals_scores_as_it_did_and_a_rules_dead_column_is_seen(tm
     assert (clean.excluded, clean.warnings) == ({"staff": 25}, ())
     assert pl.read_parquet(shouted.scores).equals(pl.read_parquet(clean.scores))
 
-    def with_job(value):
+    def with_stuck(**values):
         late = pl.col("on") >= "2023-12"
-        return frame.with_columns(job=pl.when(late).then(pl.lit(value)).otherwise("job"))
+        stuck = {c: pl.when(late).then(pl.lit(v)).otherwise(c) for c, v in values.items()}
+        return december(frame.with_columns(**stuck))
 
-    (warning,) = december(with_job("none yet")).warnings
-    assert warning.startswith("The rule 'Jobless' declines 100.0% of applicants, against 11.")
-    with pytest.raises(InputError, match="has a value in 'job'"):
-        december(with_job(None))
+    (warning,) = with_stuck(origin="public").warnings
+    assert warning.startswith("The exclusion 'staff' hits 0.0% of applicants, against 5.0%")
+    with pytest.raises(InputError, match=r"The rule 'Jobless' hits 100.0% of .* against 11\."):
+        with_stuck(job="none yet")
+    with pytest.raises(InputError, match=r"has a value in 'channel'.* has a value in 'job'"):
+        with_stuck(job=None, channel=None)

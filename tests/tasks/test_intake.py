@@ -355,3 +355,23 @@ def test_grouped_numbers_read_back_under_either_mark(cents):
     expected = [each / 100 for each in cents]
     assert spellings.numbers(pl.Series(text), ".").to_list() == expected
     assert spellings.numbers(pl.Series(swapped), ",").to_list() == expected
+
+
+@pytest.mark.parametrize("days", [("2024-01-05", "2024-02-01"), ("05/01/2024", "01/02/2024")])
+def test_later_rows_bear_on_no_type_or_spelling(read, tmp_path, days):
+    early, late = days
+    rows = [f"1,{early},7,true,Own"] * 2 + [f"2,{late},10+,unknown,OWN"] * 3
+    last = "3,13/02/2024,1.5,Y,x" if "/" in early else f"3,{late},1.5,Y,x"
+    (tmp_path / "a.csv").write_text("\n".join(["id,on,lines,staff,home", *rows, last]))
+    span = Span(column="on", last=date(2024, 1, 1))
+    found = intake.read_source("a", Source(path="a.csv"), tmp_path, ROLES, span=span).table.read()
+    seen, later = (1, date(2024, 1, 5), 7, True, "Own"), (2, date(2024, 2, 1), None, None, None)
+    assert found.drop("__row").rows()[:5] == [seen] * 2 + [later] * 3
+
+
+def test_later_rows_are_found_though_only_the_last_file_shows_the_order_of_dates(read, tmp_path):
+    (tmp_path / "a.csv").write_text("on,x\n01/02/2024,1\n02/01/2024,word\n")
+    (tmp_path / "b.csv").write_text("on,x\n01/13/2024,2\n")
+    span = Span(column="on", last=date(2024, 1, 1))
+    found = intake.read_source("a", Source(path="*.csv"), tmp_path, {"on": "date"}, span=span)
+    assert found.table.read()["x"].to_list() == [1, None, 2]

@@ -89,6 +89,7 @@ class Baseline(Value):
     outcomes: Outcomes
     early: dict[str, EarlyRates]
     rules: dict[str, Spread] = Field(default_factory=dict)
+    exclusions: dict[str, Spread] = Field(default_factory=dict)
 
     def band_from(self, floor: float | None) -> int:
         """The lowest band that lies wholly at or above `floor`; one past the last if none does."""

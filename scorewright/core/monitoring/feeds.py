@@ -73,6 +73,7 @@ class Feed(Value):
 def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
     """A sign, such as a filled column, that a month lacks though earlier months showed it often."""
     arrivals = feed.arrivals
+    when = "for" if all(each.month == each.known for each in feed.slices) else "that arrived in"
     for sign in dict.fromkeys(sign for each in feed.slices for sign in each.signs):
         shown: Counter[date] = Counter()
         for each in feed.slices:
@@ -83,7 +84,7 @@ def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
             share = sum(shown[m] for m in earlier) / (sum(arrivals[m] for m in earlier) or 1)
             if share * arrivals[month] >= SURELY_SOME or (share == 1 and arrivals[month] > 1):
                 message = (
-                    f"No row of {name} for {format_month(month)} has {sign}, as {share:.0%} did "
+                    f"No row of {name} {when} {format_month(month)} has {sign}, as {share:.0%} did "
                     "before. Look for a renamed or emptied column, or a new spelling."
                 )
                 yield Alert(check="feed", subject=name, message=message, calls_for="fix")

@@ -1,6 +1,6 @@
 """Who applied this month, against the baseline. None of it needs an outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import numpy as np
@@ -10,15 +10,22 @@ from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
+from scorewright.core.monitoring.hits import (
+    NEARLY_ALL,
+    Hits,
+    exclusion_spreads,
+    hit_alerts,
+    hits_against,
+    rule_spreads,
+)
 from scorewright.core.monitoring.rows import PART, bin_column, mean_of, unlisted_column
-from scorewright.core.monitoring.rule_hits import RuleHits, rule_alert, rule_hits
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
 MOST_UNLISTED = 10
 # A feed is called broken only where chance would give so empty a month less often than this.
 BROKEN_CHANCE = 1e-4
-NEARLY_ALL, MANY_BINS = 0.9, 4
+MANY_BINS = 4
 
 
 class Shift(Value):
@@ -42,15 +49,18 @@ class FrontEnd(Value):
     bands: Spread
     psi: Stability
     shifts: tuple[Shift, ...]
-    rules: tuple[RuleHits, ...] = ()
+    rules: tuple[Hits, ...] = ()
+    exclusions: tuple[Hits, ...] = ()
 
     def beside(self, baseline: Baseline) -> list[tuple[Bins, Shift]]:
         by_name = {bins.name: bins for bins in baseline.characteristics}
         return [(by_name[shift.name], shift) for shift in self.shifts]
 
 
-def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
-    """None for a month with no rows of any weight."""
+def front_end(
+    baseline: Baseline, rows: pl.DataFrame, excluded: Mapping[str, int] | None = None
+) -> FrontEnd | None:
+    """None for a month with no rows of any weight. `excluded` counts the others, by reason."""
     bands = baseline.band_spread(rows)
     if (psi := bands.against(baseline.bands)) is None:
         return None
@@ -65,6 +75,8 @@ def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
         shifts.append(
             Shift(name=bins.name, applicants=now, csi=csi, points=points, unlisted=unlisted)
         )
+    names = () if excluded is None else baseline.exclusions
+    left_out = exclusion_spreads(excluded or {}, rows.height, names)
     return FrontEnd(
         rows=rows.height,
         mean_score=mean_of(rows, pl.col("score")),
@@ -72,7 +84,8 @@ def front_end(baseline: Baseline, rows: pl.DataFrame) -> FrontEnd | None:
         bands=bands,
         psi=psi,
         shifts=tuple(shifts),
-        rules=tuple(rule_hits(baseline.rules, rows)),
+        rules=tuple(hits_against(baseline.rules, rule_spreads(rows, baseline.rules))),
+        exclusions=tuple(hits_against(baseline.exclusions, left_out)),
     )
 
 
@@ -101,7 +114,8 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
                 f"score by {shift.points:+.1f} points."
             )
             yield Alert(check="csi", subject=bins.name, message=message)
-    yield from (rule_alert(hits) for hits in front.rules if hits.has_moved)
+    yield from hit_alerts("exclusion", front.exclusions)
+    yield from hit_alerts("rule", front.rules)
 
 
 def broken_cohorts(baseline: Baseline, rows: pl.DataFrame) -> dict[date, str]:
@@ -116,7 +130,7 @@ def broken_cohorts(baseline: Baseline, rows: pl.DataFrame) -> dict[date, str]:
     for month in suspects["month"].sort():
         front = front_end(baseline, rows.filter(month=month))
         alerts = front_end_alerts(baseline, front, False) if front else ()
-        if causes := [alert.message for alert in alerts if alert.calls_for == "fix"]:
+        if causes := [alert.message for alert in alerts if alert.check == "empty"]:
             broken[month] = causes[0]
     return broken
 

@@ -53,6 +53,7 @@ def _front(figures: Figures) -> Iterator[Row]:
         yield Row("csi", shift.csi.psi, shift.name)
         yield Row("points", shift.points, shift.name)
     yield from (Row("rule_rate", hits.share, hits.name) for hits in front.rules)
+    yield from (Row("exclusion_rate", hits.share, hits.name) for hits in front.exclusions)
     if found := figures.overrides:
         for name, side in (("high-side", found.high_side), ("low-side", found.low_side)):
             yield Row("override_rate", side.rate if side else None, name)

@@ -1,6 +1,6 @@
 """All of one month's figures, and the alerts that follow from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import numpy as np
@@ -47,7 +47,7 @@ from scorewright.core.monitoring.rows import (
     mean_of,
     tally_of,
 )
-from scorewright.core.months import Month, add_months, format_month
+from scorewright.core.months import Month, add_months, format_month, parse_month
 from scorewright.core.value import Value
 
 POOLED_COHORTS = 12
@@ -74,6 +74,8 @@ class Terms(Value):
     by: tuple[str, ...]
     override_reason: str | None
     underwriter: str | None
+    # The earlier months in which a column that the card needs was blank, each with the alert.
+    broken: dict[str, str] = Field(default_factory=dict)
 
     @property
     def advised_from(self) -> date:
@@ -116,14 +118,22 @@ class Figures(Value):
     faults: tuple[Alert, ...] = ()
 
 
-def measure(card: Card, baseline: Baseline, rows: pl.DataFrame, terms: Terms) -> Figures:
+def measure(
+    card: Card,
+    baseline: Baseline,
+    rows: pl.DataFrame,
+    terms: Terms,
+    excluded: Mapping[str, int] | None = None,
+) -> Figures:
     """`rows` may reach past the month: later cases and outcomes are put out of sight first."""
     rows = _advised(rows.filter(pl.col("month") <= terms.month, pl.col("weight") > 0), terms)
     current = rows.filter(month=terms.month)
-    if (front := front_end(baseline, current)) is None:
+    if (front := front_end(baseline, current, excluded)) is None:
         raise InputError(f"There is no data for {format_month(terms.month)}: no case to score.")
     followed = _followed(rows, [BAD, *baseline.early], terms)
-    if broken := broken_cohorts(baseline, followed.filter(pl.col("month") < terms.month)):
+    broken = broken_cohorts(baseline, followed.filter(pl.col("month") < terms.month))
+    broken |= {parse_month(month): why for month, why in terms.broken.items()}
+    if broken:
         followed = followed.filter(~pl.col("month").is_in(list(broken)))
     matured = followed.drop_nulls(label_column(BAD))
     above = from_score(matured, terms.floor)
@@ -140,10 +150,7 @@ def measure(card: Card, baseline: Baseline, rows: pl.DataFrame, terms: Terms) ->
         "back end": lack,
         "early delinquency": "" if early else "No later cohort is old enough to show it.",
         "overrides": "" if overridden else "They need a cut-off and a column of decisions.",
-        **{
-            f"the outcomes of {format_month(m)}": f"In that month {why}"
-            for m, why in broken.items()
-        },
+        **{f"the outcomes of {format_month(m)}": why for m, why in sorted(broken.items())},
     }
     return Figures(
         front=front,
@@ -153,6 +160,7 @@ def measure(card: Card, baseline: Baseline, rows: pl.DataFrame, terms: Terms) ->
         early=tuple(early),
         segments=tuple(_segments(baseline, current, above, terms)),
         not_assessed={check: reason for check, reason in absent.items() if reason},
+        excluded=excluded or {},
     )
 
 

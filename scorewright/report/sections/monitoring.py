@@ -55,7 +55,7 @@ def month_sections(
         verdict_section(alerts, *_headlines(baseline, figures), *restated),
         _scores(baseline, figures),
         _characteristics(baseline, figures.front),
-        *_rules(figures.front),
+        *_hits(figures.front),
         *_segments(figures),
         *outcome_sections(card.scaling, figures, terms.events),
         *process_sections(figures, terms),
@@ -86,7 +86,7 @@ def _headlines(baseline: Baseline, figures: Figures) -> Iterator[Block]:
     ]
     if front.approval_rate is not None:
         usual = f"baseline {show(baseline.approval_rate, '.1%')}"
-        shown.append(figure("Approved", show(front.approval_rate, ".1%"), usual))
+        shown.append(figure("Approved by the lender", show(front.approval_rate, ".1%"), usual))
     if back:
         usual = f"baseline {show(back.baseline.gini, '.1%')}"
         shown.append(figure("Gini", show(back.ranking.gini, ".1%"), usual))
@@ -152,13 +152,18 @@ def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
     )
 
 
-def _rules(front: FrontEnd) -> Iterator[Section]:
-    rows = [(hits.name, hits.usual_share, hits.share) for hits in front.rules]
+def _hits(front: FrontEnd) -> Iterator[Section]:
+    kinds = {"exclusion": front.exclusions, "reject rule": front.rules}
+    rows = [(h.name, kind, h.usual_share, h.share) for kind, found in kinds.items() for h in found]
     if rows:
+        shares = frame_of(rows, "Name", "Kind", "Baseline", "Month")
         yield section(
-            "Reject rules",
-            paragraph("The share of applicants that each declines. Only the first one met counts."),
-            table(frame_of(rows, "Rule", "Baseline", "Month"), {"Baseline": ".1%", "Month": ".1%"}),
+            "Exclusions and rules",
+            paragraph(
+                "Each one's share of the applicants, counting only the first that an applicant "
+                "meets. A rule's share is of those who are scored."
+            ),
+            table(shares, {"Baseline": ".1%", "Month": ".1%"}),
         )
 
 

@@ -27,7 +27,8 @@ _MEASURES = {
     "rows": ("Cases scored", ",.0f"),
     "mean_score": ("Mean score", ".1f"),
     "psi": ("PSI", ".3f"),
-    "approval_rate": ("Approval rate", ".1%"),
+    "approval_rate": ("Approved by the lender", ".1%"),
+    "exclusion_rate": ("Excluded", ".1%"),
     "rule_rate": ("Declined by a rule", ".1%"),
     "override_rate": ("Override rate", ".1%"),
     "entry_error_rate": ("Data-entry error rate", ".2%"),
@@ -39,7 +40,7 @@ _MEASURES = {
     "slope_ratio": ("Slope ratio", ".2f"),
     "early_ratio": ("Early delinquency over expected", ".2f"),
 }
-_FRONT, _BACK = list(_MEASURES)[:8], list(_MEASURES)[8:]
+_FRONT, _BACK = list(_MEASURES)[:9], list(_MEASURES)[9:]
 _BESIDE = {"psi_critical": ("psi", "By chance, up to")}
 _BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
 _GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}

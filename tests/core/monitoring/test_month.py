@@ -12,8 +12,8 @@ from scorewright.core.monitoring.alerts import verdict_of
 from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.feeds import Feed, Slice, missing_days, shortfall
+from scorewright.core.monitoring.hits import rule_spreads, usual_exclusions
 from scorewright.core.monitoring.limits import Limits
-from scorewright.core.monitoring.rule_hits import rule_spread
 from support.monitored import CARD, EARLY, MONTH, baseline, judged, later_rows
 
 FROZEN = baseline(np.random.default_rng(0), 30_000)
@@ -137,11 +137,17 @@ def test_a_rule_that_declines_far_more_or_fewer_is_named(one_in, alerted):
     def ruled(rows, step):
         return rows.with_columns(rule=pl.when(pl.int_range(pl.len()) % step == 0).then(pl.lit("R")))
 
-    frozen = FROZEN.model_copy(update={"rules": {"R": rule_spread(ruled(later(), 50), "R")}})
+    frozen = FROZEN.model_copy(update={"rules": rule_spreads(ruled(later(), 50), ["R"])})
     figures, alerts = judged(frozen, ruled(later().filter(month=MONTH), one_in))
     (hits,) = figures.front.rules
     assert (hits.usual_share, hits.share) == pytest.approx((0.02, 1 / one_in), abs=1e-3)
     assert [alert.subject for alert in alerts] == ["R"] * alerted
+
+
+def test_a_one_off_exclusion_is_not_expected_every_month():
+    months = [{None: 920, "staff": 80}] * 11 + [{"staff": 80, "pilot": 920}]
+    found = usual_exclusions(months, ["staff", "pilot", "never"])
+    assert {name: each.shares[0] for name, each in found.items()} == {"staff": 0.08, "never": 0}
 
 
 EVERY_DAY = range(1, 31)

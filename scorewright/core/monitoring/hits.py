@@ -1,0 +1,85 @@
+"""How many applicants each reject rule and exclusion hits, which no characteristic need show."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.evaluation.stability import INVESTIGATE_FROM
+from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert, Verdict
+from scorewright.core.monitoring.spread import Spread
+from scorewright.core.value import Value
+from scorewright.core.weights import effective_size
+
+# A rare rule can double and leave the PSI far below its limit.
+LARGE_RATIO = 2
+NEARLY_ALL = 0.9
+
+# By name: the weight that is hit, and then the rest.
+Spreads = Mapping[str, Spread]
+
+
+class Hits(Value):
+    name: str
+    share: float
+    usual_share: float
+    has_moved: bool
+
+    @property
+    def takes_nearly_all(self) -> bool:
+        return self.has_moved and self.share >= NEARLY_ALL and self.usual_share < 1 / 2
+
+
+def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, Spread]:
+    """`rule` is the first that a row meets. It is absent when no rule is in force."""
+    if "rule" not in rows.columns:
+        return {}
+    weights = rows["weight"].to_numpy()
+    spared = {name: rows["rule"].ne_missing(name).to_numpy().astype(np.uint8) for name in names}
+    return {n: Spread.of(codes, 2, weights, effective_size(weights)) for n, codes in spared.items()}
+
+
+def exclusion_spreads(
+    excluded: Mapping[str, int], scored: int, names: Iterable[str]
+) -> dict[str, Spread]:
+    counts = {name: excluded.get(name, 0) for name in names}
+    total = scored + sum(counts.values())
+    return {name: Spread(weights=(hit, total - hit), size=total) for name, hit in counts.items()}
+
+
+def usual_exclusions(
+    months: Sequence[Mapping[str | None, int]], names: Sequence[str]
+) -> dict[str, Spread]:
+    """From each month's count by reason, None for the scored. One-off exclusions are left out."""
+
+    def spreads(counts: Mapping[Any, int]) -> dict[str, Spread]:
+        return exclusion_spreads(counts, counts.get(None, 0), names)
+
+    whole = spreads(sum(map(Counter, months), Counter()))
+    hits = (each for counts in months for each in hits_against(whole, spreads(counts)))
+    unusual = Counter(each.name for each in hits if each.has_moved)
+    return {name: each for name, each in whole.items() if unusual[name] <= len(months) / 4}
+
+
+def hits_against(baseline: Spreads, month: Spreads) -> Iterator[Hits]:
+    for name, now in month.items():
+        if test := now.against(baseline[name], FAMILY_CHANCE / len(baseline)):
+            share, usual = now.shares[0], baseline[name].shares[0]
+            low, high = sorted((share, usual))
+            large = test.psi >= INVESTIGATE_FROM or high >= LARGE_RATIO * low
+            moved = bool(large and test.psi > test.critical_value)
+            yield Hits(name=name, share=share, usual_share=usual, has_moved=moved)
+
+
+def hit_alerts(kind: Literal["rule", "exclusion"], found: Sequence[Hits]) -> Iterator[Alert]:
+    """One that takes nearly everyone leaves none for the others, so it is named alone."""
+    broken = [hits for hits in found if hits.takes_nearly_all]
+    for hits in broken or (hits for hits in found if hits.has_moved):
+        message = (
+            f"The {kind} '{hits.name}' hits {hits.share:.1%} of applicants, against "
+            f"{hits.usual_share:.1%} in the baseline. Check the columns that it reads."
+        )
+        calls_for: Verdict = "fix" if broken else "watch"
+        yield Alert(check=kind, subject=hits.name, message=message, calls_for=calls_for)
