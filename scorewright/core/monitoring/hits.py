@@ -65,12 +65,21 @@ def usual_exclusions(
 
 def hits_against(baseline: Spreads, month: Spreads) -> Iterator[Hits]:
     for name, now in month.items():
-        if test := now.against(baseline[name], FAMILY_CHANCE / len(baseline)):
+        if test := now.against(baseline[name]):
             share, usual = now.shares[0], baseline[name].shares[0]
             low, high = sorted((share, usual))
             large = test.psi >= INVESTIGATE_FROM or high >= LARGE_RATIO * low
-            moved = bool(large and test.psi > test.critical_value)
+            moved = bool(large and _chance(baseline[name], now) < FAMILY_CHANCE / len(baseline))
             yield Hits(name=name, share=share, usual_share=usual, has_moved=moved)
+
+
+def _chance(before: Spread, now: Spread) -> float:
+    """Of all the hits splitting so unevenly between the two. A chi-square fails on so few."""
+    from scipy.special import bdtr
+
+    earlier, later = (round(each.shares[0] * each.size) for each in (before, now))
+    hits, part = earlier + later, now.size / (before.size + now.size)
+    return 2 * float(min(bdtr(later, hits, part), bdtr(earlier, hits, 1 - part)))
 
 
 def hit_alerts(kind: Literal["rule", "exclusion"], found: Sequence[Hits]) -> Iterator[Alert]:

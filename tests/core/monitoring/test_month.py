@@ -12,7 +12,12 @@ from scorewright.core.monitoring.alerts import verdict_of
 from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.feeds import Feed, Slice, missing_days, shortfall
-from scorewright.core.monitoring.hits import rule_spreads, usual_exclusions
+from scorewright.core.monitoring.hits import (
+    exclusion_spreads,
+    hits_against,
+    rule_spreads,
+    usual_exclusions,
+)
 from scorewright.core.monitoring.limits import Limits
 from support.monitored import CARD, EARLY, MONTH, baseline, judged, later_rows
 
@@ -142,6 +147,18 @@ def test_a_rule_that_declines_far_more_or_fewer_is_named(one_in, alerted):
     (hits,) = figures.front.rules
     assert (hits.usual_share, hits.share) == pytest.approx((0.02, 1 / one_in), abs=1e-3)
     assert [alert.subject for alert in alerts] == ["R"] * alerted
+
+
+@pytest.mark.parametrize("share", [0.002, 0.012, 0.05, 0.3])
+def test_a_steady_rule_seldom_seems_to_have_moved(share):
+    random = np.random.default_rng(0)
+
+    def drawn(rows):
+        hit = random.binomial(rows, share)
+        return exclusion_spreads({"R": hit}, rows - hit, ["R"])
+
+    moved = [next(hits_against(drawn(5000), drawn(400))).has_moved for _ in range(2000)]
+    assert np.mean(moved) <= 0.01
 
 
 def test_a_one_off_exclusion_is_not_expected_every_month():
