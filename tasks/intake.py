@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -95,25 +96,20 @@ def read_source(
         found = Step(f"Read {name}", type_objects)(request, uuid4().hex)
     else:
         files = find_files(source.path, folder)
-
-        def read(kept: list[str]) -> Intake:
-            # Files chosen by month hold no later rows, and one reading of them serves any span.
-            own = (
-                span.model_copy(update={"first": None})
-                if span and len(kept) == len(files)
-                else None
-            )
-            contents = {label: fingerprint(files[label]) for label in kept}
-            return Step(f"Read {name}", type_files)(
-                request.model_copy(update={"span": own}), contents
-            )
-
-        found = _pruned(files, span, read)
+        found = _pruned(files, span, partial(_read_files, request, files))
     doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
     for column, (message, private) in doubts.items():
         if not unused(column):
             raise InputError(message, private)
     return found
+
+
+def _read_files(request: Request, files: Mapping[str, Path], kept: list[str]) -> Intake:
+    """Files chosen by their month hold no later rows, so one reading of them serves any span."""
+    span = request.span if len(kept) == len(files) else None
+    request = request.model_copy(update={"span": span and span.model_copy(update={"first": None})})
+    contents = {label: fingerprint(files[label]) for label in kept}
+    return Step(f"Read {request.name}", type_files)(request, contents)
 
 
 def _pruned(

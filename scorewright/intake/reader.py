@@ -40,7 +40,8 @@ class Reader:
     `only` limits the typed columns to those and the needed ones. With `keep_empty_rows`, a row
     of bare separators counts as a row. A doubt about a column that is not needed leaves it as
     text, and waits in `doubts` for the caller, who knows whether the column matters.
-    `literals` is the text that the user's SQL compares columns with, by folded name.
+    `literals` is the text that the user's SQL compares columns with, by folded name. Rows after
+    `span` bear on no type or spelling.
     """
 
     def __init__(
