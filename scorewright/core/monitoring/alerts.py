@@ -11,6 +11,8 @@ Verdict = Literal["keep", "watch", "recalibrate", "refit", "rebuild", "fix"]
 SIGNIFICANT = 0.05
 # Where one check makes many tests every month, they share this chance of a false alarm.
 FAMILY_CHANCE = 0.01
+# A feed is called broken only where chance would give so empty a month less often than this.
+BROKEN_CHANCE = 1e-4
 
 
 class Alert(Value):

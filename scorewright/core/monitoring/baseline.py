@@ -10,6 +10,7 @@ from pydantic import Field
 from scorewright.core.card import Card
 from scorewright.core.conditions import Missing, Otherwise
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.monitoring.alerts import BROKEN_CHANCE
 from scorewright.core.monitoring.early import EarlyRates
 from scorewright.core.monitoring.rows import (
     BAD,
@@ -24,7 +25,7 @@ from scorewright.core.monitoring.rows import (
 from scorewright.core.monitoring.separation import Separation
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
-from scorewright.core.weights import effective_size
+from scorewright.core.weights import Floats, effective_size
 
 BANDS = 10
 MOST_SEGMENTS = 20
@@ -113,15 +114,16 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
         needed = "score", "weight", label_column(BAD), bin_column(each.name)
         own = held_out.select(pl.selectors.by_name(needed))
         unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
+        applicants = Spread.over_bins(rows, each.name, len(woe), size)
         bins = Bins(
             name=each.name,
             labels=tuple(b.label for b in each.bins),
             points=tuple(b.points for b in each.bins),
             woe=woe,
             unread=tuple(unread),
-            applicants=Spread.over_bins(rows, each.name, len(woe), size),
+            applicants=applicants,
             separations=tuple(Separation.of(from_score(own, f), each.name, woe) for f in floors),
-            set_by_month=_is_set_by_month(rows, each.name),
+            set_by_month=_is_set_by_month(rows, each.name, applicants.shares),
         )
         if any(bins.applicants.weights):
             characteristics.append(bins)
@@ -142,10 +144,13 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
     )
 
 
-def _is_set_by_month(rows: pl.DataFrame, name: str) -> bool:
+def _is_set_by_month(rows: pl.DataFrame, name: str, shares: Floats) -> bool:
+    """A small month can fall in one common bin by chance, and does not count."""
     code = pl.selectors.by_name(bin_column(name))
-    months = rows.group_by("month").agg(rows=code.count(), alike=code.min() == code.max())
-    return int(months.filter("alike")["rows"].sum()) > OFTEN * int(months["rows"].sum())
+    months = rows.group_by("month").agg(rows=code.count(), low=code.min(), high=code.max())
+    alike = months.filter(pl.col("low") == pl.col("high")).select("rows", "low").rows()
+    striking = sum(count for count, bin_ in alike if shares[bin_] ** count < BROKEN_CHANCE)
+    return bool(striking > OFTEN * int(months["rows"].sum()))
 
 
 def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> Bins:

@@ -8,7 +8,7 @@ import polars as pl
 
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
-from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
+from scorewright.core.monitoring.alerts import BROKEN_CHANCE, FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
 from scorewright.core.monitoring.hits import (
     NEARLY_ALL,
@@ -23,8 +23,6 @@ from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
 MOST_UNLISTED = 10
-# A feed is called broken only where chance would give so empty a month less often than this.
-BROKEN_CHANCE = 1e-4
 MANY_BINS = 4
 
 

@@ -123,6 +123,12 @@ def test_one_value_for_a_whole_month_is_no_fault_if_development_had_that_too():
     assert [alert for alert in alerts if alert.check in ("empty", "csi")] == []
 
 
+def test_small_months_that_are_alike_by_chance_do_not_silence_a_characteristic():
+    rare = (pl.int_range(pl.len()) % 40 == 0).cast(pl.UInt8).alias("bin a")
+    frozen = freeze(CARD, later(300).with_columns(rare), [EARLY], [])
+    assert not any(bins.set_by_month for bins in frozen.characteristics)
+
+
 def test_a_cohort_whose_feed_was_broken_is_left_out_of_the_outcomes_and_named():
     month, rows = date(2023, 8, 1), later()
     stuck = rows.with_columns(
