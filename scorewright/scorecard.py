@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from scorewright.core.bins import Codes
 from scorewright.core.card import Card
 from scorewright.core.errors import InputError
-from scorewright.core.outputs import outputs, ready_to_score
+from scorewright.core.outputs import outputs, respelled, with_outages
 from scorewright.frames import as_polars
 from scorewright.settings.places import address_of, is_remote, local_path
 from scorewright.storage.bucket import fetch
@@ -51,5 +51,5 @@ class Scorecard(Card):
         `reasons` adds `reason_1` to `reason_4`, and `points` a `points_<name>` a characteristic.
         For a table in which a data source is down, score with `card.given(down=[name])`.
         """
-        table = ready_to_score(self, as_polars(frame, self.inputs))
+        table = with_outages(self, respelled(self, as_polars(frame, self.inputs)))
         return outputs(self, table, self.place(table), reasons=reasons, points=points)

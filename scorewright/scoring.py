@@ -14,7 +14,7 @@ from scorewright.core.conditions import Range
 from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
 from scorewright.core.features import folded
-from scorewright.core.outputs import outputs, ready_to_score
+from scorewright.core.outputs import outputs, with_outages
 from scorewright.core.predicates import Constant
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
@@ -126,7 +126,7 @@ class _Scorer:
         self.rows = 0
         self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
-            table = ready_to_score(self._card, batch.typed)
+            table = with_outages(self._card, batch.typed)
             placed = self._card.place(table)
             added = self._added(table, placed).cast({pl.Enum: pl.String})
             self.rows += added.height

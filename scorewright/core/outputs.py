@@ -37,9 +37,8 @@ def outputs(
     return added
 
 
-def ready_to_score(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
-    """A user's table may spell text its own way, and lack the columns of a source that is down."""
-    frame = _respelled(card, frame)
+def with_outages(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """A user's table, ready to score: it may lack the columns of a source that is down."""
     down = [source for source in card.sources if source.state == "down"]
     absent = {name for source in down for name in source.reads} - set(frame.columns)
     frame = frame.with_columns(pl.lit(None).alias(name) for name in sorted(absent))
@@ -48,8 +47,8 @@ def ready_to_score(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def _respelled(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
-    """The text that conditions read. Bins find their own categories."""
+def respelled(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """The text that conditions read, as a file's reader would give it. Bins find their own."""
     read = {*named_constants(card), *(name for source in card.sources for name in source.columns)}
     if not read:
         return frame

@@ -49,7 +49,9 @@ class Conditions:
     """Text is also read trimmed and in lower case, through the fields of `derived`."""
 
     def __init__(self, card: Card) -> None:
-        self._named, self._taken = named_categories(card), set(card.inputs)
+        self._named, inputs, self._mark = named_categories(card), card.inputs, ":"
+        while any(self._mark in name for name in inputs):
+            self._mark += ":"
         self._text = [name for name, kind in card.columns.items() if kind != "number"]
 
     def derived(self) -> Iterator[Element]:
@@ -121,10 +123,7 @@ class Conditions:
         return _joined("or", tests)
 
     def _fields(self, name: str) -> tuple[str, str, str]:
-        mark = ":"
-        while any(mark in taken for taken in self._taken):
-            mark += ":"
-        return name, f"trimmed{mark}{name}", f"lowered{mark}{name}"
+        return name, f"trimmed{self._mark}{name}", f"lowered{self._mark}{name}"
 
 
 def _equal(field: str, value: Constant, negated: bool) -> Element:

@@ -40,7 +40,8 @@ _MEASURES = {
     "slope_ratio": ("Slope ratio", ".2f"),
     "early_ratio": ("Early delinquency over expected", ".2f"),
 }
-_FRONT, _BACK = list(_MEASURES)[:9], list(_MEASURES)[9:]
+_FIRST_BACK = list(_MEASURES).index("gini")
+_FRONT, _BACK = list(_MEASURES)[:_FIRST_BACK], list(_MEASURES)[_FIRST_BACK:]
 _BESIDE = {"psi_critical": ("psi", "By chance, up to")}
 _BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
 _GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}
