@@ -13,9 +13,9 @@ from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import Range
 from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
 from scorewright.core.outputs import outputs, with_outages
 from scorewright.core.predicates import Constant
+from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
@@ -145,12 +145,12 @@ class _Scorer:
 
 def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
     """Excel and SQL ignore case, so `Score` makes way for `score` too."""
-    new, renamed = set(map(folded, added)), {}
-    taken = new | set(map(folded, own))
+    new, renamed = set(map(name_key, added)), {}
+    taken = new | set(map(name_key, own))
     for name in own:
-        if folded(name) in new:
+        if name_key(name) in new:
             free = name
-            while folded(free) in taken:
+            while name_key(free) in taken:
                 free = f"input_{free}"
             renamed[name] = free
     return renamed

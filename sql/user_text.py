@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.sql.database import Database
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def tests_for(text: str, column: str, values: Iterable[float | str]) -> bool:
     spelled = [
         side.name if side.is_string else side.sql()
         for name, side in _comparisons(text)
-        if name == folded(column)
+        if name == name_key(column)
     ]
     return bool(matching(spelled, list(values)))
 
@@ -144,7 +144,7 @@ def compared_words(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
 def columns_named(texts: Iterable[str]) -> set[str]:
     """Folded, every name in these expressions or queries that may be a column."""
     trees = [tree for text in texts for tree in _trees(text)]
-    return {folded(node.name) for tree in trees for node in tree.walk() if node.key == "column"}
+    return {name_key(node.name) for tree in trees for node in tree.walk() if node.key == "column"}
 
 
 def _trees(text: str) -> list["exp.Expr"]:
@@ -169,4 +169,4 @@ def _comparisons(text: str) -> Iterator[tuple[str, "exp.Expr"]]:
             parts = list(test.iter_expressions())
         sides = [part.unnest() for part in parts if part]
         for column in (side for side in sides if isinstance(side, exp.Column)):
-            yield from ((folded(column.name), side) for side in sides if side is not column)
+            yield from ((name_key(column.name), side) for side in sides if side is not column)

@@ -6,17 +6,18 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import folded, matching
+from scorewright.core.features import matching
+from scorewright.core.text import name_key
 from scorewright.storage.table import Table
 from scorewright.tasks.step import step
 
 
 def spelled_as(applications: Table, names: Sequence[str], settled: Collection[str]) -> Table:
     """With each column that `names` mention spelled as they first do, unless it is `settled`."""
-    first = {folded(name): name for name in reversed(names)}
+    first = {name_key(name): name for name in reversed(names)}
     kept = {*names, *settled}
     own = [column for column in applications.dtypes if column not in kept]
-    changes = {column: first[folded(column)] for column in own if folded(column) in first}
+    changes = {column: first[name_key(column)] for column in own if name_key(column) in first}
     return rename_columns(applications, changes) if changes else applications
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from scorewright.core.candidates import Rows, reason_to_withhold
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.core.threads import map_in_threads
 from scorewright.core.value import Value
 from scorewright.storage.table import Table
@@ -30,8 +30,8 @@ def choose_candidates(
     out: Path, sample: Table, features: Table, names: Sequence[str], exempt: Sequence[str]
 ) -> Candidates:
     """Judge each of `names` on the development period. The user has vouched for `exempt`."""
-    rows, vouched = _rows(sample), set(map(folded, exempt))
-    judged = [name for name in names if folded(name) not in vouched]
+    rows, vouched = _rows(sample), set(map(name_key, exempt))
+    judged = [name for name in names if name_key(name) not in vouched]
     withheld: dict[str, str] = {}
     width = max(_CELLS_AT_ONCE // max(features.rows, 1), 1)
     for start in range(0, len(judged), width):

@@ -17,9 +17,9 @@ from scorewright.core.features import (
     Specials,
     SqlFile,
     Timeline,
-    folded,
     matching,
 )
+from scorewright.core.text import name_key
 from scorewright.settings.features import Features, History
 from scorewright.sql.database import Database
 from scorewright.sql.text import query
@@ -62,10 +62,10 @@ class _Draft:
     ) -> None:
         self.settings, self.columns = features, columns
         self.histories = {history.name: history for history in histories}
-        if len({"application", *map(folded, self.histories)}) <= len(histories):
+        if len({"application", *map(name_key, self.histories)}) <= len(histories):
             raise InputError("Each [[history]] needs a name of its own, other than 'application'.")
         self.history_columns = [c for h in histories for c in (*h.columns, *h.details)]
-        self.protected = set(map(folded, features.protected))
+        self.protected = set(map(name_key, features.protected))
         self.barred = _among((*roles, *features.protected), columns)
         self.files: dict[str, SqlFile] = {}
         self.defined: dict[str, Definition] = {
@@ -73,7 +73,7 @@ class _Draft:
             for column in columns
             if column not in self.barred
         }
-        self._taken = {OBSERVED_ON, *map(folded, columns)}
+        self._taken = {OBSERVED_ON, *map(name_key, columns)}
 
     def add_maps(self) -> None:
         for name, numbers in self.settings.maps.items():
@@ -91,7 +91,7 @@ class _Draft:
     def add_aggregates(self) -> None:
         for history in self.histories.values():
             for each in _aggregates(history):
-                if folded(each.column or "") not in self.protected:
+                if name_key(each.column or "") not in self.protected:
                     self._add(each)
 
     def add_file(self, db: Database, file: str, folder: Path) -> None:
@@ -119,7 +119,7 @@ class _Draft:
     def add_expression(self, db: Database, name: str, sql: str) -> None:
         title = f"The SQL of feature '{name}'"
         names = parse_expression(db, sql, title).names
-        self._refuse_barred(title, [each for each in names if folded(each) != OBSERVED_ON])
+        self._refuse_barred(title, [each for each in names if name_key(each) != OBSERVED_ON])
         found = _resolve(title, names, [*self.defined, OBSERVED_ON], "column or earlier feature")
         parents = tuple(each for each in found if each in self.defined)
         specials = _specials_of(parents, self.settings.specials)
@@ -160,17 +160,17 @@ class _Draft:
         return everything.only(names)
 
     def _candidates(self) -> list[str]:
-        left_out = self.protected | set(map(folded, self.settings.ignore))
+        left_out = self.protected | set(map(name_key, self.settings.ignore))
         derived = [
             each.name
             for each in self.defined.values()
             if not isinstance(each, Column)
-            and not (isinstance(each, Aggregate) and folded(each.column or "") in left_out)
+            and not (isinstance(each, Aggregate) and name_key(each.column or "") in left_out)
         ]
         if self.settings.use is None:
             plain = [c for c in self.columns if c in self.defined]
             names = [c for c in plain if not matching(c, self.settings.maps)] + derived
-            return [name for name in names if folded(name) not in left_out]
+            return [name for name in names if name_key(name) not in left_out]
         used = self._allowed("use", self.settings.use, [*self.columns, *self.defined])
         for name in _among(self.settings.ignore, used):
             raise InputError(f"[features] lists '{name}' in both use and ignore.")
@@ -178,15 +178,15 @@ class _Draft:
             return used
         mapped = _among(self.settings.maps, used)
         return [
-            name for name in used + derived if folded(name) not in left_out and name not in mapped
+            name for name in used + derived if name_key(name) not in left_out and name not in mapped
         ]
 
     def _add(self, definition: Definition) -> None:
-        if folded(definition.name) in self._taken:
+        if name_key(definition.name) in self._taken:
             raise InputError(
                 f"Two features, or a feature and a column, are called '{definition.name}'."
             )
-        self._taken.add(folded(definition.name))
+        self._taken.add(name_key(definition.name))
         self.defined[definition.name] = definition
 
     def _allowed(self, setting: str, names: Iterable[str], known: Sequence[str]) -> list[str]:
@@ -196,7 +196,7 @@ class _Draft:
 
     def _refuse_barred(self, title: str, names: Iterable[str]) -> None:
         for name in names:
-            if folded(name) in self.protected:
+            if name_key(name) in self.protected:
                 raise InputError(f"{title} names '{name}', which is protected: never in the card.")
             if matching(name, self.barred):
                 raise InputError(
@@ -217,8 +217,8 @@ def _resolve(title: str, names: Iterable[str], known: Sequence[str], noun: str) 
 
 def _among(names: Iterable[str], known: Iterable[str]) -> tuple[str, ...]:
     """Those of `known` that `names` mention."""
-    mentioned = set(map(folded, names))
-    return tuple(name for name in known if folded(name) in mentioned)
+    mentioned = set(map(name_key, names))
+    return tuple(name for name in known if name_key(name) in mentioned)
 
 
 def _specials_of(names: Collection[str], specials: Specials) -> Specials:

@@ -11,7 +11,7 @@ from uuid import uuid4
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files, open_files
@@ -133,12 +133,12 @@ def unused_by(project: Project) -> Callable[[str], bool]:
         exclude_defaults=True,
         exclude={"applications": True, "features": {"ignore", "descriptions"}},
     )
-    mentions = folded(" ".join([*_texts(others), *feature_sql(project)]))
-    ignored = set(map(folded, features.ignore))
+    mentions = name_key(" ".join([*_texts(others), *feature_sql(project)]))
+    ignored = set(map(name_key, features.ignore))
 
     def unused(column: str) -> bool:
-        left_out = features.use is not None or folded(column) in ignored
-        return left_out and not re.search(rf"(?<!\w){re.escape(folded(column))}(?!\w)", mentions)
+        left_out = features.use is not None or name_key(column) in ignored
+        return left_out and not re.search(rf"(?<!\w){re.escape(name_key(column))}(?!\w)", mentions)
 
     return unused
 
@@ -179,7 +179,7 @@ def type_objects(out: Path, request: Request, nonce: str) -> Intake:
 def type_result(out: Path, request: Request, nonce: str) -> Intake:
     """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
     source, folder, span = request.source, request.folder, request.span
-    keys = {folded(column) for column, need in request.needs.items() if need.reading == "key"}
+    keys = {name_key(column) for column, need in request.needs.items() if need.reading == "key"}
     with TemporaryDirectory(dir=out) as scratch:
         opened = open_result(source, request.label, folder, keys, span, Path(scratch))
         return _typed(out, request, *opened)

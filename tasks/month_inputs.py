@@ -9,7 +9,7 @@ from pathlib import Path
 from scorewright.core import codes
 from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
-from scorewright.core.features import Expression, FileColumn, folded, matching, require_column
+from scorewright.core.features import Expression, FileColumn, matching, require_column
 from scorewright.core.monitoring.alerts import Alert
 from scorewright.core.monitoring.feeds import (
     LEAST_OF_A_HISTORY,
@@ -23,6 +23,7 @@ from scorewright.core.monitoring.month import Terms
 from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import add_months, format_month
 from scorewright.core.predicates import columns_read
+from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.span import Span
 from scorewright.scoring import card_needs
@@ -206,7 +207,7 @@ def _signs(watched: Watched, name: str, inputs: Inputs) -> Signs:
     supplied = features.only(name for source in card.sources for name in source.reads)
     unwatched = set(features.only([*derived, *ruled]).application_columns)
     unwatched -= set(supplied.application_columns)
-    filled = tuple(c for c in inputs[name].dtypes if c in unwatched or folded(c) in excluding)
+    filled = tuple(c for c in inputs[name].dtypes if c in unwatched or name_key(c) in excluding)
     if not watched.outcomes:
         return Signs(filled=filled)  # A month may be scored before it is decided.
     roles = settings.applications

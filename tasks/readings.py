@@ -11,7 +11,8 @@ import polars as pl
 
 from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.features import FeatureSet, folded
+from scorewright.core.features import FeatureSet
+from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.settings.project import Settings
@@ -34,8 +35,8 @@ def readings_of(tables: Mapping[str, Table], settings: Settings, features: Featu
     sources = {"applications": settings.applications} | {h.name: h for h in settings.history}
     found = {}
     for name, source in sources.items():
-        free = named - set(map(folded, (*source.readings(), *source.text)))
-        if columns := [column for column in tables[name].dtypes if folded(column) in free]:
+        free = named - set(map(name_key, (*source.readings(), *source.text)))
+        if columns := [column for column in tables[name].dtypes if name_key(column) in free]:
             found[name] = note_readings(tables[name], columns)
     return found
 
@@ -64,16 +65,16 @@ def needs_of(
     readings: Readings, exclusions: Iterable[str], features: FeatureSet, card: Mapping[str, Need]
 ) -> dict[str, dict[str, Need]]:
     """By table, for the columns that are still read. `card` is for those of the applications."""
-    used = {name: set(map(folded, features.history_columns(name))) for name in features.histories}
+    used = {name: set(map(name_key, features.history_columns(name))) for name in features.histories}
     used["applications"] = columns_named(exclusions) | set(
-        map(folded, features.application_columns)
+        map(name_key, features.application_columns)
     )
     needs = {"applications": dict(card)}
     for table in readings.keys() & used.keys():
         own = needs.setdefault(table, {})
         for column, read in readings[table].items():
             held = own.get(column, Need())
-            if folded(column) in used[table] and not held.reading == read.reading == "number":
+            if name_key(column) in used[table] and not held.reading == read.reading == "number":
                 listed = (*held.listed, *read.spellings) if read.reading == "category" else ()
                 own[column] = Need(read.reading, tuple(dict.fromkeys(listed)))
     return needs

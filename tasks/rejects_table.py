@@ -9,7 +9,8 @@ import polars as pl
 from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.categories import Categories
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded, matching
+from scorewright.core.features import matching
+from scorewright.core.text import name_key
 from scorewright.intake.span import Span
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
@@ -86,14 +87,14 @@ def append_rejects(
     shared = {own[name] for name in kept}
     empty = shared.intersection(known).difference(_filled(applications))
     added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
-    as_written = set(map(folded, (*roles.readings(), *roles.text)))
+    as_written = set(map(name_key, (*roles.readings(), *roles.text)))
     text = [name for name in kept if rejects.dtypes[name] == known.get(own[name]) == pl.String]
     added = added.with_columns(
         pl.selectors.by_name(own[name]).replace(
             _respellings(_distinct(rejects, name), _distinct(applications, own[name]))
         )
         for name in text
-        if folded(name) not in as_written
+        if name_key(name) not in as_written
     )
     added = added.with_columns(pl.col(ROW) + applications.rows, pl.lit(True).alias(LISTED))
     if roles.weight and roles.weight not in shared:

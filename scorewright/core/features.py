@@ -1,6 +1,5 @@
 """What each feature is: enough to compute it again without the project file."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, Self
 
@@ -12,6 +11,7 @@ from scorewright.core.columns import Kind
 from scorewright.core.conditions import Condition
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.months import Month
+from scorewright.core.text import name_key
 from scorewright.core.value import Value
 
 Specials = dict[str, tuple[float | str, ...]]
@@ -177,13 +177,9 @@ def notes_on(subject: str, counts: dict[str, int]) -> list[Note]:
     return [Note(subject=subject, finding=text, count=n) for text, n in counts.items() if n]
 
 
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
-
-
 def matching(name: str, known: Iterable[str]) -> str | None:
     """The spelling of `name` in `known`, apart from case and surrounding spaces."""
-    matches = [option for option in known if folded(option) == folded(name)]
+    matches = [option for option in known if name_key(option) == name_key(name)]
     return name if name in matches else next(iter(matches), None)
 
 

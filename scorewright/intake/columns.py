@@ -8,7 +8,7 @@ import polars as pl
 from scorewright.core.categories import likeness
 from scorewright.core.columns import is_read_as_written
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.intake.cells import Need
 from scorewright.intake.part import Part
 
@@ -60,20 +60,20 @@ class Column:
 def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, Column]:
     """By folded name, in the files' order. A needed column takes the spelling of `needs`."""
     for part in parts:
-        held = set(map(folded, part.schema))
+        held = set(map(name_key, part.schema))
         for name in needs:
-            if folded(name) not in held:
+            if name_key(name) not in held:
                 raise InputError(
                     f"{part.label} has no column '{name}'.{suggestion(name, part.schema)}"
                 )
     spelled: dict[str, str] = {}
     for name in needs:
-        if (other := spelled.setdefault(folded(name), name)) != name:
+        if (other := spelled.setdefault(name_key(name), name)) != name:
             raise InputError(f"The settings name one column both '{other}' and '{name}'.")
     found: dict[str, list[tuple[Part, str]]] = {}
     for part in parts:
         for name in part.schema:
-            found.setdefault(folded(name), []).append((part, name))
+            found.setdefault(name_key(name), []).append((part, name))
     columns = {}
     for key, places in found.items():
         name = spelled.get(key, places[0][1])

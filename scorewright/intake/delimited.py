@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, batch_rows, column_names, find_header
 from scorewright.settings.sources import FileFormat
 
@@ -141,7 +141,9 @@ class _Body:
         """None unless each line is one row with all its fields, which Polars does not insist on."""
         if len(self.names) == 1 or not self.separator.isascii():
             return None
-        schema = {name: pl.Float64 if folded(name) in floats else pl.String for name in self.names}
+        schema = {
+            name: pl.Float64 if name_key(name) in floats else pl.String for name in self.names
+        }
         # Without a last line end, Polars lets a spare separator through.
         block = block.rstrip(b"\r\n") + b"\n"
         try:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.intake.delimited import open_delimited
 from scorewright.intake.part import Part, batch_rows, column_names
 from scorewright.intake.sas import open_sas
@@ -102,12 +102,12 @@ def open_parquet(path: Path, label: str) -> Part:
 
 def _with_hive_keys(part: Part) -> Part:
     """Folders named `key=value` become columns, unless the file holds that column itself."""
-    held = set(map(folded, part.schema))
+    held = set(map(name_key, part.schema))
     pairs = (name.partition("=") for name in Path(part.label).parent.parts)
     keys = {
         unquote(key): None if value == _HIVE_NULL else unquote(value)
         for key, equals, value in pairs
-        if key and equals and folded(unquote(key)) not in held
+        if key and equals and name_key(unquote(key)) not in held
     }
     columns = [pl.lit(value, pl.String).alias(key) for key, value in keys.items()]
     return replace(

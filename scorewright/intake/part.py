@@ -7,7 +7,7 @@ import polars as pl
 
 from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000
@@ -72,7 +72,7 @@ def column_names(header: Sequence[str | None], label: str) -> list[str]:
     names = [(cell or "").strip() or unnamed(index) for index, cell in enumerate(header)]
     seen: dict[str, int] = {}
     for position, name in enumerate(names, 1):
-        if (first := seen.setdefault(folded(name), position)) != position:
+        if (first := seen.setdefault(name_key(name), position)) != position:
             raise InputError(
                 f"{label}: columns {first} and {position} have the same name, apart from case. "
                 "Rename one, or set header_line if the names stand on another line.",

@@ -15,8 +15,9 @@ from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded, matching
+from scorewright.core.features import matching
 from scorewright.core.months import add_months
+from scorewright.core.text import name_key
 from scorewright.intake.extras import extra
 from scorewright.intake.part import column_names
 from scorewright.intake.span import Span
@@ -94,7 +95,7 @@ def _types(cursor: "Cursor", query: str, label: str) -> dict[str, str]:
 
 
 def _converted(name: str, kind: str, keys: Container[str]) -> str:
-    is_numeric_key = kind == "numeric" and folded(name) in keys
+    is_numeric_key = kind == "numeric" and name_key(name) in keys
     conversion = _NUMERIC_KEY if is_numeric_key else _CONVERSIONS.get(kind, "{0}::text")
     return f"{conversion.format(quote(name))} as {quote(name)}"
 

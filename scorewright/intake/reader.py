@@ -10,7 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.intake.cells import Cells, Need
 from scorewright.intake.columns import Column, all_columns, as_text
 from scorewright.intake.evidence import Evidence
@@ -57,19 +57,19 @@ class Reader:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
         wanted = dict.fromkeys(only or (), Need()) | dict(needs)
         self._needed = set(wanted)
-        spelled = {folded(name): name for name in wanted}
-        forced = {spelled.get(folded(name), name): Need("text") for name in form.text}
+        spelled = {name_key(name): name for name in wanted}
+        forced = {spelled.get(name_key(name), name): Need("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
             if wanted[name].reading in ("any", "key", "code", "category"):
                 wanted[name] = Need("text", wanted[name].listed)
         self._columns = all_columns(parts, forced | wanted)
         for key, words in (literals or {}).items():
-            if key in self._columns and key not in map(folded, form.text):
+            if key in self._columns and key not in map(name_key, form.text):
                 self._columns[key] = self._columns[key].spelled_as(words)
         self._drop_unnamed_columns()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         self._horizon = span and Horizon(
-            self._columns[folded(span.column)], span.last, self._typed, form
+            self._columns[name_key(span.column)], span.last, self._typed, form
         )
         self._plans: dict[str, Plan] = {}
         self.evidence: dict[str, Evidence] = {}
@@ -113,8 +113,8 @@ class Reader:
         """What `read` skipped or changed, counted."""
         notes = []
         for part in self._parts:
-            held = set(map(folded, part.schema))
-            absent = [f"'{c.name}'" for c in self._typed if folded(c.name) not in held]
+            held = set(map(name_key, part.schema))
+            absent = [f"'{c.name}'" for c in self._typed if name_key(c.name) not in held]
             if part.title_rows:
                 notes.append(f"{part.label}: skipped {part.title_rows} row(s) above the header.")
             if empty := self._empty_rows[part.label]:
@@ -162,7 +162,7 @@ class Reader:
                     for c in self._typed
                 }
                 if not keep_text:
-                    floats.update(folded(c.name) for c in parsed if self._is_settled_float(c))
+                    floats.update(name_key(c.name) for c in parsed if self._is_settled_float(c))
                 rows += raw.height
                 yield Batch(self._as_held(raw), pl.DataFrame(typed))
         if not rows:
@@ -211,7 +211,7 @@ class Reader:
 
     def _aligned(self, frame: pl.DataFrame, part: Part, place: Place) -> pl.DataFrame:
         """With the source's names and stored types, whatever this file's are."""
-        held = {folded(values.name): values for values in frame}
+        held = {name_key(values.name): values for values in frame}
         for key in sorted(held.keys() - self._columns.keys()):
             if (filled := held[key].cast(pl.String).str.strip_chars() != "").any():
                 raise InputError(

@@ -11,7 +11,7 @@ import fastexcel
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import folded
+from scorewright.core.text import name_key
 from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, column_names, find_header
 from scorewright.intake.spellings import EXACT_UP_TO
 from scorewright.settings.sources import FileFormat
@@ -81,7 +81,7 @@ def _as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
 
 def _named(book: fastexcel.ExcelReader, sheet: str, label: str) -> tuple[str, pl.DataFrame]:
     for name in book.sheet_names:
-        if folded(name) == folded(sheet):
+        if name_key(name) == name_key(sheet):
             return name, _as_text(book, name)
     raise InputError(f"{label} has no sheet '{sheet}'.{suggestion(sheet, book.sheet_names)}")
 

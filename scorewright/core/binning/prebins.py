@@ -23,8 +23,8 @@ from scorewright.core.columns import (
 )
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import folded
 from scorewright.core.options import BinningOptions, CardOptions, Overrides
+from scorewright.core.text import name_key
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_weights
 
@@ -234,7 +234,7 @@ def _holds_numbers(text: pl.Series, conditions: Sequence[Condition]) -> bool:
 
 def _as_spelled(level: str, spellings: Sequence[str]) -> list[str]:
     """The data's own spellings of a listed category, which may differ in case or spaces."""
-    near = [each for each in spellings if folded(each) == folded(level)]
+    near = [each for each in spellings if name_key(each) == name_key(level)]
     return [level] if level in near or not near else near
 
 
