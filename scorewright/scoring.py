@@ -2,22 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from scorewright.core.card import Card
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.conditions import Range
-from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
 from scorewright.core.outputs import outputs, with_outages
-from scorewright.core.predicates import Constant
 from scorewright.core.text import name_key
 from scorewright.core.value import Value
-from scorewright.intake.cells import Need
+from scorewright.intake.card_inputs import card_needs
 from scorewright.intake.files import find_files, open_files
 from scorewright.intake.output import write_delimited, writer_for
 from scorewright.intake.reader import Batch, Reader
@@ -27,7 +22,6 @@ from scorewright.storage.files import whole
 # What a number gives back unchanged: no leading zero, and no more digits than a double holds.
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 _DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
-_LARGEST_FRACTION = 2
 
 
 class Scored(Value):
@@ -75,40 +69,6 @@ def check_target(out: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{out} is a folder. Give --out the name of a file.")
     if out.exists() and any(map(out.samefile, inputs)):
         raise InputError(f"{out} is an input, and is never overwritten. Choose another --out.")
-
-
-def card_needs(card: Card) -> dict[str, Need]:
-    """How each column that the card reads must be read."""
-    needs: dict[str, Need] = {}
-    for each in (each for part in card.parts.values() for each in part.characteristics):
-        needs.setdefault(each.name, _need(each))
-    for name, constants in named_constants(card).items():
-        needs.setdefault(name, _segment_need(constants))
-    unread = {name for source in card.sources if source.state == "down" for name in source.columns}
-    listed = named_categories(card)
-    return {
-        name: replace(need, listed=tuple(listed[name]))
-        for name, need in needs.items()
-        if name not in unread
-    }
-
-
-def _segment_need(constants: list[Constant]) -> Need:
-    if not constants or isinstance(constants[0], str):
-        return Need("category")
-    if isinstance(constants[0], bool):
-        return Need("flag")
-    return Need(
-        "number", may_be_fraction=all(abs(float(c)) <= _LARGEST_FRACTION for c in constants)
-    )
-
-
-def _need(characteristic: Characteristic) -> Need:
-    conditions = characteristic.conditions
-    if characteristic.kind == "category":
-        return Need("category")
-    cuts = [abs(c.low) for c in conditions if isinstance(c, Range) and c.low is not None]
-    return Need("number", may_be_fraction=bool(cuts) and max(cuts) <= _LARGEST_FRACTION)
 
 
 class _Scorer:

@@ -25,8 +25,8 @@ from scorewright.core.months import add_months, format_month
 from scorewright.core.predicates import columns_read
 from scorewright.core.text import name_key
 from scorewright.core.value import Value
+from scorewright.intake.card_inputs import card_needs
 from scorewright.intake.span import Span
-from scorewright.scoring import card_needs
 from scorewright.settings.features import History
 from scorewright.settings.tables import Codes, RoleSource
 from scorewright.sql.database import Database
