@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from polars.exceptions import PanicException
 
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.storage.faults import lack_of_room
 
 _ELSEWHERE = "To see the values, run without dask_scheduler."
@@ -26,7 +26,9 @@ class RedactedError(Exception):
         """Only the safe text leaves the process. Bad input and a full disk stay what they are."""
         original = self.original
         if isinstance(original, InputError):
-            return RedactedError, (InputError(str(self), _ELSEWHERE if original.private else ""),)
+            unopened = isinstance(original, SourceUnavailableError)
+            kind = SourceUnavailableError if unopened else InputError
+            return RedactedError, (kind(str(self), _ELSEWHERE if original.private else ""),)
         if code := lack_of_room(original):
             return RedactedError, (OSError(code, os.strerror(code)),)
         return RuntimeError, (str(self),)

@@ -25,6 +25,7 @@ from weakref import WeakValueDictionary
 import duckdb
 from pydantic import TypeAdapter
 
+from scorewright.core.errors import SourceUnavailableError
 from scorewright.storage.faults import in_use, room_reported
 from scorewright.storage.runs import StepTiming
 from scorewright.storage.steps import StepStore, key_of
@@ -161,6 +162,8 @@ def _call(work: Callable[[], Result]) -> Result:
 def _may_pass(error: object) -> bool:
     """Faults of the disk or the network may pass. Bad input and our own bugs never do."""
     original = error.original if isinstance(error, RedactedError) else error
+    if isinstance(original, SourceUnavailableError):
+        return original.may_pass
     lasting = FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError
     return isinstance(original, OSError | duckdb.IOException) and not isinstance(original, lasting)
 

@@ -1,4 +1,4 @@
-"""The one error that means "mend the input", as opposed to a fault of ours or of the machine."""
+"""The errors that mean "mend the input", as opposed to a fault of ours or of the machine."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -14,6 +14,17 @@ class InputError(ValueError):
     def __init__(self, message: str, private: str = "") -> None:
         super().__init__(message)
         self.private = private
+
+
+class SourceUnavailableError(InputError):
+    """A source cannot be opened or read to its end, which says nothing about the data in it.
+
+    With `may_pass`, as for a server that is away, the step is tried again before the run stops.
+    """
+
+    def __init__(self, message: str, private: str = "", may_pass: bool = False) -> None:
+        super().__init__(message, private)
+        self.may_pass = may_pass
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

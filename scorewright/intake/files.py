@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from scorewright.core.errors import InputError, suggestion
+from scorewright.core.errors import InputError, SourceUnavailableError, suggestion
 from scorewright.core.text import name_key
 from scorewright.intake.delimited import open_delimited
 from scorewright.intake.part import Part, batch_rows, column_names
@@ -24,7 +24,18 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 def find_files(pattern: str, folder: Path) -> dict[str, Path]:
     """The files of a path, glob or folder in name order, each under its label for messages."""
-    pattern = str(Path(pattern).expanduser())
+    try:
+        files = _matching_files(str(Path(pattern).expanduser()), folder)
+        for file in files.values():
+            file.open("rb").close()
+    except OSError as error:
+        raise SourceUnavailableError(
+            f"{error.filename or pattern} cannot be opened: {error.strerror}."
+        ) from None
+    return files
+
+
+def _matching_files(pattern: str, folder: Path) -> dict[str, Path]:
     if (folder / pattern).is_file():
         return {pattern: folder / pattern}
     if (folder / pattern).exists():
@@ -37,7 +48,7 @@ def find_files(pattern: str, folder: Path) -> dict[str, Path]:
     if not labels:
         near = (path.name for path in (folder / pattern).parent.glob("*"))
         hint = "" if roots else suggestion(Path(pattern).name, near)
-        raise InputError(f"No file found at {pattern} (looked from {folder}).{hint}")
+        raise SourceUnavailableError(f"No file found at {pattern} (looked from {folder}).{hint}")
     return {label: folder / label for label in labels}
 
 

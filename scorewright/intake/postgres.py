@@ -14,7 +14,7 @@ from pyarrow import ArrowException
 from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.core.features import matching
 from scorewright.core.months import add_months
 from scorewright.core.text import name_key
@@ -46,7 +46,7 @@ _REFUSED = (
     "authentication|password|does not exist|pg_hba|not permitted|permission denied|invalid|URI"
     "|certificate|does not support SSL"
 )
-_PASSING_STATES = ("08", "40", "53", "57P", "58")
+_PASSING_STATES = ("08", "40", "53", "55", "57", "58")
 
 
 def fetch(source: Source, label: str, keys: Container[str], span: Span | None, path: Path) -> None:
@@ -139,8 +139,9 @@ def _cursor(source: Source, label: str) -> Iterator["Cursor"]:
         cause = str(error).rpartition("Failed to connect: ")[2].strip()
         cause = re.sub(r"password=[^&]*", "password=***", cause)  # A malformed URL is quoted.
         if re.search(_REFUSED, cause):
-            raise InputError(f"{label}: the connection is refused. {cause}") from None
-        raise ConnectionError(f"{label}: the server cannot be reached. {cause}") from None
+            raise SourceUnavailableError(f"{label}: the connection is refused. {cause}") from None
+        away = f"{label}: the server cannot be reached. {cause}"
+        raise SourceUnavailableError(away, may_pass=True) from None
     try:
         with connection, connection.cursor() as cursor:
             cursor.execute("set transaction read only")
@@ -155,7 +156,9 @@ def _password(source: Source) -> str:
     """Empty if the settings name none: libpq then tries PGPASSWORD and its password file."""
     if variable := source.password_env:
         if variable not in os.environ:
-            raise InputError("The environment variable that password_env names is not set.")
+            raise SourceUnavailableError(
+                "The environment variable that password_env names is not set."
+            )
         return os.environ[variable]
     if not source.password_secret:
         return ""
@@ -165,7 +168,7 @@ def _password(source: Source) -> str:
         secret: Any = Secret.load(source.password_secret)
         return str(secret.get())
     except ValueError:
-        raise InputError(
+        raise SourceUnavailableError(
             "The Prefect server has no Secret block of the name that password_secret gives."
         ) from None
 
@@ -181,8 +184,8 @@ def _failure(error: Exception, label: str) -> Exception:
     state, text = getattr(error, "sqlstate", None) or "", str(error)
     cause = re.search(r"ERROR: +(.*)", text)
     if state.startswith(_PASSING_STATES) or not cause or "conflict with recovery" in text:
-        return ConnectionError(f"{label}: the server broke off.")
+        return SourceUnavailableError(f"{label}: the server broke off.", may_pass=True)
     if state.startswith(("42", "25", "0A", "3F")):
-        return InputError(f"{label} failed: {cause[1]}.")
+        return SourceUnavailableError(f"{label} failed: {cause[1]}.")
     # Other errors may quote the cell that they met.
     return InputError(f"{label} failed as it ran.", private=cause[1])

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.intake.files import DELIMITED, PARQUET
 from scorewright.intake.part import column_names
 from scorewright.sql.database import Database
@@ -58,9 +58,11 @@ def _unnumbered(name: str) -> str | None:
 
 
 def _failure(error: duckdb.Error, label: str) -> InputError:
-    of_the_query = duckdb.BinderException | duckdb.CatalogException | duckdb.IOException
-    if isinstance(error, of_the_query):
-        return InputError(f"{label} failed. {str(error).partition('LINE ')[0].strip()}")
+    message = f"{label} failed. {str(error).partition('LINE ')[0].strip()}"
+    if isinstance(error, duckdb.IOException | duckdb.CatalogException):
+        return SourceUnavailableError(message)
+    if isinstance(error, duckdb.BinderException):
+        return InputError(message)
     # Other errors quote the cell that they met.
     return InputError(f"{label} failed on its data ({type(error).__name__}).", private=str(error))
 

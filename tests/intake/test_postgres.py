@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.intake.span import Span
 from scorewright.tasks.step import _may_pass
 from support.postgres import postgres  # noqa: F401
@@ -113,7 +113,7 @@ def test_bad_sql_is_bad_input(fetch, execute, query, message):
 
 def test_a_wrong_password_is_bad_input(fetch, monkeypatch):
     monkeypatch.setenv("LOANS_PASSWORD", "hunter2")
-    with pytest.raises(InputError, match="password authentication failed") as caught:
+    with pytest.raises(SourceUnavailableError, match="password authentication failed") as caught:
         fetch("select 1")
     assert "hunter2" not in str(caught.value)
     with pytest.raises(InputError, match="URI") as caught:
@@ -126,9 +126,9 @@ def test_a_wrong_password_is_bad_input(fetch, monkeypatch):
 def test_a_server_that_is_down_or_breaks_off_is_retried(fetch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(ConnectionError, match="cannot be reached") as down:
+        with pytest.raises(SourceUnavailableError, match="cannot be reached") as down:
             fetch("select 1", url=f"postgresql://reader@127.0.0.1:{deaf.getsockname()[1]}/loans")
-    with pytest.raises(ConnectionError, match="broke off") as broken:
+    with pytest.raises(SourceUnavailableError, match="broke off") as broken:
         fetch("select pg_terminate_backend(pg_backend_pid())")
     assert _may_pass(down.value)
     assert _may_pass(broken.value)
