@@ -8,10 +8,12 @@ from typing import Any, ParamSpec, TypeVar
 from scorewright.flows.offline import stay_offline
 from scorewright.flows.runtime import connected
 from scorewright.flows.scheduling import run_name
+from scorewright.tasks.imports import import_before_any_thread
 from scorewright.tasks.redaction import redacted, restored
 from scorewright.tasks.step import progress
 
 stay_offline()  # Importing Prefect can already send an event.
+import_before_any_thread()
 
 from prefect import Flow, get_run_logger  # noqa: E402
 from prefect.context import FlowRunContext  # noqa: E402

@@ -21,6 +21,7 @@ from scorewright.storage.bucket import fetch
 from scorewright.storage.steps import StepStore, code_fingerprint
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.allowance import hold_to
+from scorewright.tasks.imports import import_before_any_thread
 from scorewright.tasks.step import job
 
 
@@ -31,6 +32,7 @@ class Offline(WorkerPlugin):
 
     def setup(self, worker: object) -> None:
         stay_offline()
+        import_before_any_thread()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from scorewright.core.limits import shared_by, thread_count
+from scorewright.tasks.imports import import_before_parallel_steps
 from scorewright.tasks.redaction import restored
 from scorewright.tasks.step import current_cluster, plain_task
 
@@ -27,6 +28,8 @@ def mapped(
     from prefect.task_runners import ThreadPoolTaskRunner
 
     threads = min(at_once, thread_count(), len(calls))
+    if threads > 1:
+        import_before_parallel_steps()
     with shared_by(threads), restored(), ThreadPoolTaskRunner[Any](threads) as runner:
         futures: Iterable[Any] = runner.map(plain_task(title), {"work": calls})
         return [future.result() for future in futures]

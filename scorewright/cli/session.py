@@ -9,13 +9,7 @@ from types import ModuleType
 from scorewright import flows
 from scorewright.core.errors import InputError
 from scorewright.flows.runtime import prefect_session
-
-# Loaded while the embedded server starts.
-_SLOW_IMPORTS = (
-    "scorewright.expectations.inputs",
-    "scorewright.report.specs",
-    "sklearn.ensemble",
-)
+from scorewright.tasks.imports import SLOW_IMPORTS
 
 
 def add_project(parser: ArgumentParser) -> None:
@@ -42,5 +36,5 @@ def flows_for(project: Path) -> Iterator[ModuleType]:
     from scorewright.settings.project import load_project
 
     load_project(project)
-    with prefect_session(*_SLOW_IMPORTS):
+    with prefect_session(*SLOW_IMPORTS):
         yield flows
