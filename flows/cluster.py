@@ -17,7 +17,7 @@ from scorewright.flows.offline import stay_offline
 from scorewright.flows.workers import Errand, Offline, Terms, objection, pack, unpack, wind_up
 from scorewright.settings.compute import Compute
 from scorewright.settings.places import address_of
-from scorewright.storage.files import DRAFT
+from scorewright.storage.drafts import DRAFT
 from scorewright.storage.steps import code_fingerprint
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.redaction import restored

@@ -11,7 +11,7 @@ import polars as pl
 
 from scorewright.core.limits import memory_share, thread_count
 from scorewright.sql.text import quote
-from scorewright.storage.files import DRAFT
+from scorewright.storage.drafts import DRAFT
 from scorewright.storage.table import Table
 
 # DuckDB would otherwise download an extension as soon as a query mentions it.

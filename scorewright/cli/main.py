@@ -3,6 +3,7 @@
 import argparse
 import gc
 import json
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -36,6 +37,8 @@ BAD_INPUT, FAULT, INTERRUPTED = 2, 1, 130
 def console() -> int:
     """The installed command. Imports make many lasting objects, and collecting them is futile."""
     gc.set_threshold(100_000)
+    # Left to its default, the signal would end the process with its drafts still on the disk.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         return main()
     finally:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from scorewright.storage.bucket import require_bucket
-from scorewright.storage.files import DRAFTS, remove
+from scorewright.storage.drafts import DRAFTS, remove_if_abandoned
+from scorewright.storage.files import prune
 from scorewright.storage.steps import StepStore
 from scorewright.storage.workspace import Workspace
 
@@ -23,6 +24,7 @@ def in_use(workspace: Workspace) -> Iterator[None]:
     """
     require_bucket(workspace.root)
     workspace.root.mkdir(parents=True, exist_ok=True)
+    prune(workspace.breaches)  # At the start, since a run that breaks a contract has no end.
     path = workspace.root / ".in-use"
     if not path.exists():
         path.touch()  # SQLite would not say why it cannot.
@@ -47,7 +49,7 @@ def _sweep(workspace: Workspace) -> None:
     monthly = workspace.promotions, workspace.monitoring, workspace.scores
     for folder in (workspace.runs, workspace.steps, workspace.spill, workspace.breaches, *monthly):
         for draft in list(folder.rglob(DRAFTS)):
-            remove(draft)
+            remove_if_abandoned(draft)
 
 
 @contextmanager

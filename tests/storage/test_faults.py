@@ -1,5 +1,7 @@
 import errno
+import os
 import resource
+import time
 from contextlib import contextmanager
 
 import polars as pl
@@ -64,3 +66,14 @@ def test_each_librarys_lack_of_room_is_the_same_error(tmp_path, write):
 def test_other_errors_pass_unchanged(tmp_path):
     with pytest.raises(FileNotFoundError), room_reported(Workspace(root=tmp_path)):
         (tmp_path / "absent").read_text()
+
+
+def test_rows_that_broke_a_contract_are_pruned_like_steps(tmp_path):
+    workspace = Workspace(root=tmp_path)
+    for days in (13, 15):
+        folder = workspace.breaches / str(days)
+        folder.mkdir(parents=True)
+        (folder / "1-applications.parquet").touch()
+        os.utime(folder, (time.time() - days * 86_400,) * 2)
+    with in_use(workspace):
+        assert [folder.name for folder in workspace.breaches.iterdir()] == ["13"]
