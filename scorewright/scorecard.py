@@ -1,7 +1,6 @@
 """The card as users meet it in Python: saved as JSON, and scoring Polars or pandas frames."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
@@ -13,8 +12,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.outputs import outputs, respelled, with_outages
 from scorewright.frames import as_polars
 from scorewright.settings.places import address_of, is_remote, local_path
-from scorewright.storage.bucket import fetch
-from scorewright.storage.files import write_text
+from scorewright.storage.bucket import fetch, put_text
 
 
 class Scorecard(Card):
@@ -39,7 +37,7 @@ class Scorecard(Card):
             raise InputError(f"{path} is not a valid card. {where}: {first['msg']}.") from None
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_text(Path(path), self.model_dump_json(indent=2) + "\n")
+        put_text(local_path(path), self.model_dump_json(indent=2) + "\n")
 
     def assign(self, frame: Any) -> dict[str, Codes]:
         """Each row's bin, by characteristic, from a Polars or pandas frame."""

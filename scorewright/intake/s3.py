@@ -1,35 +1,43 @@
 """A source's files on S3: a key, a glob or a partitioned prefix."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from shutil import copyfileobj
 
-from pyarrow import fs
-
-from scorewright.core.errors import InputError
+from scorewright.core.errors import SourceUnavailableError
 from scorewright.intake.files import is_data
-from scorewright.storage.remote import S3, refusals_named, s3_filesystem
+from scorewright.storage.remote import S3, calling, objects_under
 
 _AT_ONCE = 8
+# EMR and Hadoop write an empty object of this ending for each folder, and consoles one with "/".
+_FOLDER_MARKERS = ("_$folder$", "/")
 
 
 def find_objects(url: str) -> list[str]:
     """Their URLs in name order, by the rules of `find_files`."""
-    s3, pattern = s3_filesystem(), url.removeprefix(S3).rstrip("/")
+    pattern = url.removeprefix(S3).rstrip("/")
     # Up to the folder that holds the first wildcard.
     root = re.sub(r"/[^/]*[*?\[].*", "", pattern)
-    with refusals_named(url):
-        if "/" in pattern and s3.get_file_info(pattern).is_file:
+    with _outage_named():
+        if "/" in pattern and _is_object(S3 + pattern):
             return [S3 + pattern]
-        listed = s3.get_file_info(fs.FileSelector(root, allow_not_found=True, recursive=True))
-    wanted = pattern.split("/")
-    keys = [each.path for each in listed if each.is_file and _matches(each.path.split("/"), wanted)]
+        listed = [f"{root}/{rest}" for rest in objects_under(f"{S3}{root}/")]
+    files = [key for key in listed if not key.endswith(_FOLDER_MARKERS)]
+    keys = [key for key in files if _matches(key.split("/"), pattern.split("/"))]
     if not keys:
-        raise InputError(f"No file found at {url}.")
+        raise SourceUnavailableError(f"No file found at {url}.")
     return sorted(S3 + key for key in keys)
+
+
+def _is_object(url: str) -> bool:
+    """False also where the request is refused: the listing that follows says why."""
+    with calling(url) as (s3, bucket, key), suppress(s3.exceptions.ClientError):
+        s3.head_object(Bucket=bucket, Key=key)
+        return True
+    return False
 
 
 def _matches(names: list[str], pattern: list[str]) -> bool:
@@ -46,14 +54,20 @@ def _matches(names: list[str], pattern: list[str]) -> bool:
 
 def download(urls: Collection[str], folder: Path) -> dict[str, Path]:
     """Each is copied under a number, since a key may hold what a file's name cannot."""
-    s3 = s3_filesystem()
     copies = {url: folder / f"{n}{PurePosixPath(url).suffix}" for n, url in enumerate(urls)}
 
     def copy(url: str) -> None:
-        key = url.removeprefix(S3)
-        with refusals_named(url), s3.open_input_file(key) as stream, copies[url].open("wb") as file:
-            copyfileobj(stream, file, 16 << 20)
+        with calling(url) as (s3, bucket, key):
+            s3.download_file(bucket, key, str(copies[url]))
 
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with _outage_named(), ThreadPoolExecutor(_AT_ONCE) as pool:
         list(pool.map(copy, urls))
     return copies
+
+
+@contextmanager
+def _outage_named() -> Iterator[None]:
+    try:
+        yield
+    except ConnectionError as error:
+        raise SourceUnavailableError(str(error), may_pass=True) from None

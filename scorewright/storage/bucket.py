@@ -4,18 +4,16 @@ Each function takes a local path, and for one outside the cache only looks at th
 """
 
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
-from scorewright.core.errors import InputError
 from scorewright.settings.places import address_of, cache_folder, is_remote
-from scorewright.storage.files import whole
-from scorewright.storage.remote import S3, refusals_named
+from scorewright.storage.files import whole, write_text
+from scorewright.storage.remote import calling, objects_under
 
 _AT_ONCE = 8
 _TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
@@ -66,15 +64,30 @@ def send_folder(folder: Path, marker: str = "") -> None:
             send(folder / marker)
 
 
+def put_text(file: Path, text: str) -> None:
+    """Write one file whole, in its bucket or else on the disk."""
+    if not is_remote(file):
+        write_text(file, text)
+        return
+    with _calling(file) as (s3, bucket, key):
+        s3.put_object(Bucket=bucket, Key=key, Body=text.encode())
+    file.unlink(missing_ok=True)  # An earlier copy may have the same size and second.
+
+
 def claim(file: Path, text: str = "") -> bool:
     """Write an object unless it exists. Of several machines that try, one is told True."""
+    ours = {"claim": uuid4().hex}
     with _calling(file) as (s3, bucket, key):
         try:
-            s3.put_object(Bucket=bucket, Key=key, Body=text.encode(), IfNoneMatch="*")
+            s3.put_object(
+                Bucket=bucket, Key=key, Body=text.encode(), IfNoneMatch="*", Metadata=ours
+            )
         except s3.exceptions.ClientError as error:
             if error.response["Error"]["Code"] not in _TAKEN:
                 raise
-            return False
+            # If the reply was lost, the client has tried again and met our own object.
+            held = s3.head_object(Bucket=bucket, Key=key)["Metadata"] if _stamp(file) else {}
+            return ours["claim"] in held.values()
     return True
 
 
@@ -97,9 +110,7 @@ def _stamp_of(entry: dict[str, Any]) -> Stamp:
 
 
 def _listing(folder: Path) -> dict[Path, Stamp]:
-    with _calling(folder) as (s3, bucket, key):
-        pages = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=f"{key}/")
-        entries = {e["Key"][len(key) + 1 :]: e for page in pages for e in page.get("Contents", ())}
+    entries = objects_under(f"{address_of(folder)}/")
     # Consoles make objects that stand for folders, and no key may lead out of the cache.
     plain = (name for name in entries if not {"", ".", ".."} & set(name.split("/")))
     return {folder / name: _stamp_of(entries[name]) for name in plain}
@@ -113,32 +124,6 @@ def _download(file: Path, stamp: Stamp) -> None:
         os.utime(draft, (stamp[1], stamp[1]))
 
 
-@contextmanager
-def _calling(path: Path) -> Iterator[tuple[Any, str, str]]:
-    """The client, bucket and key. Errors become bad input, or an OSError that steps retry."""
-    address = address_of(path)
-    try:
-        from boto3.exceptions import Boto3Error
-        from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
-    except ModuleNotFoundError:
-        raise InputError(f"{address} needs a library: pip install 'scorewright[s3]'") from None
+def _calling(path: Path) -> AbstractContextManager[tuple[Any, str, str]]:
     cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds applicants' rows.
-    bucket, _, key = address.removeprefix(S3).partition("/")
-    variables = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
-    with refusals_named(address):
-        try:
-            yield _client(variables), bucket, key
-        except NoCredentialsError:
-            raise InputError(f"{address}: no AWS credentials were found.") from None
-        except (Boto3Error, BotoCoreError, ClientError) as error:
-            code = re.search(r"An error occurred \((\w+)\)", str(error))
-            # As Arrow spells it, which is how refusals are known.
-            spelt = re.sub("(?<=[a-z])(?=[A-Z])", "_", code[1]).upper() if code else ""
-            raise ConnectionError(f"{address}: {error} {spelt}".rstrip()) from None
-
-
-@cache
-def _client(variables: frozenset[tuple[str, str]]) -> Any:
-    import boto3
-
-    return boto3.Session().client("s3", region_name=dict(variables).get("AWS_REGION"))
+    return calling(address_of(path))

@@ -1,45 +1,64 @@
-"""S3 and its look-alikes, set up by the standard AWS environment variables."""
+"""The one way to S3 and its look-alikes: boto3, set up by the standard AWS settings."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import Any
 
-from scorewright.core.errors import InputError
-
-if TYPE_CHECKING:
-    from pyarrow.fs import S3FileSystem
+from scorewright.core.errors import SourceUnavailableError
 
 S3 = "s3://"
 _REFUSALS = {
-    "NO_SUCH_BUCKET": "there is no such bucket",
-    "PERMANENTREDIRECT": "the bucket is in another region. Set AWS_REGION",
-    "HTTP STATUS 301": "the bucket is in another region. Set AWS_REGION",
+    "NoSuchBucket": "there is no such bucket",
     **dict.fromkeys(
-        ("ACCESS_DENIED", "INVALID_ACCESS_KEY_ID", "SIGNATURE_DOES_NOT_MATCH", "EXPIREDTOKEN"),
+        ("PermanentRedirect", "301"), "the bucket is in another region. Set AWS_REGION"
+    ),
+    **dict.fromkeys(
+        ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "403"),
         "access is denied. Check the AWS credentials and what they may do",
     ),
 }
 
 
-def s3_filesystem() -> "S3FileSystem":
-    """Its paths are `bucket/key`. AWS's own library finds the credentials."""
-    from pyarrow.fs import S3FileSystem
-
-    return S3FileSystem(
-        region=os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION"),
-        endpoint_override=os.environ.get("AWS_ENDPOINT_URL_S3")
-        or os.environ.get("AWS_ENDPOINT_URL"),
-    )
-
-
 @contextmanager
-def refusals_named(url: str) -> Iterator[None]:
-    """Arrow raises OSError for all that goes wrong. What no retry can mend becomes bad input."""
+def calling(address: str) -> Iterator[tuple[Any, str, str]]:
+    """The client, bucket and key.
+
+    What no retry can mend becomes a `SourceUnavailableError`, and the rest a `ConnectionError`.
+    """
     try:
-        yield
-    except OSError as error:
-        for code, cause in _REFUSALS.items():
-            if code in str(error).upper():
-                raise InputError(f"{url}: {cause}.") from None
-        raise
+        from boto3.exceptions import Boto3Error
+        from botocore import exceptions as aws
+    except ModuleNotFoundError:
+        advice = f"{address} needs a library: pip install 'scorewright[s3]'"
+        raise SourceUnavailableError(advice) from None
+    bucket, _, key = address.removeprefix(S3).partition("/")
+    variables = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    try:
+        yield _client(variables), bucket, key
+    except aws.NoCredentialsError:
+        raise SourceUnavailableError(f"{address}: no AWS credentials were found.") from None
+    except (aws.ProfileNotFound, aws.ParamValidationError) as error:
+        raise SourceUnavailableError(f"{address}: {error}") from None
+    except (Boto3Error, aws.BotoCoreError, aws.ClientError) as error:
+        # A failed upload keeps the server's code only in its text.
+        code = re.search(r"An error occurred \((\w+)\)", str(error))
+        if code and code[1] in _REFUSALS:
+            raise SourceUnavailableError(f"{address}: {_REFUSALS[code[1]]}.") from None
+        raise ConnectionError(f"{address}: {error}") from None
+
+
+def objects_under(address: str) -> dict[str, dict[str, Any]]:
+    """The listing's entry for each object whose address starts so, by the rest of its address."""
+    with calling(address) as (s3, bucket, key):
+        pages = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=key)
+        return {e["Key"][len(key) :]: e for page in pages for e in page.get("Contents", ())}
+
+
+@cache
+def _client(variables: frozenset[tuple[str, str]]) -> Any:
+    import boto3
+
+    return boto3.Session().client("s3", region_name=dict(variables).get("AWS_REGION"))

@@ -9,12 +9,15 @@ import pytest
 from scorewright import Scorecard
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
+from scorewright.core.scaling import Scaling
 from scorewright.settings.places import address_of, local_path
 from scorewright.storage import bucket as storage
 from scorewright.storage.history import MonthlyResults
 from scorewright.storage.live import Promotion, Promotions
+from scorewright.storage.remote import calling
 from scorewright.storage.runs import Run, new_run
 from scorewright.storage.workspace import Workspace
+from support.monitored import CARD
 from support.placed import MONTHS, developed, monitored, plain, project_with
 from support.s3 import bucket
 
@@ -137,3 +140,31 @@ def test_a_missing_bucket_is_named(machine):
     machine("one")
     with pytest.raises(InputError, match="s3://absent/loans: there is no such bucket"):
         storage.require_bucket(local_path("s3://absent/loans"))
+
+
+def test_a_promotion_whose_reply_is_lost_is_made_once(machine):
+    promotions, sent = Promotions(machine("one")), []
+
+    def lose_the_first_reply(attempts, **_):
+        sent.append(attempts)
+        return 0 if attempts == 1 else None  # The seconds after which boto3 tries again.
+
+    with calling(address_of(promotions.folder)) as (s3, *_):
+        s3.meta.events.register_first("needs-retry.s3.PutObject", lose_the_first_reply)
+    promotions.append(entry("runs/a"))
+    assert sent == [1, 2]
+    assert [each.run.name for each in promotions.entries()] == ["a"]
+
+
+def test_a_card_is_saved_where_it_is_loaded_from(bucket, machine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    machine("one")
+    address = f"s3://{bucket.name}/cards/card.json"
+    for points in (600, 700):
+        card = Scorecard.of(CARD).model_copy(
+            update={"scaling": Scaling(points=points, odds=50, pdo=20)}
+        )
+        card.save(address)
+        assert Scorecard.load(address).scaling.points == points
+    assert json.load(bucket.Object("cards/card.json").get()["Body"])["scaling"]["points"] == 700
+    assert not Path("s3:").exists()
