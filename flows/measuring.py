@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 
 from scorewright.core.checks import Checks
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.core.monitoring.month import Terms
 from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import format_month
 from scorewright.flows.cohorts import Scored, score_cohorts
+from scorewright.storage.faults import lack_of_room
 from scorewright.storage.steps import digest_of
 from scorewright.tasks.audits import Audited, audit_entry, audit_production
 from scorewright.tasks.inputs import check_all
@@ -24,14 +25,24 @@ Outcome = Measured | InputError
 
 
 def measure_months(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
-    """The months share the heavy steps. Bad input there splits them, until it hits only its own."""
+    """The months share the heavy steps. Bad input there splits them, until it hits only its own.
+
+    An error that says nothing about a month's data is raised, since it must not become a verdict.
+    """
+    watched.project  # noqa: B018  A project file that does not fit the card is no month's fault.
     try:
         return _together(watched, months)
     except InputError as error:
+        if not _is_about_the_data(error):
+            raise
         if len(months) == 1:
             return {months[0]: error}
     middle = len(months) // 2
     return measure_months(watched, months[:middle]) | measure_months(watched, months[middle:])
+
+
+def _is_about_the_data(error: InputError) -> bool:
+    return not (isinstance(error, SourceUnavailableError) or lack_of_room(error))
 
 
 def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
@@ -53,6 +64,8 @@ def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
             checks = shared or check_all(read.inputs, settings, month)
             return _measured(read, scored, terms[month], keys[month], grounds[month], checks)
         except InputError as error:
+            if not _is_about_the_data(error):
+                raise
             return error
 
     outcomes = mapped("Monitor a month", one, stale, MOST_AT_ONCE)

@@ -10,14 +10,14 @@ from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import parse_month
 from scorewright.flows.definition import flow
 from scorewright.flows.measuring import Outcome, measure_months
-from scorewright.flows.scheduling import month_to_run
+from scorewright.flows.scheduling import ended_month, month_to_run
 from scorewright.flows.working import working_on
 from scorewright.report.blocks import Section
 from scorewright.report.sections.monitoring_trends import backfill_section
 from scorewright.settings.project import Project, load_project
-from scorewright.storage.faults import lack_of_room
 from scorewright.storage.steps import StepStore
 from scorewright.storage.workspace import Workspace
+from scorewright.tasks.month_history import gather
 from scorewright.tasks.month_results import MonthStore
 from scorewright.tasks.month_summaries import Backfill, Failure, MonthSummary
 from scorewright.tasks.prefect_ui import emit_alert, show_run
@@ -48,7 +48,7 @@ def monitor(project: Path, month: str | None = None, run: Path | None = None) ->
 
 @flow("backfill")
 def backfill(project: Path, start: str, end: str, run: Path | None = None) -> Backfill:
-    """Monitor a range of months, going on past any that fails.
+    """Monitor a range of months, going on past any whose data is bad.
 
     Args:
         project: The project file.
@@ -56,7 +56,8 @@ def backfill(project: Path, start: str, end: str, run: Path | None = None) -> Ba
         end: The last month, as YYYY-MM.
         run: A run's folder, to monitor its card in retrospect instead of the live ones.
     """
-    loaded, months = load_project(project), month_range(parse_month(start), parse_month(end))
+    loaded = load_project(project)
+    months = month_range(parse_month(start), ended_month(loaded, end))
     if not 0 < len(months) <= MOST_MONTHS:
         raise InputError(
             f"A backfill runs forwards over 1 to {MOST_MONTHS} months, not {start} to {end}."
@@ -65,7 +66,7 @@ def backfill(project: Path, start: str, end: str, run: Path | None = None) -> Ba
     if not done.stores:
         raise done.errors[months[0]]
     errors = {month: str(done.errors[month]) for month in sorted(done.errors)}
-    trends = next(iter(done.stores.values())).trends
+    trends = done.stores[max(done.stores)].trends
     rows = [(m.month, m.status, m.verdict, m.rows, m.psi, m.gini) for m in done.months.values()]
     show_run(f"{loaded.name} backfill", trends, [backfill_section(rows, errors)])
     failed = [Failure(month=month, error=error) for month, error in errors.items()]
@@ -96,7 +97,11 @@ def _monitor(project: Project, months: Sequence[date], run: Path | None) -> _Don
         except InputError as error:
             refused[month] = error
     with working_on(project):
-        done, rivals = _series(cards), _series(challengers)
+        done = _series(cards)
+        try:
+            rivals = _series(challengers)
+        except InputError as error:
+            rivals = _Done(errors=dict.fromkeys(challengers, error))
     StepStore(Workspace(root=project.workspace).steps).prune()
     for month, summary in done.months.items():
         # A challenger's trouble must not cost the live card its month.
@@ -109,15 +114,16 @@ def _monitor(project: Project, months: Sequence[date], run: Path | None) -> _Don
 
 
 def _series(cards: dict[date, Watched]) -> _Done:
-    """Figures for each card's months at once, then verdicts in month order."""
+    """Figures for each card's months at once, then verdicts in month order.
+
+    Nothing is stored until every month is measured, so an error on the way leaves no trace.
+    """
     done = _Done()
     for watched in dict.fromkeys(cards.values()):
         months = [month for month, card in cards.items() if card == watched]
         done.stores |= dict.fromkeys(months, MonthStore(watched))
         done.outcomes |= measure_months(watched, months)
     for month, outcome in sorted(done.outcomes.items()):
-        if isinstance(outcome, InputError) and lack_of_room(outcome):
-            raise outcome  # A full disk says nothing about the month.
         summary = done.stores[month].record(month, outcome)
         if isinstance(outcome, InputError):
             done.errors[month] = outcome
@@ -126,6 +132,6 @@ def _series(cards: dict[date, Watched]) -> _Done:
         if summary.role == "live" and summary.status != "unchanged":
             messages, name = [alert.message for alert in summary.alerts], cards[month].source.name
             emit_alert(name, month, summary.verdict, messages, summary.run_dir / "report.html")
-    if done.stores:
-        done.stores[max(done.stores)].gather()
+    for watched in {card.series: card for card in cards.values()}.values():
+        gather(watched.source, watched.series)
     return done

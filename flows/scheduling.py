@@ -1,9 +1,10 @@
 """What a flow run knows from Prefect: the month that it is for, and a name that tells."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
-from scorewright.core.months import parse_month
+from scorewright.core.errors import InputError
+from scorewright.core.months import format_month, parse_month
 from scorewright.settings.project import Project
 
 
@@ -14,9 +15,21 @@ def month_to_run(project: Project, month: str | None) -> date:
     """
     from prefect.runtime import flow_run
 
-    if month:
-        return parse_month(month)
-    return project.settings.schedule.last_complete_month(flow_run.scheduled_start_time)
+    schedule = project.settings.schedule
+    return ended_month(
+        project, month or schedule.last_complete_month(flow_run.scheduled_start_time)
+    )
+
+
+def ended_month(project: Project, given: str | date) -> date:
+    """Refuses a month that is not over in the project's time zone: part would pass for all."""
+    month, schedule = parse_month(given), project.settings.schedule
+    if month > (last := schedule.last_complete_month(datetime.now(UTC))):
+        raise InputError(
+            f"{format_month(month)} has not ended. The last month that has, in the time zone "
+            f"{schedule.time_zone}, is {format_month(last)}."
+        )
+    return month
 
 
 def run_name(flow: str, *parameters: object) -> str:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scorewright.evaluation import evaluate as evaluate
     from scorewright.export.files import export_card as export_card
     from scorewright.scorecard import Scorecard as Scorecard
+    from scorewright.tasks.withdrawal import withdraw as withdraw
 
 # Each name is imported on first use, so that importing the package costs nothing.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "WoeEncoder": "scorewright.estimators",
     "evaluate": "scorewright.evaluation",
     "export_card": "scorewright.export.files",
+    "withdraw": "scorewright.tasks.withdrawal",
 }
 __all__ = list(_HOMES)
 

@@ -1,10 +1,9 @@
-"""Giving each month its verdict and folder, and gathering the months into a history."""
+"""Giving each month its verdict and folder."""
 
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal, TypeVar
 
-import polars as pl
 from pydantic import Field, ValidationError
 
 from scorewright.core.checks import Checks
@@ -12,24 +11,20 @@ from scorewright.core.errors import InputError
 from scorewright.core.monitoring.alerts import Alert, verdict_of
 from scorewright.core.monitoring.history import history_rows
 from scorewright.core.monitoring.month import Figures, Terms, alerts_of
-from scorewright.core.months import add_months, format_month, parse_month
+from scorewright.core.months import add_months, format_month
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section
 from scorewright.report.page import render_page
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.report.sections.monitoring import month_sections, verdict_section
-from scorewright.report.sections.monitoring_trends import trend_sections
-from scorewright.storage.bucket import send
-from scorewright.storage.files import whole, write_text
 from scorewright.storage.history import MonthlyResults
-from scorewright.storage.live import Promotions
 from scorewright.storage.lock import locked
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.month_grounds import Grounds, changes
+from scorewright.tasks.month_history import TITLES, TRENDS
 from scorewright.tasks.month_summaries import MonthSummary
 from scorewright.tasks.watched import Watched
 
-HISTORY, TRENDS = "history.parquet", "trends.html"
 Kept = TypeVar("Kept", bound=Value)
 
 
@@ -89,25 +84,6 @@ class MonthStore:
         found = month_sections(card, baseline, figures, terms, summary.alerts, summary.changed)
         return [*found, contracts_section(measured.checks)]
 
-    def gather(self) -> None:
-        """Write the history and its page anew, from each month's current version."""
-        project = self.watched.source
-        with locked(self.results.folder):
-            files = [folder / "figures.parquet" for folder in self.results.all_current()]
-            history = pl.read_parquet(files, glob=False, hive_partitioning=False)
-            with whole(self.results.folder / HISTORY) as draft:
-                history.write_parquet(draft)
-            marks = [(parse_month(e.date), e.event) for e in project.settings.monitoring.chronology]
-            marks += [
-                (entry.effective, "New card" if entry.action == "promote" else "Roll-back")
-                for entry in Promotions(self.workspace).entries()
-                if entry.role == self.watched.role
-            ]
-            sections = trend_sections(history, marks)
-            write_text(self.trends, render_page(project.name, self._title("trends"), sections))
-            send(self.results.folder / HISTORY)
-            send(self.trends)
-
     def _alerts(self, measured: Measured) -> list[Alert]:
         month_before = add_months(measured.terms.month, -1)
         summary, earlier = self._summary(month_before), self._measured(month_before)
@@ -139,7 +115,7 @@ class MonthStore:
                 trends=self.trends,
                 **(_headlines(figures) if figures else {}),
             )
-            subtitle = f"{self._title(f'of {format_month(month)}')} · card {watched.run.name}"
+            subtitle = f"{TITLES[watched.role]} of {format_month(month)} · card {watched.run.name}"
             page = render_page(watched.source.name, subtitle, self.sections(summary, measured))
             draft.text("report.html", page)
             draft.json("summary.json", summary)
@@ -150,10 +126,6 @@ class MonthStore:
             rows = history_rows(month, watched.run.name, alerts, figures)
             rows.write_parquet(draft.draft / "figures.parquet")
         return summary
-
-    def _title(self, subject: str) -> str:
-        kinds = {"live": "Monitoring", "challenger": "Challenger monitoring"}
-        return f"{kinds.get(self.watched.role, 'Retrospective monitoring')} {subject}"
 
     def _summary(self, month: date) -> MonthSummary | None:
         """Its paths are those of today, in case the workspace has moved."""

@@ -16,14 +16,13 @@ from scorewright.settings.label import Label
 from scorewright.settings.places import local_path
 from scorewright.settings.project import OWN_HISTORY, Project, Settings
 from scorewright.settings.sample import Snapshots
-from scorewright.storage.files import fingerprint
 from scorewright.storage.live import Promotions, Role
 from scorewright.storage.runs import Manifest, Run
 from scorewright.storage.steps import code_fingerprint, versions
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.baseline import Frozen
 from scorewright.tasks.month_summaries import Standing
-from scorewright.tasks.promotion import run_of
+from scorewright.tasks.promotion import is_within_samples, promoted_run, run_of
 from scorewright.tasks.step import current_job
 
 
@@ -56,7 +55,7 @@ class Watched:
     @property
     def series(self) -> Path:
         """The folder of its results, under that of all scores or all monitoring."""
-        return Path(self.role, self.run.name) if self.role == "retrospective" else Path(self.role)
+        return series_of(self.role, self.folder)
 
     @property
     def follows_outcomes(self) -> bool:
@@ -189,14 +188,18 @@ class Watched:
         return source.model_copy(update={"columns": columns, "details": details, "lag_months": lag})
 
 
+def series_of(role: Standing, run: Path | None) -> Path:
+    return Path(role, run.name) if run and role == "retrospective" else Path(role)
+
+
 def promoted(project: Project, month: date, role: Role, outcomes: bool) -> Watched | None:
-    workspace = Workspace(root=project.workspace)
-    if (entry := Promotions(workspace).at(month, role)) is None:
+    """A card that was forced into the months of its own samples is only seen in retrospect."""
+    if (entry := Promotions(Workspace(root=project.workspace)).at(month, role)) is None:
         return None
-    folder = Run(entry.run_dir(workspace)).folder
-    if fingerprint(folder / "card.json") != entry.card_fingerprint:
-        raise InputError(f"{folder / 'card.json'} has changed since it was promoted.")
-    return Watched(project, folder, role, entry.effective, outcomes)
+    run = promoted_run(project, entry)
+    if is_within_samples(run, month):
+        return Watched(project, run.folder, "retrospective", None, outcomes)
+    return Watched(project, run.folder, role, entry.effective, outcomes)
 
 
 def card_for(project: Project, month: date, run: Path | None, outcomes: bool) -> Watched:

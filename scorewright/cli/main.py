@@ -27,6 +27,7 @@ COMMANDS = {
     "score": "score a table with a card, or a project's month with its live card",
     "monitor": "compare one month with the live card's baseline",
     "backfill": "monitor a range of past months",
+    "withdraw": "take a month that was stored in error out of the history",
     "evaluate": "judge anybody's score, from rows or from a band table",
     "export": "write a card as SQL, PMML, Excel or CSV",
     "serve": "run the Prefect server, its UI and the scheduled deployments",

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("run_dir", nargs="?", type=Path, metavar="RUN_DIR", help="the run whose card goes live")
     add("--effective", type=month, metavar="YYYY-MM", help="its first month; default: this one")
-    add("--force", metavar="REASON", help="promote a card that failed a gate, for this reason")
+    add("--force", metavar="REASON", help="pass a failed gate, or start within the run's samples")
     add("--challenger", action="store_true", help="monitor it beside the live card instead")
     add("--rollback", action="store_true", help="undo the latest promotion")
     add("--history", action="store_true", help="only list which card was live when")
@@ -27,7 +27,7 @@ def run(args: Namespace) -> Result:
     if args.history:
         return _history(args.project)
     if args.rollback:
-        entry = roll_back(args.project, args.effective, args.challenger)
+        entry = roll_back(args.project, args.effective, args.challenger, args.force)
     else:
         entry = promote(args.project, args.run_dir, args.effective, args.force, args.challenger)
     return Result(entry.model_dump(mode="json"), entry.in_words())

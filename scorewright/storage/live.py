@@ -4,14 +4,14 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from scorewright.core.errors import InputError
 from scorewright.core.months import Month, format_month
 from scorewright.core.value import Value
 from scorewright.settings.places import is_remote
-from scorewright.storage.bucket import claim, fetch_folder, find
-from scorewright.storage.files import write_text
+from scorewright.storage.bucket import claim, fetch, fetch_folder, find
+from scorewright.storage.files import fingerprint, write_text
 from scorewright.storage.table import Place
 from scorewright.storage.workspace import Workspace
 
@@ -22,13 +22,15 @@ class Promotion(Value):
     """From `effective` on, `run` holds the role. A roll-back may leave the role to no run.
 
     `run` is relative to the workspace where it lies inside, so that the workspace can move.
+    Version 1 has no `fingerprints`, which are those of the other files that a month relies on.
     """
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     action: Literal["promote", "roll back"]
     role: Role
     run: Place | None
     card_fingerprint: str | None
+    fingerprints: dict[str, str] = Field(default_factory=dict)
     effective: Month
     recorded: datetime
     user: str
@@ -36,12 +38,20 @@ class Promotion(Value):
 
     def in_words(self) -> str:
         card = self.run.name if self.run else "none"
-        forced = f" It failed a gate, and was forced: {self.forced}" if self.forced else ""
+        forced = f" It was forced: {self.forced}" if self.forced else ""
         return f"From {format_month(self.effective)}, the {self.role} card is {card}.{forced}"
 
     def run_dir(self, workspace: Workspace) -> Path:
         assert self.run
         return workspace.root / self.run
+
+    def require_unchanged(self, folder: Path) -> None:
+        for name, promoted in ({"card.json": self.card_fingerprint} | self.fingerprints).items():
+            if not fetch(folder / name) or fingerprint(folder / name) != promoted:
+                raise InputError(
+                    f"{folder / name} is damaged: it has changed since it was promoted. Restore "
+                    "it, or promote another run."
+                )
 
 
 class Promotions:

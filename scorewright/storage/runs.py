@@ -1,5 +1,6 @@
 """A run's folder: written whole, and never changed once finished."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
+import xxhash
 from polars.exceptions import PolarsError
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from scorewright.core.card import Card
@@ -20,7 +22,7 @@ from scorewright.core.months import Month
 from scorewright.core.value import Value
 from scorewright.settings.places import address_of, local_path
 from scorewright.storage.bucket import fetch, fetch_folder, send_folder
-from scorewright.storage.files import whole
+from scorewright.storage.files import fingerprint, whole
 from scorewright.storage.table import Place, Table
 
 Document = TypeVar("Document")
@@ -36,9 +38,12 @@ class StepTiming(Value):
 
 
 class Manifest(Value):
-    """What went into a run. `settings` is plain data, so it opens whatever settings come later."""
+    """What went into a run. `settings` is plain data, so it opens whatever settings come later.
 
-    format_version: Literal[1] = 1
+    From version 2, a run's manifest has the fingerprints of its other `files`, and its own.
+    """
+
+    format_version: Literal[1, 2] = 1
     flow: str
     project: str
     created: datetime
@@ -50,6 +55,8 @@ class Manifest(Value):
     code: str
     seed: int
     steps: tuple[StepTiming, ...]
+    files: dict[str, str] = Field(default_factory=dict, exclude=True)
+    fingerprint: str | None = Field(default=None, exclude=True)
 
 
 class RunSummary(Value):
@@ -60,7 +67,10 @@ class RunSummary(Value):
 
 
 class Run:
-    """A finished run's folder. Documents and tables are named without their extension."""
+    """A finished run's folder. Documents and tables are named without their extension.
+
+    One that is no longer what the run wrote is refused when it is read.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = local_path(folder).resolve()
@@ -68,7 +78,11 @@ class Run:
             named = address_of(local_path(folder))
             raise InputError(f"{named} is not a run's folder: it holds no {MANIFEST}.")
         fetch_folder(self.folder, lambda file: file.suffix != ".parquet")  # Tables come when read.
-        self.manifest = self.document("manifest", Manifest)
+        file = self.folder / MANIFEST
+        self.manifest = parsed(file, Manifest)
+        is_sealed = self.manifest.format_version > 1 or self.manifest.files
+        if is_sealed and self.manifest.fingerprint != _digest(json.loads(file.read_bytes())):
+            raise _edited(file)
 
     @property
     def name(self) -> str:
@@ -92,21 +106,26 @@ class Run:
 
     def document(self, name: str, shape: type[Document]) -> Document:
         path = self._file(f"{name}.json")
-        try:
-            return TypeAdapter(shape).validate_json(path.read_bytes())
-        except ValidationError as error:
-            problems = error.errors()
-        if any(p["loc"] == ("format_version",) and p["type"] == "literal_error" for p in problems):
-            raise InputError(f"{path} is in a format that needs a later version of Scorewright.")
-        where = ".".join(map(str, problems[0]["loc"])) or "the file"
-        raise InputError(f"{path} is damaged. {where}: {problems[0]['msg']}.")
+        found = parsed(path, shape)
+        self._require_as_written(path, fingerprint(path))
+        return found
 
     def table(self, name: str) -> Table:
         path = self._file(f"{name}.parquet")
         try:
-            return Table.at(path)
+            found = Table.at(path)
         except PolarsError:
             raise InputError(f"{path} is damaged: it cannot be read as Parquet.") from None
+        self._require_as_written(path, found.fingerprint)
+        return found
+
+    def verify(self) -> None:
+        """Refuse a run of which any file is missing, edited or unreadable."""
+        for path in map(self._file, self.manifest.files):
+            self._require_as_written(path, fingerprint(path))
+        if not self.manifest.files:  # Version 1 has no fingerprints, so reading is the only test.
+            self.documents()
+            self.tables()
 
     def tables(self) -> dict[str, Table]:
         return {name: self.table(name) for name in self._names(".parquet")}
@@ -122,9 +141,46 @@ class Run:
         return [file.relative_to(self.folder).as_posix().removesuffix(suffix) for file in files]
 
     def _file(self, file: str) -> Path:
-        if not self.has(file):
-            raise InputError(f"The {self.manifest.flow} run {self.folder} holds no {file}.")
-        return self.folder / file
+        if self.has(file):
+            return self.folder / file
+        if file in self.manifest.files:
+            raise InputError(f"The run {self.folder} is damaged: its {file} is missing.")
+        raise InputError(f"The {self.manifest.flow} run {self.folder} holds no {file}.")
+
+    def _require_as_written(self, path: Path, found: str) -> None:
+        if self.manifest.files.get(path.relative_to(self.folder).as_posix(), found) != found:
+            raise _edited(path)
+
+
+def parsed(path: Path, shape: type[Document]) -> Document:
+    try:
+        return TypeAdapter(shape).validate_json(path.read_bytes())
+    except ValidationError as error:
+        problems = error.errors()
+    if any(p["loc"] == ("format_version",) and p["type"] == "literal_error" for p in problems):
+        raise InputError(f"{path} is in a format that needs a later version of Scorewright.")
+    where = ".".join(map(str, problems[0]["loc"])) or "the file"
+    raise InputError(f"{path} is damaged. {where}: {problems[0]['msg']}.")
+
+
+def _edited(path: Path) -> InputError:
+    return InputError(
+        f"{path} is damaged: it is not what its run wrote. Restore it, or make a new run."
+    )
+
+
+def seal(folder: Path) -> None:
+    """Add to a run's manifest the fingerprint of each of its files, and then its own."""
+    path = folder / MANIFEST
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file() and file != path)
+    listed = {file.relative_to(folder).as_posix(): fingerprint(file) for file in files}
+    manifest = json.loads(path.read_bytes()) | {"format_version": 2, "files": listed}
+    path.write_bytes(to_json(manifest | {"fingerprint": _digest(manifest)}, indent=2) + b"\n")
+
+
+def _digest(manifest: dict[str, Any]) -> str:
+    rest = {key: value for key, value in manifest.items() if key != "fingerprint"}
+    return xxhash.xxh3_128_hexdigest(json.dumps(rest).encode())
 
 
 class RunDraft:
@@ -152,4 +208,5 @@ def new_run(parent: Path) -> Iterator[RunDraft]:
     with whole(folder) as draft:
         draft.mkdir()
         yield RunDraft(draft, folder, created)
+        seal(draft)
     send_folder(folder, MANIFEST)

@@ -2,16 +2,17 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cache
 
 import duckdb
 import polars as pl
 import pytest
 
-from scorewright import flows
+from scorewright import flows, withdraw
 from scorewright.cli.main import main
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
+from scorewright.core.months import add_months, format_month, parse_month
 from scorewright.synthetic import write_demo
 from scorewright.tasks.promotion import promote, roll_back
 from support.browser import open_page
@@ -149,6 +150,71 @@ def test_a_backfill_goes_on_past_bad_months(copy, capsys):
     assert "credit_lines" in found["failed"][1]["error"]
     with pytest.raises(InputError, match=r"not scored.*debt_to_income"):
         flows.score_month(project, "2024-09")
+
+
+def stored_files(project):
+    folders = (project.parent / "workspace" / name for name in ("monitoring", "scores"))
+    return {f: f.read_bytes() for folder in folders for f in folder.rglob("*") if f.is_file()}
+
+
+def last_flow_run_failed():
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        return client.read_flow_runs(sort="START_TIME_DESC", limit=1)[0].state.is_failed()
+
+
+def test_an_unfinished_month_and_a_source_that_is_away_store_nothing(copy):
+    project, this_month = copy(), f"{datetime.now(UTC):%Y-%m}"
+    flows.monitor(project, "2024-05")
+    before = stored_files(project)
+    (project.parent / "bureau.parquet").unlink()
+    for month, error, message in [
+        (this_month, InputError, "has not ended"),
+        ("2024-05", SourceUnavailableError, "bureau.parquet"),
+    ]:
+        for flow in (
+            flows.monitor,
+            flows.score_month,
+            lambda p, m: flows.backfill(p, "2024-04", m),
+        ):
+            with pytest.raises(error, match=message):
+                flow(project, month)
+            assert last_flow_run_failed()
+    project.write_text(PROJECT.replace('date = "applied_on"', ""))
+    with pytest.raises(InputError, match="date"):
+        flows.monitor(project, "2024-05")
+    assert stored_files(project) == before
+
+
+def test_a_withdrawn_month_leaves_the_next_verdict_and_can_be_done_again(copy):
+    project = copy()
+    for month in ("05", "06"):
+        worst = pl.col("debt_to_income") > pl.col("debt_to_income").quantile(0.6)
+        change(project, f"applications/2024-{month}.parquet", lambda r, w=worst: r.filter(w))
+    may, june = flows.backfill(project, "2024-05", "2024-06").months
+    assert "second month running" in str(june.alerts)
+
+    withdraw(project, "2024-05", "The extract was cut")
+    history = pl.read_parquet(june.trends.with_name("history.parquet"))
+    assert history["month"].unique().to_list() == [june.month]
+    assert "second month running" not in str(history["message"].to_list())
+    assert flows.monitor(project, "2024-06").status == "unchanged"
+    again = flows.monitor(project, "2024-05")
+    assert (again.status, again.run_dir.name, figures(again)) == ("new", "v3", figures(may))
+
+
+def test_months_within_a_forced_cards_samples_are_kept_apart(copy):
+    project = copy()
+    shutil.rmtree(project.parent / "workspace/promotions")
+    promote(project, run_of(project), "2023-01", force="A replay")
+    last = json.loads((run_of(project) / "baseline.json").read_text())["samples_until"]
+    after = format_month(add_months(parse_month(last), 1))
+    months = flows.backfill(project, last, after).months
+    assert [month.retrospective for month in months] == [True, False]
+    for month in months:
+        history = pl.read_parquet(month.trends.with_name("history.parquet"))
+        assert history["month"].unique().to_list() == [month.month]
 
 
 def test_a_missing_partition_of_performance_is_never_green(copy):

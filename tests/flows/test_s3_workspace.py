@@ -17,9 +17,11 @@ from scorewright.storage.live import Promotion, Promotions
 from scorewright.storage.remote import calling
 from scorewright.storage.runs import Run, new_run
 from scorewright.storage.workspace import Workspace
+from scorewright.tasks.withdrawal import withdraw, withdrawals
 from support.monitored import CARD
 from support.placed import MONTHS, developed, monitored, plain, project_with
 from support.s3 import bucket
+from support.stored import unpack
 
 __all__ = ["bucket"]
 pytestmark = pytest.mark.services
@@ -168,3 +170,18 @@ def test_a_card_is_saved_where_it_is_loaded_from(bucket, machine, tmp_path, monk
         assert Scorecard.load(address).scaling.points == points
     assert json.load(bucket.Object("cards/card.json").get()["Body"])["scaling"]["points"] == 700
     assert not Path("s3:").exists()
+
+
+def test_a_month_is_withdrawn_for_every_machine(bucket, machine, tmp_path):
+    project, _ = unpack(tmp_path / "lender")
+    for file in (project.parent / "workspace").rglob("*.*"):
+        bucket.upload_file(file, f"loans/{file.relative_to(project.parent / 'workspace')}")
+    project.write_text(f'workspace = "s3://{bucket.name}/loans"\n{project.read_text()}')
+    april = date(2024, 4, 1)
+    assert MonthlyResults(machine("one").monitoring / "live").current(april)
+    machine("two")
+    records = withdraw(project, "2024-04", "A wrong extract")
+    assert MonthlyResults(machine("one").monitoring / "live").current(april) is None
+    assert withdrawals(project) == records
+    history = bucket.Object("loans/monitoring/live/history.parquet").get()["Body"].read()
+    assert pl.read_parquet(history).is_empty()

@@ -1,23 +1,19 @@
 """Each archive is a run, its promotion and a month of monitoring, as a release wrote them."""
 
 import json
-import tarfile
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 from scorewright import Scorecard, flows
 from scorewright.synthetic import write_demo
+from support.stored import unpack
 
 
 @pytest.fixture(params=["format-1"])
 def stored(request, tmp_path):
     write_demo(tmp_path, 6_000)
-    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    (run,) = (tmp_path / "workspace" / "runs").iterdir()
-    return tmp_path / "project.toml", run
+    return unpack(tmp_path, request.param)
 
 
 def test_the_card_gives_the_scores_and_decisions_that_it_gave(stored):

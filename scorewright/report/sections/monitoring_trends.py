@@ -1,7 +1,7 @@
 """One page of every monitored month, drawn from the history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 
 import polars as pl
 
@@ -71,6 +71,11 @@ def trend_sections(history: pl.DataFrame, events: Sequence[tuple[date, str]]) ->
         listed = [(number, *event) for number, event in enumerate(shown, 1)]
         parts.append(section("Chronology", table(frame_of(listed, "Mark", "Month", "Event"))))
     return [part for part in parts if part.blocks]
+
+
+def withdrawals_section(rows: Sequence[tuple[date, datetime, str, str]]) -> Section:
+    listed = [(month, f"{when:%Y-%m-%d %H:%M} UTC", who, why) for month, when, who, why in rows]
+    return section("Withdrawals", table(frame_of(listed, "Month", "Withdrawn", "By", "Reason")))
 
 
 def backfill_section(rows: Sequence[tuple[object, ...]], errors: Mapping[date, str]) -> Section:
