@@ -77,3 +77,16 @@ def test_a_withdrawal_needs_a_stored_month_and_a_reason(project, month, reason, 
     with pytest.raises(InputError, match=message):
         withdraw(project, month, reason)
     assert not list(project.parent.rglob("withdrawal.json"))
+
+
+def test_a_month_that_another_machine_stores_meanwhile_joins_the_history(project, monkeypatch):
+    live = project.parent / "workspace/monitoring/live"
+    late = (live / "2042-12").rename(project.with_name("late"))
+
+    def send(file):
+        if late.exists():
+            late.rename(live / "2042-12")
+
+    monkeypatch.setattr("scorewright.tasks.month_history.send", send)
+    gather(load_project(project), series_of("live", None))
+    assert months(project) == ["2024-04", "2042-12"]
