@@ -13,7 +13,7 @@ import xxhash
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from scorewright.storage.bucket import fetch, fetch_folder, send, send_folder
+from scorewright.storage.bucket import fetch, send, send_folder
 from scorewright.storage.files import fingerprint, remove, write_text
 from scorewright.storage.table import BY_CONTENTS, Table
 
@@ -50,6 +50,13 @@ def key_of(inputs: object) -> str:
     return digest_of([code_fingerprint(), inputs])
 
 
+class _Record(BaseModel):
+    result: str
+    notes: dict[str, str]
+    """The fingerprints of the files that the step keeps beside its tables."""
+    digest: str
+
+
 class StepStore:
     """Each attempt writes in a folder of its own, and a record written last marks it finished.
 
@@ -60,20 +67,24 @@ class StepStore:
         self.folder = folder
 
     def find(self, name: str, key: str, shape: TypeAdapter[Result]) -> Result | None:
-        """The stored result, if every table of it is still there and unchanged."""
+        """The stored result, if it and every file of it are still there and unchanged."""
         record = self._record(name, key)
         if not fetch(record):
             return None
         try:
-            result = shape.validate_json(record.read_bytes())
-            for table in _tables_in(result):
+            stored = _Record.model_validate_json(record.read_bytes())
+            if stored.digest != digest_of([stored.result, stored.notes]):
+                return None
+            result = shape.validate_json(stored.result)
+            files = {self.folder / note: digest for note, digest in stored.notes.items()}
+            files |= {table.path: table.fingerprint for table in _tables_in(result)}
+            for file, digest in files.items():
                 # A copied workspace still names the original's files, which may go at any time.
-                if self.folder not in table.path.parents:
+                if self.folder not in file.parents:
                     return None
-                fetch_folder(table.path.parent)  # A step may keep notes beside its tables.
-                if not fetch(table.path) or fingerprint(table.path) != table.fingerprint:
+                if not fetch(file) or fingerprint(file) != digest:
                     return None
-                os.utime(table.path.parent)
+                os.utime(file.parent)
             os.utime(record)
         except (FileNotFoundError, ValidationError):
             return None
@@ -90,7 +101,9 @@ class StepStore:
             out.mkdir()
             result = work(out)
             send_folder(out)
-            write_text(self._record(name, key), shape.dump_json(result).decode())
+            text, notes = shape.dump_json(result).decode(), self._notes(out, result)
+            record = _Record(result=text, notes=notes, digest=digest_of([text, notes]))
+            write_text(self._record(name, key), record.model_dump_json())
             send(self._record(name, key))
         except BaseException:
             remove(out)
@@ -114,6 +127,10 @@ class StepStore:
                     remove(entry)
             except FileNotFoundError:
                 continue  # Another run pruned it first.
+
+    def _notes(self, out: Path, result: object) -> dict[str, str]:
+        others = set(filter(Path.is_file, out.rglob("*"))) - {t.path for t in _tables_in(result)}
+        return {file.relative_to(self.folder).as_posix(): fingerprint(file) for file in others}
 
     def _record(self, name: str, key: str) -> Path:
         return self.folder / f"{name}-{key}.json"

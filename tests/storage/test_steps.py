@@ -36,6 +36,23 @@ def test_a_finished_step_is_found_until_its_table_changes(tmp_path):
     assert store.find("step", "key", SHAPE) is None
 
 
+@pytest.mark.parametrize("name", ["*/t.parquet", "*/doubts.json", "*.json"])
+@pytest.mark.parametrize("damage", ["gone", "cut short", "edited"])
+def test_a_step_with_any_damaged_file_is_not_found(tmp_path, name, damage):
+    def work(out):
+        (out / "doubts.json").write_text('{"rows": 1}')
+        return {"t": Table.write(pl.DataFrame({"rows": [1]}), out / "t.parquet")}
+
+    store = StepStore(tmp_path)
+    assert store.make("step", "key", SHAPE, work) == store.find("step", "key", SHAPE)
+    (file,) = tmp_path.glob(name)
+    held = file.read_bytes()
+    file.write_bytes(held[:5] if damage == "cut short" else held.replace(b"1", b"2", 1))
+    if damage == "gone":
+        file.unlink()
+    assert store.find("step", "key", SHAPE) is None
+
+
 def test_a_copied_workspace_does_not_lean_on_the_original(tmp_path):
     make(StepStore(tmp_path / "original"))
     shutil.copytree(tmp_path / "original", tmp_path / "copy")
