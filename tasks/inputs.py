@@ -6,6 +6,7 @@ from datetime import date
 from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.checks import Checks
 from scorewright.core.features import FeatureSet
+from scorewright.core.months import add_months
 from scorewright.core.value import Value
 from scorewright.intake.cells import Need
 from scorewright.intake.span import Span
@@ -101,6 +102,8 @@ def read_inputs(
         only = None if watched else history.details if history else ()
         dated = getattr(source, "month", None) or getattr(source, "date", None)
         span = _span(dated, first if name == "performance" else None, last)
+        if span and isinstance(source, History):
+            span = _as_known(span, source, features, settings.takes_snapshots)
         found = read_source(
             name,
             source,
@@ -119,6 +122,20 @@ def _span(
     column: str | None, first: date | None, last: date | None, prunes: bool = True
 ) -> Span | None:
     return Span(column=column, first=first, last=last, prunes=prunes) if column and last else None
+
+
+def _as_known(span: Span, history: History, features: FeatureSet | None, snapshots: bool) -> Span:
+    """Less the rows that only became known after the span's last month."""
+    recorded = features.histories.get(history.name) if features else None
+    lag = min(history.lag_months, (recorded or history).lag_months)
+    known = {
+        "last": add_months(span.last, -lag),
+        "known_at": history.known_at,
+        "known_by": span.last,
+        # A snapshot is observed on the first day of the next month, and sees that day's loads.
+        "grace_days": int(snapshots),
+    }
+    return span.model_copy(update=known)
 
 
 def _linked(

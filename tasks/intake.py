@@ -105,8 +105,10 @@ def read_source(
 
 
 def _read_files(request: Request, files: Mapping[str, Path], kept: list[str]) -> Intake:
-    """Files chosen by their month hold no later rows, so one reading of them serves any span."""
-    span = request.span if len(kept) == len(files) else None
+    """Files chosen by their month hold no row dated later, so one reading serves any span."""
+    span = request.span
+    if span and len(kept) < len(files) and not span.known_at:
+        span = None
     request = request.model_copy(update={"span": span and span.model_copy(update={"first": None})})
     contents = {label: fingerprint(files[label]) for label in kept}
     return Step(f"Read {request.name}", type_files)(request, contents)
@@ -179,13 +181,18 @@ def type_objects(out: Path, request: Request, nonce: str) -> Intake:
 def type_result(out: Path, request: Request, nonce: str) -> Intake:
     """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
     source, folder, span = request.source, request.folder, request.span
-    keys = {name_key(column) for column, need in request.needs.items() if need.reading == "key"}
     with TemporaryDirectory(dir=out) as scratch:
-        opened = open_result(source, request.label, folder, keys, span, Path(scratch))
+        opened = open_result(source, request.label, folder, request.needs, span, Path(scratch))
         return _typed(out, request, *opened)
 
 
-def _typed(out: Path, request: Request, parts: list[Part], contents: dict[str, str]) -> Intake:
+def _typed(
+    out: Path,
+    request: Request,
+    parts: list[Part],
+    contents: dict[str, str],
+    notes: Sequence[str] = (),
+) -> Intake:
     reader = Reader(
         parts,
         request.source,
@@ -198,7 +205,7 @@ def _typed(out: Path, request: Request, parts: list[Part], contents: dict[str, s
     reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
     doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
     (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")
-    notes = tuple(reader.notes())
+    notes = (*notes, *reader.notes())
     return Intake(table=Table.at(path), label=request.label, fingerprints=contents, notes=notes)
 
 

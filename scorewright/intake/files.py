@@ -1,6 +1,7 @@
 """Finding a source's files, and opening each by its extension."""
 
 import glob
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,9 @@ import polars as pl
 from scorewright.core.errors import InputError, SourceUnavailableError, suggestion
 from scorewright.core.text import name_key
 from scorewright.intake.delimited import open_delimited
-from scorewright.intake.part import Part, batch_rows, column_names
+from scorewright.intake.lakes import MARKERS, refuse_lake_tables
+from scorewright.intake.parquet import open_parquet
+from scorewright.intake.part import Part
 from scorewright.intake.sas import open_sas
 from scorewright.settings.sources import FileFormat
 
@@ -41,15 +44,31 @@ def _matching_files(pattern: str, folder: Path) -> dict[str, Path]:
     if (folder / pattern).exists():
         roots = [pattern]
     else:
-        found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-        named = set(Path(pattern).parts)
-        roots = [root for root in found if all(map(is_data, set(Path(root).parts) - named))]
+        roots = _globbed(pattern, folder)
+        # A glob passes over a folder that it may not look into, and so would lose its rows.
+        for above in filter(glob.has_magic, map(str, Path(pattern).parents)):
+            for inner in _globbed(f"{above}/", folder):
+                os.scandir(folder / inner).close()
     labels = sorted({label for root in roots for label in _data_files(Path(root), folder)})
     if not labels:
         near = (path.name for path in (folder / pattern).parent.glob("*"))
         hint = "" if roots else suggestion(Path(pattern).name, near)
         raise SourceUnavailableError(f"No file found at {pattern} (looked from {folder}).{hint}")
-    return {label: folder / label for label in labels}
+    files = {label: folder / label for label in labels}
+    _refuse_lakes([Path(os.path.normpath(file)) for file in files.values()], pattern)
+    return files
+
+
+def _globbed(pattern: str, folder: Path) -> list[str]:
+    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    named = set(Path(pattern).parts)
+    return [each for each in found if all(map(is_data, set(Path(each).parts) - named))]
+
+
+def _refuse_lakes(files: list[Path], label: str) -> None:
+    folders = {above for file in files for above in file.parents}
+    markers = (found for above in folders for marker in MARKERS for found in above.glob(marker))
+    refuse_lake_tables(list(map(Path.as_posix, files)), map(Path.as_posix, markers), label)
 
 
 def is_data(name: str) -> bool:
@@ -84,31 +103,6 @@ def _open(path: Path, label: str, form: FileFormat) -> Part:
         return open_sas(path, label, form)
     known = ", ".join(DELIMITED + PARQUET + EXCEL + SAS)
     raise InputError(f"{label} is not a kind of table that can be read. These are: {known}.")
-
-
-def open_parquet(path: Path, label: str) -> Part:
-    damaged = InputError(f"{label} is empty, cut short or not Parquet.")
-    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    try:
-        stored = scan.collect_schema()
-        height = scan.select(pl.len()).collect().item()
-    except pl.exceptions.PolarsError:
-        raise damaged from None
-    names = column_names(stored.names(), label)
-
-    def batches(_: object) -> Iterator[pl.DataFrame]:
-        # Large slices, since each decodes every row group that it touches.
-        size = batch_rows(len(names)) * 2
-        for start in range(0, height, size):
-            try:
-                frame = scan.slice(start, size).collect()
-            except pl.exceptions.PolarsError:
-                raise damaged from None
-            frame.columns = names
-            yield frame
-
-    schema = dict(zip(names, stored.dtypes(), strict=True))
-    return Part(label, schema, batches, lambda index: f"row {index + 1}", declared=True)
 
 
 def _with_hive_keys(part: Part) -> Part:

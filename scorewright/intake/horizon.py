@@ -1,45 +1,80 @@
 """Putting the text of later rows out of sight, before any type or spelling is judged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
 
-from scorewright.core.months import add_months
-from scorewright.intake.cells import Cells
+from scorewright.core.text import name_key
+from scorewright.intake.cells import Cells, Need
 from scorewright.intake.columns import Column, as_text
 from scorewright.intake.evidence import Evidence
 from scorewright.intake.plans import Plan, Planner
+from scorewright.intake.span import Span
 from scorewright.settings.sources import FileFormat
+
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 
 
 class Horizon:
-    """`plan` reads the dates, if they are text. Until it is set, the first batch suggests it."""
+    """Blanks the `parsed` columns in rows that are dated or known after the span.
+
+    `columns` are all of the source's, by folded name. The first batch suggests how dates in text
+    are laid out, until `settle` has seen them all.
+    """
 
     def __init__(
-        self, dated: Column, last: date, columns: Sequence[Column], form: FileFormat
+        self, span: Span, columns: Mapping[str, Column], parsed: list[Column], form: FileFormat
     ) -> None:
-        self.dated, self._end, self._form = dated, add_months(last, 1), form
-        parsed = (column for column in columns if column.is_parsed and column is not dated)
-        self._hidden = [column.name for column in parsed if column.need.reading != "key"]
-        self.plan: Plan | None = None
+        self._form = form
+        self._ends: list[tuple[Column, date]] = [
+            (replace(columns[name_key(name)], need=Need("date")), end)
+            for name, end in span.ends().items()
+        ]
+        dates = {column.name for column, _ in self._ends}
+        self._hidden = [column for column in parsed if column.name not in dates]
+        self._parsed_dates = dates.intersection(column.name for column in parsed)
+        self._plans: dict[str, Plan] = {}
+        self._evidence: dict[str, Evidence] = {}
 
     def hide(self, raw: pl.DataFrame) -> pl.DataFrame:
-        if not self._hidden:
+        """A later row keeps the dates that can be read, and keys that would change no type."""
+        if not self._hidden and len(self._ends) == 1:
             return raw
-        later = (self._dates(raw.get_column(self.dated.name)) >= self._end).fill_null(False)
+        dates = {column.name: self._dates(column, raw) for column, _ in self._ends}
+        later = pl.repeat(False, raw.height, eager=True)
+        for column, end in self._ends:
+            later |= (dates[column.name] >= end).fill_null(False)
         if not later.any():
             return raw
-        blanked = {n: raw.get_column(n).rename("value").set(later, None) for n in self._hidden}
-        return pl.DataFrame(raw.to_dict() | blanked)
+        held = {name: values.rename("value") for name, values in raw.to_dict().items()}
+        blank = {name: later & dates[name].is_null() for name in self._parsed_dates}
+        for column in self._hidden:
+            is_key = column.need.reading == "key"
+            blank[column.name] = self._odd_keys(held[column.name], later) if is_key else later
+        return pl.DataFrame(held | {n: held[n].set(rows, None) for n, rows in blank.items()})
 
-    def _dates(self, values: pl.Series) -> pl.Series:
-        if not self.dated.is_parsed:
-            return self.dated.kept(values)
-        form, need = self._form, self.dated.need
-        cells = Cells(as_text(values, form.decimal), need, form.missing, str)
-        if self.plan is None:
-            seen = Evidence(need, form, not self.dated.declared)
-            seen.add(cells)
-            self.plan = Planner({self.dated.name: seen}, form, point=True).plan(seen)
-        return self.plan.convert(cells)
+    def settle(self, others: Mapping[str, Evidence]) -> bool:
+        """After a pass. False if day and month were the other way round, so it hid wrong rows."""
+        planner = Planner({**others, **self._evidence}, self._form, point=True)
+        before, self._plans = self._plans, {n: planner.plan(e) for n, e in self._evidence.items()}
+        self._evidence = {}
+        return before == self._plans
+
+    def _odd_keys(self, keys: pl.Series, later: pl.Series) -> pl.Series:
+        """Later keys that would make text of a column whose other keys are whole numbers."""
+        odd = ~as_text(keys, None).str.contains(_PLAIN_INTEGER).fill_null(True)
+        return odd & later & (not (odd & ~later).any())
+
+    def _dates(self, column: Column, raw: pl.DataFrame) -> pl.Series:
+        values, form = raw.get_column(column.name), self._form
+        if not column.is_parsed:
+            return column.kept(values)
+        cells = Cells(as_text(values, form.decimal), column.need, form.missing, str)
+        fresh = Evidence(column.need, form, not column.declared)
+        seen = self._evidence.setdefault(column.name, fresh)
+        seen.add(cells)
+        if column.name not in self._plans:
+            self._plans[column.name] = Planner({column.name: seen}, form, point=True).plan(seen)
+        return self._plans[column.name].convert(cells)

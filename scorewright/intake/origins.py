@@ -1,31 +1,42 @@
 """From a source's settings to its parts, wherever they lie."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from scorewright.intake.files import open_files, open_parquet
+from scorewright.core.text import name_key
+from scorewright.intake.cells import Need
+from scorewright.intake.files import open_files
+from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part
 from scorewright.intake.query import run_query
 from scorewright.intake.span import Span
 from scorewright.settings.sources import Source
 from scorewright.storage.files import fingerprint
 
-Opened = tuple[list[Part], dict[str, str]]
-"""The parts, and the fingerprint of each by its label."""
+Opened = tuple[list[Part], dict[str, str], list[str]]
+"""The parts, the fingerprint of each by its label, and notes on what made them."""
 
 
 def open_result(
-    source: Source, label: str, folder: Path, keys: Container[str], span: Span | None, scratch: Path
+    source: Source,
+    label: str,
+    folder: Path,
+    needs: Mapping[str, Need],
+    span: Span | None,
+    scratch: Path,
 ) -> Opened:
     """Run a query into the folder `scratch`."""
-    result = scratch / "result"
+    result, notes = scratch / "result", list[str]()
+    needs = {name_key(column): need for column, need in needs.items()}
     if source.url:
         from scorewright.intake.postgres import fetch
 
-        fetch(source, label, keys, span, result)
+        keys = {column for column, need in needs.items() if need.reading == "key"}
+        fetch(source, label, keys.union(map(name_key, source.text)), span, result)
+        part = open_parquet(result, label)
     else:
-        run_query(source.query or "", label, folder, result)
-    return [open_parquet(result, label)], {label: fingerprint(result)}
+        part, notes = run_query(source, label, folder, needs, span, result)
+    return [part], {label: fingerprint(result)}, notes
 
 
 def open_objects(source: Source, urls: Sequence[str], scratch: Path) -> Opened:
@@ -33,4 +44,5 @@ def open_objects(source: Source, urls: Sequence[str], scratch: Path) -> Opened:
     from scorewright.intake.s3 import download
 
     copies = download(urls, scratch)
-    return open_files(copies, source), {url: fingerprint(copy) for url, copy in copies.items()}
+    contents = {url: fingerprint(copy) for url, copy in copies.items()}
+    return open_files(copies, source), contents, []

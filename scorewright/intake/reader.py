@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -41,7 +41,8 @@ class Reader:
     of bare separators counts as a row. A doubt about a column that is not needed leaves it as
     text, and waits in `doubts` for the caller, who knows whether the column matters.
     `literals` is the text that the user's SQL compares columns with, by folded name. Rows after
-    `span` bear on no type or spelling.
+    `span` bear on no type or spelling. If `lenient`, a file may lack a needed column, a doubt
+    about one leaves it as text too, and there need be no rows.
     """
 
     def __init__(
@@ -53,24 +54,26 @@ class Reader:
         keep_empty_rows: bool = False,
         literals: Mapping[str, Sequence[str]] | None = None,
         span: Span | None = None,
+        lenient: bool = False,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
         wanted = dict.fromkeys(only or (), Need()) | dict(needs)
-        self._needed = set(wanted)
+        self._needed, self._lenient = set() if lenient else set(wanted), lenient
         spelled = {name_key(name): name for name in wanted}
         forced = {spelled.get(name_key(name), name): Need("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
             if wanted[name].reading in ("any", "key", "code", "category"):
                 wanted[name] = Need("text", wanted[name].listed)
-        self._columns = all_columns(parts, forced | wanted)
+        self._columns = all_columns(parts, {} if lenient else forced | wanted)
+        for name, need in wanted.items() if lenient else ():
+            self._columns[name_key(name)] = replace(self._columns[name_key(name)], need=need)
         for key, words in (literals or {}).items():
             if key in self._columns and key not in map(name_key, form.text):
                 self._columns[key] = self._columns[key].spelled_as(words)
         self._drop_unnamed_columns()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
-        self._horizon = span and Horizon(
-            self._columns[name_key(span.column)], span.last, self._typed, form
-        )
+        parsed = [column for column in self._typed if column.is_parsed]
+        self._horizon = span and Horizon(span, self._columns, parsed, form)
         self._plans: dict[str, Plan] = {}
         self.evidence: dict[str, Evidence] = {}
         self.doubts: dict[str, InputError] = {}
@@ -85,9 +88,8 @@ class Reader:
         """
         result = consume(_ahead(self._batches(raw)))
         plans, horizon = self._judge(), self._horizon
-        if horizon and horizon.plan and horizon.plan != plans[horizon.dated.name]:
-            # Day and month were the other way round, so the wrong rows were hidden.
-            self._plans, horizon.plan = plans, plans[horizon.dated.name]
+        if horizon and not horizon.settle(self.evidence):
+            self._plans = plans
             result = consume(_ahead(self._batches(raw)))
             plans = self._judge()
         for name, plan in plans.items():
@@ -109,8 +111,8 @@ class Reader:
         names = (column.own_name for column in self._columns.values())
         return pl.DataFrame(dict(zip(names, raw, strict=True)))
 
-    def notes(self) -> list[str]:
-        """What `read` skipped or changed, counted."""
+    def notes(self, but: Container[str] = ()) -> list[str]:
+        """What `read` skipped or changed, counted, but for the cells of these columns."""
         notes = []
         for part in self._parts:
             held = set(map(name_key, part.schema))
@@ -122,6 +124,8 @@ class Reader:
             if absent:
                 notes.append(f"{part.label} lacks {', '.join(absent)}: missing in all its rows.")
         for name, seen in self.evidence.items():
+            if name in but:
+                continue
             if seen.missing_words:
                 notes.append(f"'{name}': read {seen.missing_words:,} cell(s) like NA as missing.")
             if merged := len(self._plans[name].respell):
@@ -165,7 +169,7 @@ class Reader:
                     floats.update(name_key(c.name) for c in parsed if self._is_settled_float(c))
                 rows += raw.height
                 yield Batch(self._as_held(raw), pl.DataFrame(typed))
-        if not rows:
+        if not (rows or self._lenient):
             raise InputError(f"{self._parts[0].label} has column names but no rows.")
 
     def _is_settled_float(self, column: Column) -> bool:

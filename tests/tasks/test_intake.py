@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from scorewright.core.errors import InputError
-from scorewright.intake import delimited, part, spellings
+from scorewright.intake import delimited, part, query_tree, spellings
 from scorewright.intake.cells import Need
 from scorewright.intake.files import find_files
-from scorewright.intake.query import _is_row_by_row
 from scorewright.intake.span import Span
 from scorewright.settings.project import load_project
 from scorewright.settings.sources import Source
@@ -311,7 +310,9 @@ def test_a_small_workbook_that_would_fill_the_memory(read, tmp_path):
 )
 def test_only_queries_that_keep_their_order_get_every_thread(query, is_row_by_row):
     with Database() as database:
-        assert _is_row_by_row(database, query) == is_row_by_row
+        assert (
+            query_tree.is_row_by_row(database, query_tree.parse(database, query)) == is_row_by_row
+        )
 
 
 def test_a_query_takes_paths_from_the_project_and_types_from_every_row(read, tmp_path, monkeypatch):

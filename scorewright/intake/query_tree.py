@@ -1,0 +1,125 @@
+"""DuckDB's parse tree of a user's query, and what it shows of how each column is used."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from scorewright.core.text import name_key
+from scorewright.sql.database import Database
+
+Node = dict[str, Any]
+_ROW_FUNCTIONS = """
+    select function_name from duckdb_functions() group by all
+    having bool_and(function_type = 'table' or function_type = 'scalar' and stability <> 'VOLATILE')
+"""
+# Those whose first argument can be text, and cannot be a number or a date.
+_TEXT_FUNCTIONS = r"""
+    select function_name from duckdb_functions() where function_type = 'scalar' group by all
+    having bool_or(parameter_types[1] = 'VARCHAR')
+        and bool_and(regexp_matches(parameter_types[1], '^(VARCHAR|BLOB|BIT|MAP.*|JSON)$|\[\]'))
+    union all values ('split_part')
+"""
+_COMPARING = re.compile(r"COMPARE_\w+|OPERATOR_COALESCE")
+_NUMBER_DATE_OR_FLAG = re.compile(r"[-+]?[\d.]+|\d{4}-\d\d?-\d\d?\b.*|true|false", re.IGNORECASE)
+
+
+def parse(database: Database, query: str) -> Node:
+    tree: Node = json.loads(database.row("select json_serialize_sql($q) as j", q=query)["j"])
+    return tree
+
+
+def sql_of(database: Database, tree: Node) -> str:
+    return str(database.row("select json_deserialize_sql($j) as sql", j=json.dumps(tree))["sql"])
+
+
+def from_clause(tree: Node) -> Node:
+    table: Node = tree["statements"][0]["node"]["from_table"]
+    return table
+
+
+def nodes(tree: object) -> Iterator[Node]:
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            yield from nodes(child)
+
+
+def is_row_by_row(database: Database, tree: Node) -> bool:
+    """Whether it only picks, computes and stacks rows, which keep their order on any threads."""
+    harmless = {None, *database.frame(_ROW_FUNCTIONS).to_series()}
+    return not any(
+        node.get("type") in ("JOIN", "PIVOT", "DISTINCT_MODIFIER", "RECURSIVE_CTE_NODE")
+        or node.get("class") in ("WINDOW", "SUBQUERY")
+        or node.get("function_name") not in harmless
+        or any(node.get(key) for key in ("orders", "group_expressions", "sample"))
+        or node.get("aggregate_handling") == "FORCE_AGGREGATES"
+        or (node.get("setop_type", "UNION"), node.get("setop_all", True)) != ("UNION", True)
+        for node in nodes(tree)
+    )
+
+
+class ColumnUses:
+    """Sets of folded column names, whichever table they belong to.
+
+    `computed` are in some expression or condition, `as_text` are handled as text there, and
+    `defined` are the names that the query gives to expressions of its own.
+    """
+
+    def __init__(self, database: Database, tree: Node) -> None:
+        every = list(nodes(tree))
+        items = [item for node in every for item in node.get("select_list", ())]
+        selected = set(map(id, items))
+        self._renames = {
+            (column, name_key(item["alias"]))
+            for item in items
+            if item["alias"] and (column := _column(item))
+        } | {
+            (name_key(each["key"]["column"]), name_key(each["value"]))
+            for item in items
+            for each in item.get("rename_list", ())
+        }
+        self.defined = {name_key(item["alias"]) for item in items if not _column(item)} | {
+            name_key(each["key"]) for item in items for each in item.get("replace_list", ())
+        }
+        self.computed = _columns(node for node in every if id(node) not in selected) | {
+            name_key(name) for node in every for name in node.get("using_columns", ())
+        }
+        functions = set(database.frame(_TEXT_FUNCTIONS).to_series())
+        self.as_text = _columns(each for node in every for each in _text_operands(node, functions))
+
+    def names_of(self, column: str) -> list[str]:
+        """The column's own name, then those that `column as name` gives it."""
+        names = [name_key(column)]
+        for name in names:
+            names += sorted({new for old, new in self._renames if old == name} - set(names))
+        return names
+
+    def results_of(self, column: str) -> list[str]:
+        """The names under which the column can reach the result unchanged."""
+        return [name for name in self.names_of(column) if name not in self.defined]
+
+
+def _column(node: Node) -> str | None:
+    return name_key(node["column_names"][-1]) if node.get("class") == "COLUMN_REF" else None
+
+
+def _columns(found: Iterable[Node]) -> set[str]:
+    return set(filter(None, map(_column, found)))
+
+
+def _text_operands(node: Node, text_functions: set[str]) -> list[Node]:
+    """Such as `x` in `replace(x, '%', '')`, `x[1:4]`, `nullif(x, 'NA')` and `x <> 'NA'`."""
+    operands = [each["expression"] for each in node.get("arguments", ())]
+    operands += [*node.get("children", ()), *(node[s] for s in ("left", "right") if s in node)]
+    kind, function = str(node.get("type")), node.get("function_name")
+    if function in text_functions or kind == "ARRAY_SLICE":
+        return operands[:1]
+    compares = function == "nullif" or _COMPARING.fullmatch(kind)
+    return operands if compares and any(map(_is_a_word, operands)) else []
+
+
+def _is_a_word(node: Node) -> bool:
+    literal = node.get("literal", {})
+    return literal.get("kind") == "STRING" and not _NUMBER_DATE_OR_FLAG.fullmatch(literal["text"])
