@@ -96,7 +96,8 @@ def served(project):
         )
         address = next(text.split()[1] for text in process.stderr if text.startswith("UI: "))
         threading.Thread(target=process.stderr.read, daemon=True).start()
-        api = httpx.Client(base_url=f"{address}/api", trust_env=False, timeout=60)
+        auth = tuple(Path(home, "scorewright-password").read_text().strip().split(":"))
+        api = httpx.Client(base_url=f"{address}/api", auth=auth, trust_env=False, timeout=60)
 
         def deployment(name, **parameters):
             (found,) = api.post(

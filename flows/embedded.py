@@ -1,7 +1,6 @@
 """A Prefect server on loopback, in a child process that cannot outlive this one."""
 
 import os
-import secrets
 import socket
 import subprocess
 import sys
@@ -12,10 +11,10 @@ from tempfile import TemporaryFile
 
 from scorewright.core.errors import InputError
 from scorewright.flows.offline import SWITCHES
+from scorewright.flows.passwords import new_password
 
 START_SECONDS = 300
 STOP_SECONDS = 10
-_PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 _SETTINGS = {
     "PREFECT_SERVER_API_BASE_PATH": "/api",
     "PREFECT_SERVER_UI_ENABLED": "true",
@@ -29,26 +28,32 @@ _SETTINGS = {
 class EmbeddedServer:
     """Starts at once and in the background. Runs are recorded in the Prefect home's database.
 
-    With a `ui_port` it is a full server, with the UI and the scheduler, under the user's own
-    password if there is one.
+    With a `ui_port` it is a full server, with the UI and the scheduler. With no `password` it makes
+    one up. `any_host` lets in requests under other host names, as a reverse proxy sends them.
     """
 
-    def __init__(self, home: Path | None = None, ui_port: int | None = None) -> None:
-        settings = SWITCHES | _SETTINGS
-        if ui_port is None:
-            # Loopback is open to every user of the machine.
-            self.password = settings[_PASSWORD] = f"scorewright:{secrets.token_urlsafe()}"
-        else:
+    def __init__(
+        self,
+        home: Path | None = None,
+        ui_port: int | None = None,
+        password: str = "",
+        any_host: bool = False,
+    ) -> None:
+        self.password = password or new_password()
+        settings = SWITCHES | _SETTINGS | {"PREFECT_SERVER_API_AUTH_STRING": self.password}
+        options = ["--any-host"] if any_host else []
+        if ui_port is not None:
             _require_free(ui_port)
-            self.password = os.environ.get(_PASSWORD, "")
+            options.append(f"--ui-port={ui_port}")
         program = Path(__file__).with_name("server_process.py")
         self._log = TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-P", program, *([] if ui_port is None else [str(ui_port)])],
+            [sys.executable, "-P", program, *options],
             env=os.environ | settings | ({"PREFECT_HOME": str(home)} if home else {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log if ui_port is None else None,
+            umask=0o077,  # Its database holds the runs' logs and the key to the secret blocks.
             start_new_session=True,  # Ctrl-C must leave it up, to record how the run ended.
         )
         self._port = 0

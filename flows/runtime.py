@@ -7,13 +7,16 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from scorewright.core.errors import InputError
 from scorewright.flows.embedded import EmbeddedServer
 from scorewright.flows.offline import SWITCHES, stay_offline
+from scorewright.flows.passwords import PASSWORD_FILE, stored_password
 
 # These hold a run's states and tracebacks. They still reach the run's logs on the server.
 _RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
@@ -97,31 +100,42 @@ def connected() -> Iterator[None]:
             deliver_records()
 
 
+@dataclass(frozen=True)
+class ServerAccess:
+    """`password_file` is None where the password is the user's own affair."""
+
+    ui_url: str
+    password_file: Path | None = None
+
+
 @contextmanager
-def lasting_server(port: int) -> Iterator[str]:
-    """Connect to the configured server, or else to a full one on `port`. Gives the UI's address."""
+def lasting_server(port: int) -> Iterator[ServerAccess]:
+    """Connect to the configured server, or else to a full one on `port`."""
     stay_offline()
     from prefect.settings import get_current_settings, temporary_settings
 
     settings = get_current_settings()
     if settings.api.url:
         with connected():
-            yield _without_secrets(settings.ui_url or settings.api.url)
+            yield ServerAccess(_without_secrets(settings.ui_url or settings.api.url))
         return
     # The UI's files are unpacked at the first start, by default into Prefect's own package.
     os.environ.setdefault("PREFECT_SERVER_UI_STATIC_DIRECTORY", str(settings.home / "ui"))
-    server = EmbeddedServer(ui_port=port)
+    if own := settings.server.api.auth_string:  # An empty one counts as none.
+        file, server = None, EmbeddedServer(None, port, own.get_secret_value(), any_host=True)
+    else:
+        file = settings.home.resolve() / PASSWORD_FILE
+        server = EmbeddedServer(None, port, stored_password(file))
     try:
         with temporary_settings(_settings_for(server)), connected():
-            yield server.url().removesuffix("/api")
+            yield ServerAccess(server.url().removesuffix("/api"), file)
     finally:
         server.stop()
 
 
 def _settings_for(server: EmbeddedServer) -> dict[Any, str]:
     _keep_loopback_from_proxies()
-    password = {"PREFECT_API_AUTH_STRING": server.password} if server.password else {}
-    return {"PREFECT_API_URL": server.url()} | password
+    return {"PREFECT_API_URL": server.url(), "PREFECT_API_AUTH_STRING": server.password}
 
 
 def require_answer(url: str) -> None:
@@ -136,6 +150,11 @@ def require_answer(url: str) -> None:
         return
     except httpx.HTTPStatusError as error:
         cause = f"answers with status {error.response.status_code}"
+        if error.response.status_code == httpx.codes.UNAUTHORIZED:
+            cause += (
+                ": it wants its password in PREFECT_API_AUTH_STRING. `scorewright serve` keeps the "
+                f"one that it makes in {PASSWORD_FILE}, in its Prefect home"
+            )
     except (httpx.HTTPError, RuntimeError, ValueError):
         cause = "cannot be reached"
     raise InputError(

@@ -1,9 +1,10 @@
 """The embedded server's process. It prints its port when ready, and ends when its input closes.
 
 The system closes that pipe however the parent dies, so not even SIGKILL leaves an orphan.
-Given a port as its argument, it is a full server, with the UI and the scheduler.
+Given --ui-port, it is a full server, with the UI and the scheduler.
 """
 
+import argparse
 import asyncio
 import gc
 import os
@@ -14,6 +15,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 GRACE_SECONDS = 8
@@ -22,16 +24,15 @@ BUSY_SECONDS = 30
 _OWN_CONTENT = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
-def application(full: bool) -> Any:
+def application(full: bool, any_host: bool) -> Any:
     from prefect.server.api import collections
     from prefect.server.api.server import create_app
-    from prefect.settings import get_current_settings
 
     # These catalogues would come from GitHub. With no address, Prefect reads its own copies.
     collections.KNOWN_VIEWS.update(dict.fromkeys(collections.KNOWN_VIEWS, ""))
     app = create_app(ephemeral=not full)
     app.add_middleware(RetryWhileBusy)
-    if get_current_settings().server.api.auth_string is None:
+    if not any_host:
         app.add_middleware(OwnPagesOnly)
     return app
 
@@ -75,7 +76,7 @@ class RetryWhileBusy:
 
 
 class OwnPagesOnly:
-    """With no password, any site open in the user's browser could otherwise start runs here."""
+    """Refuses other sites' pages in the user's browser, and other names for this machine."""
 
     def __init__(self, app: Any) -> None:
         self.app = app
@@ -94,18 +95,33 @@ class OwnPagesOnly:
         await answer(scope, receive, send)
 
 
-async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
+def close_database_to_others(url: str) -> None:
+    """New files follow our umask. One that Prefect or an earlier version made may be open."""
+    from sqlalchemy import make_url
+
+    address = make_url(url)
+    if address.get_backend_name() == "sqlite":
+        for ending in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                Path(f"{address.database}{ending}").chmod(0o600)
+
+
+async def serve(
+    options: argparse.Namespace, serving: threading.Event, dismissed: threading.Event
+) -> None:
     announcements, sys.stdout = sys.stdout, sys.stderr
     gc.disable()  # The imports make millions of lasting objects, and collecting them is futile.
     import prefect.main  # noqa: F401
     import uvicorn
     from prefect.settings import get_current_settings
 
-    port = sys.argv[1:]
+    settings = get_current_settings()
+    assert settings.server.database.connection_url
+    close_database_to_others(settings.server.database.connection_url.get_secret_value())
     config = uvicorn.Config(
-        application(full=bool(port)),
+        application(full=options.ui_port is not None, any_host=options.any_host),
         host="127.0.0.1",
-        port=int(port[0]) if port else 0,
+        port=options.ui_port or 0,
         log_level="error",
         lifespan="on",
         headers=[("Content-Security-Policy", _OWN_CONTENT)],
@@ -115,7 +131,7 @@ async def serve(serving: threading.Event, dismissed: threading.Event) -> None:
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
     server.server_state.default_headers = config.encoded_headers  # As its main loop would.
-    home = get_current_settings().home
+    home = settings.home
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Two servers must not migrate one database at once. SQLite's lock works on every system.
     with closing(sqlite3.connect(home / "scorewright-start.lock", timeout=300)) as lock:
@@ -139,6 +155,9 @@ def watch_parent(serving: threading.Event, dismissed: threading.Event) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--ui-port", type=int)
+    parser.add_argument("--any-host", action="store_true")
     signals = threading.Event(), threading.Event()
     threading.Thread(target=watch_parent, args=signals, daemon=True).start()
-    asyncio.run(serve(*signals))
+    asyncio.run(serve(parser.parse_args(), *signals))

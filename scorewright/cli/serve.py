@@ -1,6 +1,7 @@
 """`scorewright serve`."""
 
 import os
+import shlex
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -9,7 +10,7 @@ from contextlib import suppress
 from scorewright.cli.result import Result
 from scorewright.cli.session import add_project
 from scorewright.core.errors import InputError
-from scorewright.flows.runtime import lasting_server
+from scorewright.flows.runtime import ServerAccess, lasting_server
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +29,7 @@ def run(args: Namespace) -> Result:
     if webhook := os.environ.pop(WEBHOOK_VARIABLE, ""):  # The runs have no need of it.
         check_webhook(webhook)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), lasting_server(args.port) as address:
+    with suppress(KeyboardInterrupt), lasting_server(args.port) as access:
         from scorewright.deployments.serving import FLOWS, schedules_of, serve
 
         schedules = schedules_of(project)
@@ -36,7 +37,8 @@ def run(args: Namespace) -> Result:
         lines = [
             f"Serving {project.name}. Ctrl-C stops it.",
             *(f"  {flow.name:<10}{when.get(flow.name, 'when you start it')}" for flow in FLOWS),
-            f"UI: {address}",
+            f"UI: {access.ui_url}",
+            *_how_to_sign_in(access),
         ]
 
         def ready() -> None:
@@ -46,3 +48,17 @@ def run(args: Namespace) -> Result:
             send_alerts(project.name, webhook)
         serve(project, ready)
     return Result({"project": project.name}, "Stopped.")
+
+
+def _how_to_sign_in(access: ServerAccess) -> list[str]:
+    """Never the password itself, since a service's output goes to a log that others read."""
+    if not access.password_file:
+        return []
+    show = f"cat {shlex.quote(str(access.password_file))}"
+    return [
+        "To sign in, paste the whole line that this prints:",
+        f"  {show}",
+        "To point `scorewright` and `prefect` commands at this server:",
+        f"  export PREFECT_API_URL={access.ui_url}/api",
+        f'  export PREFECT_API_AUTH_STRING="$({show})"',
+    ]

@@ -1,6 +1,7 @@
 """A full Prefect server, with each run in a process of its own."""
 
 import json
+import re
 import signal
 import sqlite3
 import subprocess
@@ -55,6 +56,10 @@ def test_a_run_started_in_the_browser_shows_its_results_and_no_other_site_is_ask
         page = browser.new_page()
         page.set_default_timeout(120_000)
         page.route("**/*", only_ours)
+        page.goto(lender.address)
+        page.locator("input[type=password]").fill(lender.password)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Deployments").first.wait_for()
         page.goto(
             f"{lender.address}/deployments/deployment/{lender.deployment('monitor')['id']}/run"
         )
@@ -111,6 +116,49 @@ def test_parameters_are_checked_and_other_sites_pages_are_refused(lender):
         assert lender.api.post("/flows/filter", json={}, headers=headers).status_code == 403
 
 
+def test_without_the_password_the_api_and_its_websockets_refuse(lender):
+    from websockets.exceptions import ConnectionClosedError, InvalidStatus
+    from websockets.sync.client import connect
+
+    deployment = f"/deployments/{lender.deployment('develop')['id']}"
+    for auth in (None, ("scorewright", "mistyped")):
+        assert lender.api.get(deployment, auth=auth).status_code == 401
+        assert lender.api.patch(deployment, json={"paused": True}, auth=auth).status_code == 401
+
+    def greet(path, token):
+        address = f"{lender.address.replace('http', 'ws')}/api/{path}"
+        with connect(address, subprotocols=["prefect"] if token else None, proxy=None) as socket:
+            socket.send(json.dumps({"type": "auth", "token": token}))
+            return json.loads(socket.recv(30))["type"]
+
+    for path in ("events/in", "events/out", "logs/out"):
+        assert greet(path, lender.password) == "auth_success"
+        with pytest.raises(InvalidStatus, match="403"):
+            greet(path, None)
+        with pytest.raises(ConnectionClosedError, match="1008"):
+            greet(path, "scorewright:mistyped")
+
+
+def test_the_printed_lines_let_the_users_commands_in_and_the_password_stays_private(lender):
+    exports = "\n".join(re.findall("export .*", lender.log.read_text()))
+    lender.shell(
+        f"""{exports}
+        prefect deployment run score/loans --param month=2023-05
+        scorewright monitor project.toml --month 2023-06"""
+    )
+    (run,) = [run for run in lender.runs("score") if run["parameters"] == {"month": "2023-05"}]
+    assert lender.ended(run)["state_name"] == "Completed"
+    assert any("2023-06" in run["name"] for run in lender.post("/flow_runs/filter"))
+
+    secret, home = lender.password.partition(":")[2], lender.project.with_name("prefect-home")
+    files = [file for file in lender.project.parent.rglob("*") if file.is_file()]
+    holders = [file for file in files if secret.encode() in file.read_bytes()]
+    assert holders == [home / "scorewright-password"]
+    assert {file.stat().st_mode & 0o777 for file in (*holders, *home.glob("*.db*"))} == {0o600}
+    pids = ",".join([str(lender.process.pid), *descendants(lender.process.pid)])
+    assert secret not in lender.shell(f"ps -ww -o args -p {pids}")
+
+
 def test_a_run_asked_for_while_the_database_is_written_to_is_made_once(lender):
     far_off = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}
     file = lender.project.with_name("prefect-home") / "prefect.db"
@@ -130,7 +178,11 @@ def test_the_yaml_deploys_to_a_work_pool_whose_worker_runs_a_month(lender, tmp_p
     text = files("scorewright.deployments").joinpath("prefect.yaml").read_text()
     text = text.replace("/srv/loans/project.toml", json.dumps(str(lender.project)))
     (tmp_path / "prefect.yaml").write_text(text.replace("&name loans", "&name pooled"))
-    env = own_environment(tmp_path / "home", PREFECT_API_URL=f"{lender.address}/api")
+    env = own_environment(
+        tmp_path / "home",
+        PREFECT_API_URL=f"{lender.address}/api",
+        PREFECT_API_AUTH_STRING=lender.password,
+    )
 
     def prefect(*words):
         command = [sys.executable, "-m", "prefect", *words]
@@ -152,11 +204,12 @@ def descendants(pid):
     return [each for child in listed.split() for each in (child, *descendants(child))]
 
 
-def test_a_schedule_fires_and_a_restart_under_a_password_keeps_it(tmp_path):
+def test_a_schedule_fires_and_a_restart_under_the_users_own_password_keeps_it(tmp_path):
     project = write_lender(
         tmp_path, '[schedule]\nscore = false\nmonitor = "* * * * *"\n', a_month=9
     )
-    with serving(project) as served:
+    with serving(project, PREFECT_SERVER_API_AUTH_STRING="") as served:  # Empty is not open.
+        made = tuple(served.password.split(":"))
         fired = served.ended(eventually(lambda: served.runs("monitor"))[0])
         month = Schedule().last_complete_month(datetime.fromisoformat(fired["expected_start_time"]))
         assert fired["auto_scheduled"]
@@ -168,9 +221,14 @@ def test_a_schedule_fires_and_a_restart_under_a_password_keeps_it(tmp_path):
         assert served.process.wait(90) == 0
         assert subprocess.run(["ps", "-p", ",".join(children)], capture_output=True).returncode
 
-    with serving(project, PREFECT_SERVER_API_AUTH_STRING="admin:pass") as served:
-        assert served.api.post("/flows/filter", json={}).status_code == 401
-        served.api.auth = ("admin", "pass")
+    (tmp_path / "prefect-home" / "profiles.toml").write_text(
+        'active = "own"\n[profiles.own]\nPREFECT_SERVER_API_AUTH_STRING = "admin:pass"\n'
+    )
+    with serving(project, "admin:pass") as served:
+        for auth in (None, made):
+            assert served.api.post("/flows/filter", json={}, auth=auth).status_code == 401
+        by_proxy = served.api.post("/flows/filter", json={}, headers={"Host": "example.test"})
+        assert by_proxy.status_code == 200
         assert len(served.deployment("monitor")["schedules"]) == 1
 
         def due():

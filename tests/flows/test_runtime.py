@@ -51,6 +51,10 @@ def is_running(pid):
 
 def test_commands_share_a_fresh_home_and_leave_no_server_however_they_end(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
+    database = tmp_path / "home" / "prefect.db"
+    database.parent.mkdir()
+    database.touch()
+    database.chmod(0o644)  # As Prefect's own server leaves it.
     env = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     refused, interrupted, killed = commands = [
         subprocess.Popen(
@@ -73,9 +77,16 @@ def test_commands_share_a_fresh_home_and_leave_no_server_however_they_end(tmp_pa
     while any(map(is_running, servers)):
         assert time.monotonic() < deadline
         time.sleep(0.1)
-    with closing(sqlite3.connect(tmp_path / "home" / "prefect.db")) as db:
+    with closing(sqlite3.connect(database)) as db:
         states = sorted(db.execute("select state_name from flow_run"))
     assert states == [("Crashed",), ("Failed",), ("Running",)]
+    assert database.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_embedded_server_and_its_files_are_closed_to_other_users(prefect_server):  # noqa: F811
+    assert httpx.post(f"{prefect_server['PREFECT_API_URL']}/logs/filter").status_code == 401
+    files = Path(prefect_server["PREFECT_HOME"]).glob("prefect.db*")
+    assert {file.stat().st_mode & 0o777 for file in files} == {0o600}
 
 
 def run_in_a_flow(work, folder, *args):
@@ -148,7 +159,7 @@ def test_a_server_that_will_not_serve_is_one_clear_message(prefect_server, tmp_p
         address = f"127.0.0.1:{deaf.getsockname()[1]}/api"
         for setting, cause in [
             ({"PREFECT_API_URL": f"http://me:pw@{address}"}, f"http://{address} cannot be reached"),
-            ({"PREFECT_API_AUTH_STRING": "me:mistyped"}, "answers with status 401"),
+            ({"PREFECT_API_AUTH_STRING": "me:mistyped"}, "401: it wants its password"),
         ]:
             with temporary_settings(setting), pytest.raises(InputError, match=cause):
                 run_in_a_flow(print, tmp_path)

@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import httpx
 
@@ -29,12 +30,26 @@ def own_environment(home, **settings):
 
 
 class Served:
-    def __init__(self, process, log):
+    def __init__(self, process, log, password):
         self.process, self.log = process, log
         eventually(lambda: "UI: " in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
         self.address = re.search("UI: (.*)", log.read_text())[1]
-        self.api = httpx.Client(base_url=f"{self.address}/api", timeout=60, trust_env=False)
+        self.password = password or self.shell(re.search("  (cat .*)", log.read_text())[1]).strip()
+        auth = tuple(self.password.split(":"))
+        self.api = httpx.Client(
+            base_url=f"{self.address}/api", auth=auth, timeout=60, trust_env=False
+        )
+
+    def shell(self, script):
+        """As in another terminal of the user's. Gives what it prints."""
+        env = own_environment(self.log.with_name("terminal-home"))
+        env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+        done = subprocess.run(
+            ["sh", "-ec", script], env=env, cwd=self.log.parent, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def post(self, path, **body):
         return self.api.post(path, json=body).raise_for_status().json()
@@ -64,7 +79,8 @@ class Served:
 
 
 @contextmanager
-def serving(project, **settings):
+def serving(project, password=None, **settings):
+    """`password` is the user's own, which the caller has told Prefect of."""
     log = project.with_name("serve.log")
     # As in a clone's root, the working folder has a package of our name, which must not be used.
     decoy = project.with_name("started-in") / "scorewright"
@@ -79,7 +95,7 @@ def serving(project, **settings):
             stderr=output,
         )
     try:
-        yield Served(process, log)
+        yield Served(process, log, password)
     finally:
         process.terminate()
         process.wait(90)
