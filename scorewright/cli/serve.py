@@ -58,7 +58,7 @@ def _how_to_sign_in(access: ServerAccess) -> list[str]:
     return [
         "To sign in, paste the whole line that this prints:",
         f"  {show}",
-        "To point `scorewright` and `prefect` commands at this server:",
+        "To point `scorewright` and `prefect` commands here, in another terminal:",
         f"  export PREFECT_API_URL={access.ui_url}/api",
         f'  export PREFECT_API_AUTH_STRING="$({show})"',
     ]
