@@ -5,11 +5,13 @@ from collections.abc import Collection
 from typing import Any
 
 import great_expectations.expectations as gxe
+import polars as pl
 from great_expectations.compatibility.pydantic import ValidationError
 from great_expectations.exceptions import GreatExpectationsError
 
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import matching
+from scorewright.expectations.conversions import converted
 from scorewright.expectations.rules import Rule, rows
 from scorewright.settings.contracts import Expectation
 from scorewright.sql.text import Sql
@@ -59,11 +61,12 @@ _NOT_ARGUMENTS = {*gxe.Expectation.__fields__, "batch_id", "row_condition", "con
 _COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
 
 
-def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> Rule:
+def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> Rule:
     if expectation.type is None:
         test = rows("unmet", table=view, condition=Sql(expectation.condition))
         return Rule(expectation.name or str(expectation.condition), (), test, users_own=True)
-    built = _build(expectation.type, _spelled_as(columns, expectation.arguments))
+    arguments = _spelled_as(columns, expectation.arguments)
+    built = _build(expectation.type, arguments)
     named = [getattr(built, key) for key in _COLUMN_ARGUMENTS if hasattr(built, key)]
     named += getattr(built, "column_list", [])
     for column in named:
@@ -81,7 +84,9 @@ def own_rule(expectation: Expectation, view: str, columns: Collection[str]) -> R
     if isinstance(built, gxe.ExpectCompoundColumnsToBeUnique):
         # The library's own query is slow here, and cannot list the rows at fault.
         return Rule(text, tuple(named), rows("repeats", table=view, keys=named), users_own=True)
-    return Rule(text, tuple(named), built, users_own=True)
+    casts, arguments = converted(expectation.type, arguments, {n: columns[n] for n in named})
+    built = _build(expectation.type, arguments)
+    return Rule(text, tuple(named), built, users_own=True, casts=casts)
 
 
 def _spelled_as(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:

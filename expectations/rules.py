@@ -24,6 +24,7 @@ class Rule:
     test: gxe.Expectation | Rows
     advice: str = ""  # Added to the message of a breach. Never holds an applicant's values.
     users_own: bool = False
+    casts: Mapping[str, str] = field(default_factory=dict)  # By column, SQL to test in its place.
 
 
 @dataclass(frozen=True)

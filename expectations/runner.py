@@ -90,9 +90,7 @@ def _save(db: Database, problem: _Problem, file: Path) -> str:
 class _SuiteRun:
     def __init__(self, db: Database, suite: Suite, rows: int) -> None:
         self.db, self.suite, self.rows = db, suite, rows
-        engine = execution_engine(db.connection)
-        data = SqlAlchemyBatchData(engine, table_name=suite.view, create_temp_table=False)
-        self.validator = _Validator(engine, batches=[Batch(data=data)])  # type: ignore[arg-type]
+        self._validators: dict[str, Validator] = {}
 
     def problems(self) -> Iterator[_Problem]:
         expectations = {}
@@ -109,6 +107,10 @@ class _SuiteRun:
                 yield problem
 
     def _expectation(self, number: int, rule: Rule) -> gxe.Expectation:
+        if rule.casts:
+            casts = ", ".join(f"{value} as {quote(name)}" for name, value in rule.casts.items())
+            recast = f"select * replace ({casts}) from {quote(self.suite.view)}"
+            self.db.connection.sql(f"create or replace view {self._view(number)} as {recast}")
         if not isinstance(rule.test, Rows):
             return rule.test
         # Kept as a table, because the expectation runs its query twice and binds no parameters.
@@ -120,13 +122,27 @@ class _SuiteRun:
     def _validate(
         self, expectations: dict[int, gxe.Expectation], result_format: object
     ) -> dict[int, ExpectationValidationResult]:
-        suite = ExpectationSuite(name=self.suite.table)
-        suite.expectations = [
-            expectation.copy(update={"meta": {"number": number}, "result_format": result_format})
-            for number, expectation in expectations.items()
-        ]
-        results = self.validator.graph_validate(suite.expectation_configurations)
+        results: list[ExpectationValidationResult] = []
+        for view in dict.fromkeys(map(self._view, expectations)):
+            suite = ExpectationSuite(name=self.suite.table)
+            suite.expectations = [
+                each.copy(update={"meta": {"number": number}, "result_format": result_format})
+                for number, each in expectations.items()
+                if self._view(number) == view
+            ]
+            results += self._validator(view).graph_validate(suite.expectation_configurations)
         return {result.expectation_config.meta["number"]: result for result in results}  # type: ignore[union-attr]
+
+    def _view(self, number: int) -> str:
+        view = self.suite.view
+        return f"recast_{view}_{number}" if self.suite.rules[number].casts else view
+
+    def _validator(self, view: str) -> Validator:
+        if view not in self._validators:
+            engine = execution_engine(self.db.connection)
+            data = SqlAlchemyBatchData(engine, table_name=view, create_temp_table=False)
+            self._validators[view] = _Validator(engine, batches=[Batch(data=data)])  # type: ignore[arg-type]
+        return self._validators[view]
 
     def _examine(self, number: int, expectation: gxe.Expectation) -> _Problem | None:
         rule, table = self.suite.rules[number], self._failing(number)

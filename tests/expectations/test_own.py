@@ -18,6 +18,9 @@ TABLE = pl.DataFrame(
         "m": [1.0, 2.0, 2.0, 3.0],
         "t": ["ab1", "ab2", "ab2", "x%:y'"],
         "gap": [None, None, None, 1],
+        "flag": [True, False, False, False],
+        "code": ["01", "02", "02", "10"],
+        "tag": ["a_1", "ab1", "a%1", "a\\1"],
         "day": [month(n) for n in range(4)],
     }
 )
@@ -92,6 +95,43 @@ def test_each_type_both_fails_and_passes(check, name):
     assert [sorted(rows["__row"]) for rows in files] == ([at_fault] if at_fault else [])
 
 
+def test_a_column_is_converted_to_what_the_expectation_measures(check):
+    # Each column, arguments that fail, and a change that makes them pass.
+    cases = [
+        ("mean_to_be_between", "flag", span(0.3, 1), span(0.25, 0.25)),
+        ("stdev_to_be_between", "flag", span(0, 0.4), span(0.5, 0.5)),
+        ("values_to_be_between", "flag", span(0, 0), span(0, 1)),
+        ("value_lengths_to_equal", "n", {"value": 2}, {"value": 1}),
+        ("value_lengths_to_equal", "m", {"value": 3}, {"value": 1}),
+        ("values_to_match_like_pattern", "day", {"like_pattern": "%02"}, {"like_pattern": "%01"}),
+        ("median_to_be_between", "day", span(month(0), month(1)), span("2020-02-15", month(2))),
+        ("max_to_be_between", "code", span(0, 9), span(10, 10)),
+        ("values_to_be_in_set", "m", {"value_set": [1, "x"]}, {"value_set": [1, 2.0, "3", "x"]}),
+        ("values_to_not_be_in_set", "code", {"value_set": [10]}, {"value_set": [2]}),
+    ]
+    rules = [(f"expect_column_{k}", {"column": c} | fails, mend) for k, c, fails, mend in cases]
+    assert check(*({"type": kind, "arguments": fails | mend} for kind, fails, mend in rules)).passed
+    message, files = breach(check, *({"type": kind, "arguments": a} for kind, a, _ in rules))
+    assert message.count("\n- ") == len(cases)
+    assert "could not be checked" not in message
+    assert files[0]["flag"].to_list() == [True]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern", "at_fault"),
+    [
+        ("not_match", r"a\_1", [0]),
+        ("not_match", r"a\%1", [2]),
+        ("not_match", r"a\\1", [3]),
+        ("match", r"a\_1", [1, 2, 3]),
+    ],
+)
+def test_a_backslash_escapes_in_a_like_pattern(check, kind, pattern, at_fault):
+    arguments = {"column": "tag", "like_pattern": pattern}
+    own = {"type": f"expect_column_values_to_{kind}_like_pattern", "arguments": arguments}
+    assert sorted(breach(check, own)[1][0]["__row"]) == at_fault
+
+
 def test_a_condition_must_be_true_and_not_merely_unknown(check):
     assert check({"condition": "t <> '{x} :y' -- a comment"}).passed
     message, (rows,) = breach(check, {"name": "gap is set", "condition": "gap = 1"})
@@ -100,7 +140,7 @@ def test_a_condition_must_be_true_and_not_merely_unknown(check):
 
 
 def test_a_rule_that_raises_is_told_apart_and_quotes_no_value(check, caplog, capfd):
-    raises = {"type": "expect_column_values_to_be_in_set", "arguments": T | {"value_set": [1]}}
+    raises = {"type": "expect_column_mean_to_be_between", "arguments": T | span(0, 1)}
     holds = {"type": "expect_column_values_to_not_be_null", "arguments": N}
     message, files = breach(check, raises, holds, {"condition": "t::int > 0"}, {"condition": "zz"})
     assert message.count("could not be checked") == message.count("\n- ") == 3
@@ -118,6 +158,13 @@ def test_a_rule_that_raises_is_told_apart_and_quotes_no_value(check, caplog, cap
         ({"type": "expect_column_to_exist"}, "column: field required"),
         ({"type": "expect_column_to_exist", "arguments": {"column": "days"}}, "mean 'day'"),
         ({"type": "expect_column_values_to_be_between", "arguments": N}, "min_value"),
+        (
+            {
+                "type": "expect_column_sum_to_be_between",
+                "arguments": {"column": "day"} | span(0, 1),
+            },
+            "column 'day' holds Date",
+        ),
         ({"table": "application", "condition": "true"}, "mean 'applications'"),
     ],
 )
