@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
+from itertools import chain, product
 from pathlib import Path, PurePosixPath
 
 from scorewright.core.errors import SourceUnavailableError
 from scorewright.intake.files import is_data
+from scorewright.intake.lakes import MARKERS, refuse_lake_tables
 from scorewright.storage.remote import S3, calling, objects_under
 
 _AT_ONCE = 8
@@ -25,11 +27,20 @@ def find_objects(url: str) -> list[str]:
         if "/" in pattern and _is_object(S3 + pattern):
             return [S3 + pattern]
         listed = [f"{root}/{rest}" for rest in objects_under(f"{S3}{root}/")]
-    files = [key for key in listed if not key.endswith(_FOLDER_MARKERS)]
-    keys = [key for key in files if _matches(key.split("/"), pattern.split("/"))]
-    if not keys:
-        raise SourceUnavailableError(f"No file found at {url}.")
+        files = [key for key in listed if not key.endswith(_FOLDER_MARKERS)]
+        keys = [key for key in files if _matches(key.split("/"), pattern.split("/"))]
+        if not keys:
+            raise SourceUnavailableError(f"No file found at {url}.")
+        refuse_lake_tables(keys, chain(listed, _lake_markers_above(root)), url)
     return sorted(S3 + key for key in keys)
+
+
+def _lake_markers_above(root: str) -> Iterator[str]:
+    """A path may name one partition of a table, whose log lies in a folder further up."""
+    for above, marker in product(PurePosixPath(root).parents[:-1], MARKERS):
+        folder = f"{above}/{marker.partition('/')[0]}/"
+        with suppress(SourceUnavailableError):  # The user's rights may cover only the path itself.
+            yield from (folder + rest for rest in objects_under(S3 + folder))
 
 
 def _is_object(url: str) -> bool:

@@ -6,7 +6,8 @@ from threading import Thread
 
 import pytest
 
-from scorewright.core.errors import SourceUnavailableError
+from scorewright.core.errors import InputError, SourceUnavailableError
+from scorewright.intake.s3 import find_objects
 from scorewright.intake.span import Span
 from scorewright.storage.remote import calling
 from support.s3 import bucket  # noqa: F401
@@ -42,6 +43,15 @@ def test_a_key_a_glob_and_a_prefix(bucket, tmp_path):
     bucket.put_object(Key="paid/month=2024-01/a b.csv", Body=b"id,x\n007,2\n")
     bucket.put_object(Key="paid/month=2024-02/a.csv.gz", Body=b"not needed")
     assert read("paid", Span(column="month", last=JANUARY)) == [("007", 2, JANUARY)]
+
+
+def test_a_delta_table_is_refused_and_so_is_a_part_of_it(bucket):
+    for key in ("t/_delta_log/0.json", "t/month=2024-01/a.parquet", "t-export/a.parquet"):
+        bucket.put_object(Key=f"lake/{key}", Body=b"x")
+    for path in ("", "t", "t/*/*.parquet", "t/month=2024-01"):
+        with pytest.raises(InputError, match="is in a Delta Lake table"):
+            find_objects(f"s3://{bucket.name}/lake/{path}")
+    assert len(find_objects(f"s3://{bucket.name}/lake/t-export")) == 1
 
 
 def test_what_is_not_there_is_bad_input(bucket, tmp_path):
