@@ -1,7 +1,6 @@
 """Finished steps, kept under a key of their inputs' contents, their settings and our code."""
 
 import os
-import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module, metadata
@@ -14,12 +13,12 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from scorewright.storage.bucket import fetch, send, send_folder
-from scorewright.storage.files import fingerprint, remove, write_text
+from scorewright.storage.drafts import remove
+from scorewright.storage.files import fingerprint, prune, write_text
 from scorewright.storage.table import BY_CONTENTS, Table
 
 Result = TypeVar("Result")
 
-KEPT_FOR_DAYS = 14
 _UNFINISHED = ".unfinished"
 _PACKAGES = ("", ".expectations", ".flows", ".sql", ".tasks")
 _LIBRARIES = ("duckdb", "great-expectations", "numpy", "polars", "prefect", "scikit-learn", "scipy")
@@ -120,13 +119,7 @@ class StepStore:
 
     def prune(self) -> None:
         """Delete what no run has used lately. Run folders hold copies, so they lose nothing."""
-        oldest = time.time() - KEPT_FOR_DAYS * 86_400
-        for entry in self.folder.glob("*"):
-            try:
-                if entry.stat().st_mtime < oldest:
-                    remove(entry)
-            except FileNotFoundError:
-                continue  # Another run pruned it first.
+        prune(self.folder)
 
     def _notes(self, out: Path, result: object) -> dict[str, str]:
         others = set(filter(Path.is_file, out.rglob("*"))) - {t.path for t in _tables_in(result)}
