@@ -65,7 +65,8 @@ def test_a_run_killed_again_and_again_is_finished_by_the_next(project):
     for place in ("split_sample-*/*", "evaluate_card-*/*", "runs/.draft-*"):
         status, errors = ending(start("develop", project, "--as-of", AS_OF, killed_at=place))
         assert status == -signal.SIGKILL, errors
-        assert len([path for path in leftovers(project) if path.parent.name != "spill"]) == 1
+        halves = [path for path in leftovers(project) if not path.name.endswith("-lock")]
+        assert len([path for path in halves if path.parent.name != "spill"]) == 1
         assert runs(project) == [first]
 
     resumed = flows.develop(project, AS_OF).run_dir
