@@ -6,10 +6,9 @@ from io import BytesIO
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.intake.formulas import guard_formulas
 from scorewright.intake.output import EXCEL_CHARACTERS
 
-_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
-_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 _FORMATS = dict.fromkeys(("share", "bad_rate", "pd", "expected_pd"), "0.00%")
 _FORMATS |= dict.fromkeys(("woe", "iv"), "0.000") | {"average_points": "0.0"}
 _FORMATS |= dict.fromkeys(("rows", "goods", "bads", "limit"), "#,##0")
@@ -18,11 +17,7 @@ _WIDEST_COLUMN = 100
 
 def defused(table: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before each name or cell that a spreadsheet would take for a formula."""
-    names = _as_text(pl.Series(table.columns))
-    return pl.DataFrame(
-        (_as_text(column.alias("cell")) if column.dtype == pl.String else column).alias(name)
-        for name, column in zip(names, table, strict=True)
-    )
+    return guard_formulas(table).table
 
 
 def csv_bytes(table: pl.DataFrame) -> bytes:
@@ -49,11 +44,6 @@ def workbook_bytes(tables: Mapping[str, pl.DataFrame]) -> bytes:
                         write = sheet.write_string if isinstance(cell, str) else sheet.write
                         write(row, place, cell, body)
     return file.getvalue()
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    risky = cells.str.contains(_FORMULA_START) & ~cells.str.contains(_NEGATIVE_NUMBER)
-    return ("'" + cells).zip_with(risky.fill_null(False), cells)
 
 
 def _width(column: pl.Series) -> int:

@@ -9,8 +9,10 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.intake.files import PARQUET
+from scorewright.intake.formulas import guard_formulas
 
-Writer = Callable[[Iterable[pl.DataFrame], Path], None]
+# Gives the number of cells that it had to guard against becoming formulas.
+Writer = Callable[[Iterable[pl.DataFrame], Path], int]
 EXCEL_ROWS, EXCEL_DIGITS, EXCEL_CHARACTERS = 1_048_575, 15, 32_767
 
 
@@ -27,7 +29,7 @@ def writer_for(path: Path) -> Writer:
     )
 
 
-def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> int:
     import pyarrow.parquet as pq
 
     tables = (frame.to_arrow() for frame in _gathered(frames, 100_000))
@@ -39,6 +41,7 @@ def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
     with pq.ParquetWriter(path, first.schema, **options) as writer:
         for table in chain([first], tables):
             writer.write_table(table, row_group_size=250_000)
+    return 0
 
 
 def _gathered(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
@@ -53,17 +56,20 @@ def _gathered(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFram
         yield pl.concat(held)
 
 
-def write_delimited(frames: Iterable[pl.DataFrame], path: Path) -> None:
-    name = path.name.lower()
+def write_delimited(frames: Iterable[pl.DataFrame], path: Path) -> int:
+    name, guarded = path.name.lower(), 0
     separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
     with path.open("wb") as file:
         for index, frame in enumerate(frames):
             _check_flat(frame)
-            data = frame.write_csv(separator=separator, include_header=index == 0).encode()
+            safe, cells = guard_formulas(frame, names=index == 0)
+            guarded += cells
+            data = safe.write_csv(separator=separator, include_header=index == 0).encode()
             file.write(gzip.compress(data, 3, mtime=0) if name.endswith(".gz") else data)
+    return guarded
 
 
-def write_excel(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def write_excel(frames: Iterable[pl.DataFrame], path: Path) -> int:
     from xlsxwriter import Workbook
 
     held: list[pl.DataFrame] = []
@@ -80,6 +86,7 @@ def write_excel(frames: Iterable[pl.DataFrame], path: Path) -> None:
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         for index, row in enumerate(chain([table.columns], table.iter_rows())):
             sheet.write_row(index, 0, row)
+    return 0
 
 
 def _for_excel(values: pl.Series) -> pl.Series:
