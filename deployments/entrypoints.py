@@ -46,7 +46,8 @@ def _named(verb: str, monthly: bool = False) -> Callable[[], str]:
         given = dict(flow_run.parameters)
         try:
             month = _month(given.pop("month", "")) if monthly else ""
-            return run_name(verb, _project().name, month, *given.values())
+            forced = "forced" if given.pop("force", False) else ""
+            return run_name(verb, _project().name, month, *given.values(), forced)
         except InputError:
             return verb  # The run itself reports it.
 
@@ -64,13 +65,14 @@ def develop(as_of: MonthOrEmpty = "") -> None:
 
 
 @flow("score", flow_run_name=_named("score", monthly=True))
-def score(month: MonthOrEmpty = "") -> None:
+def score(month: MonthOrEmpty = "", force: bool = False) -> None:
     """Score one month with the card that was live in it.
 
     Args:
         month: YYYY-MM. Empty: the last complete month before the run's scheduled time.
+        force: Score the month even if a feed looks broken.
     """
-    flows.score_month.fn(_project().file, _month(month))
+    flows.score_month.fn(_project().file, _month(month), force=force)
 
 
 @flow("monitor", flow_run_name=_named("monitor", monthly=True))

@@ -11,6 +11,7 @@ from scorewright.flows.stages import open_book, take_cases
 from scorewright.storage.table import Table
 from scorewright.tasks.cohorts import Cohorts, Details, choose_cohorts, follow_outcomes, score_cases
 from scorewright.tasks.features import build_features
+from scorewright.tasks.feed_health import Faults, check_feeds
 from scorewright.tasks.month_inputs import MonthInputs
 
 
@@ -22,6 +23,7 @@ class Scored:
     cohorts: Cohorts
     features: Table
     rows: Table
+    faults: Faults
 
 
 def score_cohorts(read: MonthInputs, months: Sequence[date]) -> Scored:
@@ -53,4 +55,5 @@ def score_cohorts(read: MonthInputs, months: Sequence[date]) -> Scored:
         outcomes,
         reasons=not watched.outcomes,
     )
-    return Scored(everyone, cohorts, features, rows)
+    faults = check_feeds(watched.card, watched.frozen.baseline, cohorts.cases, features)
+    return Scored(everyone, cohorts, features, rows, faults)

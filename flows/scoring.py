@@ -8,9 +8,12 @@ from scorewright.flows.cohorts import score_cohorts
 from scorewright.flows.definition import flow
 from scorewright.flows.scheduling import month_to_run
 from scorewright.flows.working import working_on
+from scorewright.intake.destinations import check_destination
+from scorewright.intake.output import writer_for
 from scorewright.report.blocks import figure, key_figures, section, show, warning
 from scorewright.report.sections.contracts import contracts_section
 from scorewright.settings.project import load_project
+from scorewright.storage.runs import MANIFEST
 from scorewright.tasks.inputs import check_all
 from scorewright.tasks.month_inputs import read_months
 from scorewright.tasks.month_scores import copy_scores, keep_scores
@@ -26,6 +29,7 @@ def score_month(
     run: Path | None = None,
     out: Path | None = None,
     down: list[str] | None = None,
+    force: bool = False,
 ) -> ScoredMonth:
     """Build a month's features and score them with the card that was live in it.
 
@@ -35,23 +39,29 @@ def score_month(
         run: A run's folder, to score with its card in retrospect instead.
         out: A file for a copy of the scores, in the format of its extension.
         down: Data sources to score without, by the card's fallback.
+        force: Score the month even if a feed looks broken.
     """
     loaded = load_project(project)
     due = month_to_run(loaded, month)
     watched = replace(card_for(loaded, due, run, outcomes=False), down=tuple(down or ()))
+    if out:
+        check_destination(out, [loaded.file, watched.run.folder / MANIFEST])
+        writer_for(out)
     with working_on(loaded):
         read = read_months(watched, [due])
         checks = check_all(read.inputs, watched.settings, due)
         scored = score_cohorts(read, [due])
         excluded = scored.cohorts.excluded.get(format_month(due), {})
-        summary = keep_scores(read, due, scored.rows, excluded, checks)
+        faults = scored.faults.get(format_month(due), ())
+        summary = keep_scores(read, due, scored.rows, excluded, checks, faults, force)
     if out:
-        copy_scores(summary.scores, out)
+        summary = summary.model_copy(update={"guarded_cells": copy_scores(summary.scores, out)})
     figures = key_figures(
         figure("Month", format_month(due)),
         figure("Scored", show(summary.rows)),
         figure("Mean score", show(summary.mean_score, ".1f")),
     )
-    opening = section("Summary", figures, *map(warning, summary.warnings))
+    forced = (f"Passed by force: {fault}" for fault in summary.forced)
+    opening = section("Summary", figures, *map(warning, [*forced, *summary.warnings]))
     show_run(f"{loaded.name} score", summary.scores, [opening, contracts_section(checks)])
     return summary

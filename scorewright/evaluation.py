@@ -17,6 +17,7 @@ from scorewright.core.evaluation.verdict import PD_TITLE, Verdict, verdict
 from scorewright.core.weights import Floats, checked_weights
 from scorewright.frames import as_polars
 from scorewright.intake.cells import Need
+from scorewright.intake.destinations import check_destination
 from scorewright.intake.tables import read_columns
 from scorewright.settings.evaluation import Columns
 from scorewright.settings.sources import FileFormat
@@ -63,6 +64,9 @@ def evaluate(
     elif bool(factor) != bool(factor_tables) or (later_factors is not None and factors is None):
         raise InputError("Beside a score, a factor table needs --factors, --factor and --bin.")
 
+    if report is not None:
+        paths = (each for each in (*tables, *factor_tables) if isinstance(each, str | PathLike))
+        check_destination(Path(report), map(Path, paths))
     judged, binned = reader.score(tables) if tables else (None, {})
     binned |= reader.factors(factor_tables) if factor_tables else {}
     found = verdict(judged, binned, reader.notes)
@@ -226,7 +230,7 @@ def _write_report(
     from scorewright.report.page import render_page
     from scorewright.report.sections.verdict import verdict_sections
 
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write the report to {path}. End its name in .html.")
     sections = verdict_sections(found, score, factors)
     write_text(path, render_page("Evaluation", f"Of {_label(table)}", sections))

@@ -1,18 +1,20 @@
 """Scoring a file of any size with a card, batch by batch."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from scorewright.core.card import Card
-from scorewright.core.errors import InputError
+from scorewright.core.monitoring.feed_health import batch_alerts, passed_faults
+from scorewright.core.monitoring.thinning import RowSample
 from scorewright.core.outputs import outputs, with_outages
 from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.card_inputs import card_needs
+from scorewright.intake.destinations import check_destination
 from scorewright.intake.files import find_files, open_files
 from scorewright.intake.output import write_delimited, writer_for
 from scorewright.intake.reader import Batch, Reader
@@ -36,14 +38,28 @@ class Scored(Value):
     renamed: dict[str, str]
     """Input columns that made way for an output of the same name."""
     notes: tuple[str, ...]
+    guarded_cells: int
+    """The CSV cells that got an apostrophe, as they would have started a formula."""
+    warnings: tuple[str, ...]
+    forced: tuple[str, ...]
+    """The signs of a broken feed that `force` let through."""
 
 
 def score_file(
-    card: Card, file: Path, out: Path, form: FileFormat, reasons: bool = False, points: bool = False
+    card: Card,
+    file: Path,
+    out: Path,
+    form: FileFormat,
+    reasons: bool = False,
+    points: bool = False,
+    force: bool = False,
 ) -> Scored:
-    """Write the rows of a file, glob or folder to `out`, with the card's columns added."""
+    """Write the rows of a file, glob or folder to `out`, with the card's columns added.
+
+    Nothing is written if a characteristic's feed looks broken, unless by `force`.
+    """
     write, files = writer_for(out), find_files(str(file), Path.cwd())
-    check_target(out, files.values())
+    check_destination(out, files.values())
     parts, needs = open_files(files, form), card_needs(card)
     # With no other column, an empty row is an applicant of whom nothing is known.
     bare = all(len(part.schema) == len(needs) for part in parts)
@@ -52,23 +68,21 @@ def score_file(
     added = partial(outputs, card, reasons=reasons, points=points)
     scorer = _Scorer(card, added, {} if keeps_types else _number_types(reader.raw_frames()))
     with whole(out) as draft:
-        reader.read(lambda batches: write(scorer.frames(batches), draft))
+        guarded = reader.read(lambda batches: write(scorer.frames(batches), draft))
+        alerts = batch_alerts(card, scorer.sample)
+        forced = passed_faults(alerts, str(file), force)
     return Scored(
         out=out,
-        rows=scorer.rows,
+        rows=scorer.sample.total,
         otherwise=dict(scorer.otherwise),
         new_gaps=dict(scorer.new_gaps),
         fallbacks=dict(scorer.fallbacks),
         renamed=scorer.renamed,
         notes=tuple(reader.notes()),
+        guarded_cells=guarded,
+        warnings=tuple(alert.message for alert in alerts if alert.message not in forced),
+        forced=tuple(forced),
     )
-
-
-def check_target(out: Path, inputs: Iterable[Path]) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"{out} is an input, and is never overwritten. Choose another --out.")
 
 
 class _Scorer:
@@ -76,20 +90,20 @@ class _Scorer:
         self, card: Card, added: Callable[..., pl.DataFrame], types: dict[str, pl.DataType]
     ) -> None:
         self._card, self._added, self._types = card, added, types
-        self.rows = 0
+        self.sample = RowSample()
         self.otherwise: Counter[str] = Counter()
         self.new_gaps: Counter[str] = Counter()
         self.fallbacks: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
 
     def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
-        self.rows = 0
+        self.sample = RowSample()
         self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
             table = with_outages(self._card, batch.typed)
             placed = self._card.place(table)
             added = self._added(table, placed).cast({pl.Enum: pl.String})
-            self.rows += added.height
+            self.sample.add(table)
             for each in placed:
                 self.otherwise.update(each.card.otherwise_counts(each.assigned))
                 self.new_gaps.update(each.card.new_gap_counts(each.assigned))

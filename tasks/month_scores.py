@@ -1,12 +1,14 @@
 """Keeping a month's scores."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import polars as pl
 
 from scorewright.core.checks import Checks
-from scorewright.core.errors import InputError
+from scorewright.core.monitoring.alerts import Alert
+from scorewright.core.monitoring.feed_health import passed_faults
 from scorewright.core.monitoring.front_end import front_end, front_end_alerts
 from scorewright.core.months import format_month
 from scorewright.core.strategy.policy import OUTPUTS
@@ -25,16 +27,26 @@ _COLUMNS = "id", "month", "score", "pd", *OUTPUTS, "segment", "fallback"
 
 
 def keep_scores(
-    read: MonthInputs, month: date, rows: Table, excluded: dict[str, int], checks: Checks
+    read: MonthInputs,
+    month: date,
+    rows: Table,
+    excluded: dict[str, int],
+    checks: Checks,
+    faults: Sequence[Alert],
+    force: bool,
 ) -> ScoredMonth:
-    """Refuses a month whose feeds are broken: people would be decided on by those scores."""
+    """Refuses a month whose feeds are broken, as people would be decided on by those scores.
+
+    `faults` are those of its characteristics. With `force` it is scored, and they are recorded.
+    """
     watched, scored = read.watched, rows.read()
     baseline, card = watched.frozen.baseline, watched.run.name
     front = front_end(baseline, scored, excluded)
-    alerts = [*read.faults(month), *(front_end_alerts(baseline, front, False) if front else ())]
+    shifts = front_end_alerts(baseline, front, False) if front else ()
+    alerts = [*read.faults(month), *faults, *shifts]
     alerts = [alert for alert in alerts if alert.subject not in watched.down]
-    if faults := [alert.message for alert in alerts if alert.calls_for == "fix"]:
-        raise InputError(f"{format_month(month)} was not scored. {' '.join(faults)}")
+    forced = passed_faults(alerts, format_month(month), force)
+    noted = [a.message for a in alerts if a.check != "sample size" and a.message not in forced]
     scores = scored.select(*(name for name in _COLUMNS if name in scored.columns), "^reason_.*$")
     results = MonthlyResults(Workspace(root=watched.source.workspace).scores / watched.series)
 
@@ -49,7 +61,8 @@ def keep_scores(
             mean_score=front.mean_score if front else None,
             scores=folder / SCORES,
             checks=checks,
-            warnings=[alert.message for alert in alerts if alert.check != "sample size"],
+            warnings=noted,
+            forced=forced,
         )
 
     with locked(results.folder):
@@ -64,9 +77,10 @@ def keep_scores(
         return summary(draft.folder)
 
 
-def copy_scores(scores: Path, out: Path) -> None:
+def copy_scores(scores: Path, out: Path) -> int:
+    """Gives the number of cells that were guarded against becoming formulas."""
     with whole(out) as draft:
-        writer_for(out)([_read(scores)], draft)
+        return writer_for(out)([_read(scores)], draft)
 
 
 def _read(path: Path) -> pl.DataFrame:

@@ -52,6 +52,8 @@ class Backfill(Value):
 
 
 class ScoredMonth(RunSummary):
+    """`forced` are the faults that `force` let through. `guarded_cells` are those of `out`."""
+
     month: Month
     card: str
     retrospective: bool
@@ -59,4 +61,6 @@ class ScoredMonth(RunSummary):
     excluded: dict[str, int]
     mean_score: float | None
     scores: Place
+    forced: tuple[str, ...] = ()
+    guarded_cells: int = 0
     checks: Checks = Field(default_factory=Checks, exclude=True)

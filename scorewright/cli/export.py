@@ -22,8 +22,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     from scorewright.export.files import export_card
+    from scorewright.intake.destinations import check_destination
     from scorewright.scorecard import Scorecard
 
+    for ending in ("", ".probes.csv", ".probes.parquet"):
+        check_destination(Path(f"{args.out}{ending}"), [args.card])
     given = {name: getattr(args, name) for name in ("dialect", "table", "prefix")}
     options = {name: value for name, value in given.items() if value is not None}
     done = export_card(Scorecard.load(args.card), args.out, args.format, **options)

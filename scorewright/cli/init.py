@@ -10,6 +10,7 @@ from scorewright.cli.reading import add_reading_options, file_format
 from scorewright.cli.result import Result
 from scorewright.core.errors import InputError
 from scorewright.drafting.draft import Draft, as_toml, draft_project
+from scorewright.intake.destinations import check_destination
 from scorewright.intake.files import find_files, open_files
 from scorewright.intake.reader import Reader
 from scorewright.settings.sources import Source
@@ -28,6 +29,7 @@ def run(args: Namespace) -> Result:
     out, form = args.out or Path(f"{name}.toml"), file_format(args)
     if os.path.lexists(out):
         raise InputError(f"{out} exists, and is never overwritten. Choose another with --out.")
+    check_destination(out)
     parts = open_files(find_files(str(args.file), Path.cwd()), form)
     draft = draft_project(Reader(parts, form, {}))
     file = args.file.expanduser()

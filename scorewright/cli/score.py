@@ -5,9 +5,11 @@ from pathlib import Path
 
 from scorewright.cli.reading import add_reading_options, file_format
 from scorewright.cli.result import Result
+from scorewright.cli.score_remarks import remarks
 from scorewright.core.errors import InputError
+from scorewright.intake.destinations import check_destination
 from scorewright.scorecard import Scorecard
-from scorewright.scoring import Scored, check_target, score_file
+from scorewright.scoring import Scored, score_file
 from scorewright.settings.pools import thread_number
 from scorewright.settings.sources import FileFormat
 
@@ -20,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help=purpose)
     add("--reasons", action="store_true", help="add up to four adverse-action reasons")
     add("--points", action="store_true", help="add each characteristic's points")
+    add("--force", action="store_true", help="score even if a feed looks broken")
     add("--threads", type=thread_number, metavar="N", help="default: one for each core")
     for state, purpose in (("down", "score without it"), ("up", "its blanks are no outage")):
         add(f"--{state}", action="append", default=[], metavar="SOURCE", help=purpose)
@@ -41,8 +44,9 @@ def run(args: Namespace) -> Result:
     if args.file is None or args.out is None or args.run_dir:
         raise InputError("Give either CARD FILE --out FILE, or PROJECT --month YYYY-MM.")
     card = Scorecard.load(args.card).given(args.down, args.up)
-    check_target(args.out, [args.card])
-    scored = score_file(card, args.file, args.out, file_format(args), args.reasons, args.points)
+    check_destination(args.out, [args.card])
+    options = args.reasons, args.points, args.force
+    scored = score_file(card, args.file, args.out, file_format(args), *options)
     return Result(scored.model_dump(mode="json"), in_words(scored))
 
 
@@ -61,7 +65,7 @@ def _score_month(args: Namespace) -> Result:
         raise InputError("With --month, set threads in the project file.")
     from scorewright.cli.score_month import score_month
 
-    return score_month(args.card, args.month, args.run_dir, args.out, args.down)
+    return score_month(args.card, args.month, args.run_dir, args.out, args.down, args.force)
 
 
 def in_words(scored: Scored) -> str:
@@ -78,5 +82,6 @@ def in_words(scored: Scored) -> str:
         *(f"{rows:,} row(s) were scored {title}." for title, rows in scored.fallbacks.items()),
         *(f"The input's '{old}' is kept as '{new}'." for old, new in scored.renamed.items()),
         *scored.notes,
+        *remarks(scored.guarded_cells, scored.warnings, scored.forced),
     ]
     return "\n".join(lines)
