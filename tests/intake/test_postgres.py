@@ -65,6 +65,19 @@ def test_each_type_keeps_its_value(fetch, execute):
     assert found == [(*expected.values(), key)]
 
 
+def test_a_table_gives_what_its_csv_export_gives(fetch, execute, tmp_path):
+    execute(
+        "create table exported as select 40817810099910000000 + n as id, md5(n::text)::uuid as who, "
+        "timestamptz '2024-01-31 14:30+00' + n * interval '1 hour' as day, '0' || n as branch, "
+        "nullif(n, 1) / 4.0 as ratio, 1e21 + n as card from generate_series(0, 2) as n"
+    )
+    execute("set timezone = 'Asia/Tokyo'")
+    with execute("select 1").copy("copy exported to stdout (format csv, header)") as rows:
+        (tmp_path / "a.csv").write_bytes(b"".join(rows))
+    given = {"roles": {"id": "key", "who": "key", "day": "date"}, "text": ["card"]}
+    assert fetch("select * from exported", **given) == rows_of(tmp_path, path="a.csv", **given)
+
+
 def test_rows_come_in_one_order_unless_the_query_gives_its_own(fetch, execute):
     execute("create table shuffled as select generate_series(1, 3) as n")
     execute("update shuffled set n = 1 where n = 1")
