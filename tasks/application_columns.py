@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import matching
+from scorewright.core.opaque import is_opaque, opaque_cause
 from scorewright.core.text import name_key
 from scorewright.storage.table import Table
 from scorewright.tasks.step import step
@@ -33,5 +34,7 @@ def named_column(applications: Table, column: str, setting: str) -> pl.Series:
             f"{setting} names '{column}', which is not a column of the applications."
             f"{suggestion(column, applications.dtypes)}"
         )
+    if is_opaque(dtype := applications.dtypes[found]):
+        raise InputError(f"{setting} names '{column}', but {opaque_cause(found, dtype)}")
     # Polars would read a name like ^x$ as a pattern.
     return applications.read([found]).to_series().rename("value")

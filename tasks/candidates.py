@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.candidates import Rows, reason_to_withhold
 from scorewright.core.errors import InputError
+from scorewright.core.opaque import is_opaque, opaque_cause
 from scorewright.core.text import name_key
 from scorewright.core.threads import map_in_threads
 from scorewright.core.value import Value
@@ -30,8 +31,15 @@ def choose_candidates(
     out: Path, sample: Table, features: Table, names: Sequence[str], exempt: Sequence[str]
 ) -> Candidates:
     """Judge each of `names` on the development period. The user has vouched for `exempt`."""
-    rows, vouched = _rows(sample), set(map(name_key, exempt))
+    vouched = set(map(name_key, exempt))
     judged = [name for name in names if name_key(name) not in vouched]
+    dtypes = features.dtypes
+    for name in names:
+        if name_key(name) in vouched and is_opaque(dtypes[name]):
+            raise InputError(
+                f"The settings ask for a feature, but {opaque_cause(name, dtypes[name])}"
+            )
+    rows = _rows(sample)
     withheld: dict[str, str] = {}
     width = max(_CELLS_AT_ONCE // max(features.rows, 1), 1)
     for start in range(0, len(judged), width):

@@ -10,6 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.opaque import is_opaque, opaque_cause
 from scorewright.core.text import name_key
 from scorewright.intake.cells import Cells, Need
 from scorewright.intake.columns import Column, all_columns, as_text
@@ -71,6 +72,7 @@ class Reader:
             if key in self._columns and key not in map(name_key, form.text):
                 self._columns[key] = self._columns[key].spelled_as(words)
         self._drop_unnamed_columns()
+        self._refuse_other_types()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         parsed = [column for column in self._typed if column.is_parsed]
         self._horizon = span and Horizon(span, self._columns, parsed, form)
@@ -141,6 +143,18 @@ class Reader:
             for index, name in enumerate(part.schema):
                 if name == unnamed(index) and index > 0:
                     self._columns.pop(name, None)
+
+    def _refuse_other_types(self) -> None:
+        """Where a column must be read as something else. Times and bytes can be listed as text."""
+        for part in self._parts:
+            for name, dtype in part.schema.items():
+                column = self._columns.get(name_key(name))
+                if column is None or not is_opaque(dtype):
+                    continue
+                reading = column.need.reading
+                is_text = dtype != pl.Duration and reading in ("any", "text", "key")
+                if not (is_text or (reading == "any" and column.stored == dtype)):
+                    raise InputError(f"{part.label}: {opaque_cause(column.name, dtype)}")
 
     def _judge(self) -> dict[str, Plan]:
         point = all(part.decimal_point for part in self._parts)

@@ -33,7 +33,8 @@ def open_sas(path: Path, label: str, form: FileFormat) -> Part:
             return library.read_sas7bdat(
                 path, encoding=encoding, disable_datetime_conversion=True, **options
             )
-        except (library.ReadstatError, library.PyreadstatError, UnicodeError) as error:
+        # A TypeError comes of a column that has lost its name.
+        except (library.ReadstatError, library.PyreadstatError, UnicodeError, TypeError) as error:
             if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
                 raise InputError(
                     f"{label} is not in the encoding that it names. Set encoding, such as cp1252."

@@ -67,7 +67,7 @@ def test_each_type_keeps_its_value(fetch, execute):
 
 def test_a_table_gives_what_its_csv_export_gives(fetch, execute, tmp_path):
     execute(
-        "create table exported as select 40817810099910000000 + n as id, md5(n::text)::uuid as who, "
+        "create table exported as select 40817810099910000000 + n as id, md5(n::text)::uuid who, "
         "timestamptz '2024-01-31 14:30+00' + n * interval '1 hour' as day, '0' || n as branch, "
         "nullif(n, 1) / 4.0 as ratio, 1e21 + n as card from generate_series(0, 2) as n"
     )

@@ -60,6 +60,13 @@ def test_a_file_that_names_the_wrong_encoding(saved, tmp_path):
     assert rows_of(tmp_path, path=file.name, encoding="cp1252") == [("Zürich",)]
 
 
+@pytest.mark.parametrize("content", [b"", b"id,x\n1,2\n", bytes(range(256)) * 40])
+def test_a_file_that_is_not_sas(tmp_path, content):
+    (tmp_path / "a.sas7bdat").write_bytes(content)
+    with pytest.raises(InputError, match="not a SAS data set"):
+        rows_of(tmp_path, path="a.sas7bdat")
+
+
 def test_a_cut_file_and_an_absent_library(saved, tmp_path, monkeypatch):
     file = saved({"x": [1.0] * 5_000})
     file.write_bytes(file.read_bytes()[:-9_000])
