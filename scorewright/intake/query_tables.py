@@ -58,7 +58,7 @@ class QueryTables:
         self.untyped.update(*map(self.uses.results_of, as_written))
         self.decimal_point &= all(part.decimal_point for part in parts)
         self.notes += reader.notes(but=as_written)
-        shown = {name: quote(name) for name in schema}
+        shown: dict[str, str] = {name: quote(name) for name in schema}
         for name, dtype in schema.items():
             if dtype == pl.Duration:
                 shown[name] = _INTERVAL.format(quote(name))
