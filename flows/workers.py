@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 from distributed import WorkerPlugin, get_worker
 
-from scorewright.core.errors import InputError
+from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.core.limits import shared_by
 from scorewright.flows.offline import stay_offline
 from scorewright.flows.runtime import deliver_records, require_answer
@@ -67,7 +67,9 @@ class Errand:
         try:
             workspace = self.terms.require()
         except InputError as error:
-            raise InputError(f"A Dask worker that joined late is unfit. {error}") from None
+            # The worker cannot get at the data, which must not become a month's verdict.
+            message = f"A Dask worker that joined late is unfit. {error}"
+            raise SourceUnavailableError(message) from None
         compute, worker = self.terms.compute, get_worker()
         limits = filter(None, (compute.memory_limit, worker.memory_manager.memory_limit))
         hold_to(compute.model_copy(update={"memory_limit": min(limits, default=None)}), workspace)

@@ -40,17 +40,19 @@ def withdraw(
         challenger: Withdraw only the challenger's result.
         scores: Withdraw the month's scores instead of its monitoring.
     """
-    loaded, due = load_project(project), parse_month(month)
+    loaded, due = load_project(Path(project)), parse_month(month)
     if not reason.strip():
         raise InputError("A withdrawal needs a reason, for the record.")
     if run and challenger:
         raise InputError("Give either --run or --challenger.")
     folder = local_path(run).resolve() if run else None
     roles: list[Standing] = ["challenger"] if challenger else ["live", "challenger"]
+    if folder:
+        roles = ["retrospective"]
     workspace, records = Workspace(root=loaded.workspace), []
     parent = workspace.scores if scores else workspace.monitoring
     with job(workspace, quiet=True):
-        for role in ["retrospective"] if folder else roles:
+        for role in roles:
             series = series_of(role, folder)
             results = MonthlyResults(parent / series)
             if record := _record(results, (parent.name / series).as_posix(), due, reason):
@@ -70,7 +72,7 @@ def withdraw(
 
 def withdrawals(project: str | PathLike[str]) -> list[Withdrawal]:
     """All of the project's, oldest first."""
-    workspace = Workspace(root=load_project(project).workspace)
+    workspace = Workspace(root=load_project(Path(project)).workspace)
     folders = {
         file.parents[2]
         for parent in (workspace.monitoring, workspace.scores)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from scorewright.core.errors import InputError
 from scorewright.intake.files import find_files
 from scorewright.settings.places import local_path
-from scorewright.storage.files import fingerprint
+from scorewright.storage.files import fingerprint, require_local
 from scorewright.storage.runs import MANIFEST
 from scorewright.storage.workspace import Workspace
 
@@ -40,6 +40,7 @@ def check_destination(out: Path, inputs: Iterable[Path] = ()) -> None:
     No project need be named. Those that count are the project files among `inputs`, those in any
     folder above `out`, an input or the working folder, and that of a run which holds an input.
     """
+    require_local(out)
     inputs = [local_path(path) for path in inputs]
     if out.is_dir():
         raise InputError(f"Cannot write {out}: it is a folder. Give the name of a file.")

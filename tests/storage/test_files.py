@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from scorewright.core.errors import InputError
+from scorewright.intake.destinations import check_destination
 from scorewright.intake.output import writer_for
 from scorewright.storage.files import whole, write_text
 
@@ -82,4 +83,6 @@ def test_an_address_never_becomes_a_local_folder(tmp_path, monkeypatch, address)
     for path in (Path(address), Path(address).resolve()):
         with pytest.raises(InputError, match=f"Cannot write to {address}"):
             write_text(path, "")
+        with pytest.raises(InputError, match=f"Cannot write to {address}"):
+            check_destination(path)  # Commands ask before they do any work.
     assert not names(tmp_path)
