@@ -78,7 +78,8 @@ def _measured(
     watched, month = read.watched, terms.month
     card, options = watched.run.card, watched.settings.monitoring
     excluded = scored.cohorts.excluded.get(format_month(month), {})
-    figures = measure_month(card, watched.frozen.baseline, scored.rows, terms, excluded)
+    baseline = watched.frozen.baseline
+    figures = measure_month(card, baseline, scored.rows, terms, excluded, scored.faults)
     scope = Audited(
         card=card,
         month=month,
@@ -100,7 +101,7 @@ def _measured(
         "data entry": "" if entry else "No re-keyed sample covers this month.",
     }
     added = {
-        "faults": tuple(read.faults(month)),
+        "faults": (*read.faults(month), *figures.faults),
         "production": production,
         "entry": entry,
         "not_assessed": figures.not_assessed | {name: why for name, why in absent.items() if why},

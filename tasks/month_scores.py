@@ -42,7 +42,7 @@ def keep_scores(
     watched, scored = read.watched, rows.read()
     baseline, card = watched.frozen.baseline, watched.run.name
     front = front_end(baseline, scored, excluded)
-    shifts = front_end_alerts(baseline, front, False) if front else ()
+    shifts = front_end_alerts(baseline, front, False, faults) if front else ()
     alerts = [*read.faults(month), *faults, *shifts]
     alerts = [alert for alert in alerts if alert.subject not in watched.down]
     forced = passed_faults(alerts, format_month(month), force)

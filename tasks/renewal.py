@@ -7,15 +7,14 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.binning.prebins import hold_bins
-from scorewright.core.card import Card, scores_of, titled
+from scorewright.core.card import Card, titled
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.fit import Fit, fit_prebinned
 from scorewright.core.monitoring.baseline import Baseline
-from scorewright.core.monitoring.front_end import broken_cohorts
-from scorewright.core.months import add_months, format_month
+from scorewright.core.months import add_months
 from scorewright.core.options import CardOptions, Method
 from scorewright.core.recalibration import Recalibration
 from scorewright.core.scaling import Scaling
@@ -27,7 +26,7 @@ from scorewright.settings.sample import Kind, Split
 from scorewright.sql.database import Database
 from scorewright.sql.text import query
 from scorewright.storage.table import Table
-from scorewright.tasks.cohorts import bin_columns
+from scorewright.tasks.feed_health import CASE_COLUMNS, faults_by_month
 from scorewright.tasks.split import split_sample
 from scorewright.tasks.step import step
 
@@ -203,16 +202,12 @@ def refuse_broken_months(
     out: Path, card: Card, baseline: Baseline, sample: Table, features: Table
 ) -> None:
     """A month that monitoring would send back to be mended must not shape or judge a new card."""
-    cases = sample.read(["month", "weight", "scorable", "split"])
+    cases = sample.read([*CASE_COLUMNS, "scorable", "split"])
     months = cases.filter(pl.col("split").is_not_null())["month"].drop_nulls().unique()
-    used = cases["scorable"] & cases["month"].is_in(months.implode()) & (cases["weight"] > 0)
-    inputs = features.read(list(card.columns)).filter(used)
-    placed = card.place(inputs)
-    rows = cases.filter(used).with_columns(
-        *scores_of(placed), *bin_columns(card, inputs, placed), rejected=pl.lit(None, pl.Boolean)
-    )
-    for month, cause in broken_cohorts(baseline, rows).items():
+    is_used = pl.col("scorable") & pl.col("month").is_in(months.implode())
+    used = cases.with_columns(pl.when(is_used).then("month"))
+    for month, faults in faults_by_month(card, baseline, used, features):
         raise InputError(
-            f"In {format_month(month)} {cause} Mend that month's data, or leave it out under "
+            f"In {month} {faults[0].message} Mend that month's data, or leave it out under "
             "[exclusions]."
         )

@@ -109,7 +109,7 @@ def test_a_month_with_a_stuck_characteristic_must_be_mended_or_left_out(shifted)
     rows.write_parquet(project.with_name("stuck.parquet"))
     broken, text = project.with_name("stuck.toml"), project.read_text()
     broken.write_text(text.replace("loans.parquet", "stuck.parquet"))
-    with pytest.raises(InputError, match="In 2023-03 'debt' has every row in a bin"):
+    with pytest.raises(InputError, match="In 2023-03 'debt' is stuck at one value"):
         flows.refit(broken, parent.folder)
     broken.write_text(broken.read_text() + "[exclusions]\nstuck = \"applied_on = '2023-03-01'\"")
     child = Run(flows.refit(broken, parent.folder).run_dir)

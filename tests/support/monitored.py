@@ -9,9 +9,10 @@ from scorewright.core.card import Card
 from scorewright.core.characteristic import Bin, Characteristic
 from scorewright.core.conditions import Missing, Range
 from scorewright.core.monitoring.baseline import freeze
+from scorewright.core.monitoring.feed_health import month_faults
 from scorewright.core.monitoring.limits import Limits
 from scorewright.core.monitoring.month import Terms, alerts_of, measure
-from scorewright.core.months import add_months
+from scorewright.core.months import add_months, format_month
 from scorewright.core.scaling import Scaling
 
 SCALING = Scaling(points=600, odds=50, pdo=20)
@@ -81,6 +82,19 @@ def terms(**changes):
     return Terms(**usual | changes)
 
 
-def judged(frozen, later, shifted_before=False, **changes):
-    figures = measure(CARD, frozen, later, terms(**changes))
+def faults_of(frozen, later):
+    """Each characteristic's value is the number of its bin."""
+    bins = (pl.col(f"bin {name}") for name in NAMES)
+    values = later.with_columns(
+        pl.when(code < 5).then(code).alias(name) for name, code in zip(NAMES, bins, strict=True)
+    )
+    return {
+        format_month(month): list(month_faults(CARD, frozen, rows, rows["observed_on"]))
+        for (month,), rows in values.group_by("month")
+    }
+
+
+def judged(frozen, later, shifted_before=False, feeds=False, **changes):
+    faults = faults_of(frozen, later) if feeds else None
+    figures = measure(CARD, frozen, later, terms(**changes), faults=faults)
     return figures, list(alerts_of(CARD, frozen, figures, terms(**changes), shifted_before))

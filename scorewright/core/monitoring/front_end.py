@@ -1,29 +1,25 @@
 """Who applied this month, against the baseline. None of it needs an outcome."""
 
-from collections.abc import Iterator, Mapping
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 import polars as pl
 
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
-from scorewright.core.monitoring.alerts import BROKEN_CHANCE, FAMILY_CHANCE, Alert
+from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
 from scorewright.core.monitoring.hits import (
-    NEARLY_ALL,
     Hits,
     exclusion_spreads,
     hit_alerts,
     hits_against,
     rule_spreads,
 )
-from scorewright.core.monitoring.rows import PART, bin_column, mean_of, unlisted_column
+from scorewright.core.monitoring.rows import mean_of, unlisted_column
 from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
 MOST_UNLISTED = 10
-MANY_BINS = 4
 
 
 class Shift(Value):
@@ -87,9 +83,14 @@ def front_end(
     )
 
 
-def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) -> Iterator[Alert]:
-    """`shifted_before` says that the month before had a major shift in score."""
-    psi = front.psi
+def front_end_alerts(
+    baseline: Baseline, front: FrontEnd, shifted_before: bool, faults: Sequence[Alert]
+) -> Iterator[Alert]:
+    """`shifted_before` says that the month before had a major shift in score.
+
+    A characteristic that has one of the month's `faults` is not reported as shifted too.
+    """
+    psi, broken = front.psi, {fault.subject for fault in faults}
     if psi.reading == "too few rows":
         message = (
             f"With {front.rows:,} rows, chance alone can give a PSI of {psi.critical_value:.2f}, "
@@ -102,11 +103,7 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
     elif psi.reading != "stable":
         yield Alert(check="psi", message=f"The score has shifted: its PSI is {psi.psi:.3f}.")
     for bins, shift in front.beside(baseline):
-        if fault := _fault(bins, shift):
-            yield Alert(
-                check="empty", subject=bins.name, message=f"'{bins.name}' {fault}", calls_for="fix"
-            )
-        elif shift.has_moved and not bins.set_by_month:
+        if shift.has_moved and not bins.set_by_month and bins.name not in broken:
             message = (
                 f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
                 f"score by {shift.points:+.1f} points."
@@ -114,42 +111,6 @@ def front_end_alerts(baseline: Baseline, front: FrontEnd, shifted_before: bool) 
             yield Alert(check="csi", subject=bins.name, message=message)
     yield from hit_alerts("exclusion", front.exclusions)
     yield from hit_alerts("rule", front.rules)
-
-
-def broken_cohorts(baseline: Baseline, rows: pl.DataFrame) -> dict[date, str]:
-    """The months among `rows` in which a characteristic's feed was broken, each with the cause."""
-    signs = []
-    for bins in baseline.characteristics:
-        code = pl.selectors.by_name(bin_column(bins.name))
-        signs += [code.min() == code.max(), code.is_in(bins.unread).mean() > 1 / 2]
-    # Looking at every cohort in full would cost as much as the rest of the month.
-    suspects = rows.group_by("month").agg(suspect=pl.any_horizontal(signs)).filter("suspect")
-    broken = {}
-    for month in suspects["month"].sort():
-        front = front_end(baseline, rows.filter(month=month))
-        alerts = front_end_alerts(baseline, front, False) if front else ()
-        if causes := [alert.message for alert in alerts if alert.check == "empty"]:
-            broken[month] = causes[0]
-    return broken
-
-
-def _fault(bins: Bins, shift: Shift) -> str | None:
-    """What a broken feed leaves of a characteristic: no values, or one value for everybody."""
-    now, before = shift.applicants, bins.applicants.shares
-    read = [i for i in range(len(bins.points)) if i not in bins.unread]
-    unread, usual = 1 - now.shares[read].sum(), 1 - before[read].sum()
-    if not now.shares[read].any() and usual**now.size < BROKEN_CHANCE:
-        return "is missing, or unknown to the card, in every row."
-    if shift.has_moved and unread >= NEARLY_ALL and usual < 1 / 2:
-        return f"is missing, or unknown to the card, in {unread:.0%} of rows, against {usual:.0%}."
-    share = before[now.shares.argmax()]
-    alike = np.count_nonzero(now.shares) == 1 and share**now.size < BROKEN_CHANCE
-    # With fewer bins, a lender may simply have stopped offering the other choices.
-    varied = np.count_nonzero(before[read]) >= MANY_BINS and not bins.set_by_month
-    if alike and share < 1 / 2 and varied:
-        cause = "in a column that chooses the card" if bins.name == PART else "such as 0"
-        return f"has every row in a bin that held {share:.0%}. Look for a default {cause}."
-    return None
 
 
 def _unlisted(rows: pl.DataFrame, bins: Bins) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """All of one month's figures, and the alerts that follow from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -26,7 +26,6 @@ from scorewright.core.monitoring.decay import back_end_alerts, early_alerts
 from scorewright.core.monitoring.early import EarlyCohort, early_cohorts
 from scorewright.core.monitoring.front_end import (
     FrontEnd,
-    broken_cohorts,
     front_end,
     front_end_alerts,
 )
@@ -124,14 +123,20 @@ def measure(
     rows: pl.DataFrame,
     terms: Terms,
     excluded: Mapping[str, int] | None = None,
+    faults: Mapping[str, Sequence[Alert]] | None = None,
 ) -> Figures:
-    """`rows` may reach past the month: later cases and outcomes are put out of sight first."""
+    """`rows` may reach past the month: later cases and outcomes are put out of sight first.
+
+    `faults` are those of the characteristics' feeds, by YYYY-MM.
+    """
+    faults = faults or {}
     rows = _advised(rows.filter(pl.col("month") <= terms.month, pl.col("weight") > 0), terms)
     current = rows.filter(month=terms.month)
     if (front := front_end(baseline, current, excluded)) is None:
         raise InputError(f"There is no data for {format_month(terms.month)}: no case to score.")
     followed = _followed(rows, [BAD, *baseline.early], terms)
-    broken = broken_cohorts(baseline, followed.filter(pl.col("month") < terms.month))
+    earlier = followed.filter(pl.col("month") < terms.month)["month"].unique()
+    broken = {m: found[0].message for m in earlier if (found := faults.get(format_month(m)))}
     broken |= {parse_month(month): why for month, why in terms.broken.items()}
     if broken:
         followed = followed.filter(~pl.col("month").is_in(list(broken)))
@@ -161,6 +166,7 @@ def measure(
         segments=tuple(_segments(baseline, current, above, terms)),
         not_assessed={check: reason for check, reason in absent.items() if reason},
         excluded=excluded or {},
+        faults=tuple(faults.get(format_month(terms.month), ())),
     )
 
 
@@ -172,7 +178,7 @@ def alerts_of(
         yield from production_alerts(figures.production)
     if figures.entry:
         yield from entry_alerts(figures.entry, terms.limits.max_entry_errors)
-    yield from front_end_alerts(baseline, figures.front, shifted_before)
+    yield from front_end_alerts(baseline, figures.front, shifted_before, figures.faults)
     if figures.overrides and terms.month >= terms.advised_from:
         yield from override_alerts(figures.overrides)
     if figures.back:

@@ -96,13 +96,13 @@ def test_a_fault_outranks_a_permanent_change():
     events = [Event(date=MONTH, event="New bureau", permanent=True)]
     assert verdict_of(judged(FROZEN, later(), events=events)[1]) == "rebuild"
     emptied = later().with_columns(pl.lit(5, pl.UInt8).alias("bin a"))
-    assert verdict_of(judged(FROZEN, emptied, events=events)[1]) == "fix"
+    assert verdict_of(judged(FROZEN, emptied, feeds=True, events=events)[1]) == "fix"
 
 
 @pytest.mark.parametrize(
     ("bins", "verdict", "words"),
     [
-        (pl.lit(0), "fix", "every row in a bin that held 20%"),
+        (pl.lit(0), "fix", "stuck at one value in every row, though its bin held 20%"),
         (pl.when(pl.int_range(pl.len()) % 20 > 0).then(5).otherwise("bin a"), "fix", "against 0%"),
         (pl.when(pl.int_range(pl.len()) % 2 > 0).then(5).otherwise("bin a"), "watch", "shifted"),
         (pl.col("bin a") % 2, "watch", "shifted"),
@@ -110,7 +110,8 @@ def test_a_fault_outranks_a_permanent_change():
 )
 def test_a_characteristic_that_has_all_but_died_is_a_fault(bins, verdict, words):
     broken = pl.when(month=MONTH).then(bins).otherwise("bin a").cast(pl.UInt8).alias("bin a")
-    (alert,) = (a for a in judged(FROZEN, later().with_columns(broken))[1] if a.subject == "a")
+    _, alerts = judged(FROZEN, later().with_columns(broken), feeds=True)
+    (alert,) = (a for a in alerts if a.subject == "a")
     assert alert.calls_for == verdict
     assert words in alert.message
 
@@ -119,7 +120,7 @@ def test_one_value_for_a_whole_month_is_no_fault_if_development_had_that_too():
     base_rate = (pl.col("month").dt.month() % 5).cast(pl.UInt8).alias("bin a")
     frozen = freeze(CARD, later().with_columns(base_rate), [EARLY], [])
     assert [bins.name for bins in frozen.characteristics if bins.set_by_month] == ["a"]
-    _, alerts = judged(frozen, later().with_columns(base_rate))
+    _, alerts = judged(frozen, later().with_columns(base_rate), feeds=True)
     assert [alert for alert in alerts if alert.check in ("empty", "csi")] == []
 
 
@@ -135,9 +136,9 @@ def test_a_cohort_whose_feed_was_broken_is_left_out_of_the_outcomes_and_named():
         pl.when(month=month).then(0).otherwise("bin a").cast(pl.UInt8).alias("bin a"),
         score=pl.when(month=month).then(500).otherwise("score"),
     )
-    figures, alerts = judged(FROZEN, stuck)
+    figures, alerts = judged(FROZEN, stuck, feeds=True)
     assert figures.back == judged(FROZEN, rows.filter(pl.col("month") != month))[0].back
-    assert "'a' has every row in a bin" in figures.not_assessed["the outcomes of 2023-08"]
+    assert "'a' is stuck" in figures.not_assessed["the outcomes of 2023-08"]
     assert alerts == []
 
 
