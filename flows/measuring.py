@@ -31,7 +31,9 @@ def measure_months(watched: Watched, months: Sequence[date]) -> dict[date, Outco
     """
     watched.project  # noqa: B018  A project file that does not fit the card is no month's fault.
     try:
-        return _together(watched, months)
+        read = read_months(watched, months)
+        if len(months) == 1 or _reads_alike(read, min(months)):
+            return _together(read, months)
     except InputError as error:
         if not _is_about_the_data(error):
             raise
@@ -45,8 +47,13 @@ def _is_about_the_data(error: InputError) -> bool:
     return not (isinstance(error, SourceUnavailableError) or lack_of_room(error))
 
 
-def _together(watched: Watched, months: Sequence[date]) -> dict[date, Outcome]:
-    read, store = read_months(watched, months), MonthStore(watched)
+def _reads_alike(read: MonthInputs, first: date) -> bool:
+    """False if a later month has changed a type or a spelling in the rows that the first sees."""
+    return read_months(read.watched, [first]).seen(first) == read.seen(first)
+
+
+def _together(read: MonthInputs, months: Sequence[date]) -> dict[date, Outcome]:
+    watched, store = read.watched, MonthStore(read.watched)
     terms = {month: read.terms(month) for month in months}
     grounds = {month: grounds_of(read, terms[month]) for month in months}
     keys = {month: digest_of([grounds[month], terms[month]]) for month in months}

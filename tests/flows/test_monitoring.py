@@ -368,3 +368,11 @@ def test_a_column_that_falls_silent_is_never_green(copy, file, column, value, me
     else:
         with pytest.raises(InputError, match=f"not scored.*{message}"):
             flows.score_month(project, "2024-08")
+
+
+def test_a_later_months_type_restates_no_earlier_month(copy):
+    project = copy()
+    halves = pl.col("credit_lines") + 0.5
+    change(project, "applications/2024-10.parquet", lambda rows: rows.with_columns(halves))
+    flows.monitor(project, "2024-09")
+    assert flows.backfill(project, "2024-09", "2024-10").months[0].status == "unchanged"
