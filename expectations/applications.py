@@ -2,9 +2,9 @@
 
 from datetime import date
 
-from scorewright.core.codes import matching
 from scorewright.core.continuity import first_stray
 from scorewright.core.months import format_month
+from scorewright.core.text import matching_codes
 from scorewright.expectations.rules import Rule, present, rows, unique, usable_weights
 from scorewright.expectations.sources import Source
 from scorewright.settings.label import Label
@@ -60,7 +60,7 @@ def _event_follows_booking(
     booking = Sql(f"coalesce({column_or(source.roles.booked)}, {column_or(source.roles.date)})")
     test = rows(
         "earlier_month",
-        {"bad": matching(values, label.bad or [1])},
+        {"bad": matching_codes(values, label.bad or [1])},
         table=source.view,
         later=event_date,
         earlier=booking,

@@ -1,5 +1,7 @@
 """From a card to its finished run: judge it, set its policy, and write the folder."""
 
+from functools import partial
+
 from scorewright.core.card import Card
 from scorewright.core.checks import Checks
 from scorewright.flows.baseline import freeze_baseline
@@ -15,6 +17,7 @@ from scorewright.tasks.decision_cases import further_columns, keep_cases, with_c
 from scorewright.tasks.evaluation import Evaluation, evaluate_card
 from scorewright.tasks.first_look import take_first_look
 from scorewright.tasks.fitting import special_numbers
+from scorewright.tasks.input_schema import scan_column, with_input_schema
 from scorewright.tasks.publish import public_tables, publish, published_names
 from scorewright.tasks.summaries import Development, Dossier
 
@@ -24,6 +27,9 @@ def conclude(
 ) -> Development:
     """`parent` names the run that the card was derived from."""
     settings, sample, features = run.settings, run.sample, run.features
+    card = with_input_schema(
+        card, partial(scan_column, features), run.definitions, settings.applications
+    )
     evaluation = evaluate_card(card, sample, features, settings.gates, settings.kind)
     checks = run.checks + check_scores(evaluation.scores, sample, *card.score_range)
     specials = special_numbers(run.definitions)

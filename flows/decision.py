@@ -16,6 +16,7 @@ from scorewright.storage.table import Table
 from scorewright.tasks.baseline import Frozen
 from scorewright.tasks.decision_cases import Kept, refuse_barred
 from scorewright.tasks.fairness import assess_fairness
+from scorewright.tasks.input_schema import with_input_schema
 from scorewright.tasks.publish import Contents, published_names, under_own_names
 from scorewright.tasks.reasons import learn_reasons
 from scorewright.tasks.rules import adopted_rules, review_rules
@@ -41,7 +42,13 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
     tables, dossier, summary = judged.tables, judged.dossier, judged.summary
     names, scaling = published_names(judged.card, judged.candidates), judged.card.scaling
     features = under_own_names(tables["features"], names)
-    kept = Kept(cases=tables["cases"], features=features, scores=tables["scores"], candidates=names)
+    kept = Kept(
+        cases=tables["cases"],
+        features=features,
+        scores=tables["scores"],
+        candidates=names,
+        characteristics=judged.card.names,
+    )
 
     decided = set_policy(
         kept,
@@ -53,6 +60,7 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         adopted_rules(judged.card, judged.candidates, settings),
     )
     card = judged.card.model_copy(update={"policy": decided.policy})
+    card = with_input_schema(card, kept.scan, judged.candidates, settings.applications)
     approval = max((cutoff.approve_from for cutoff in card.policy.cutoffs), default=None)
     learned = learn_reasons(card, kept.cases, features, settings.reasons, approval)
     card = learned.card

@@ -15,8 +15,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample, labelled_weights
+from scorewright.core.characteristic import Characteristic
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import fit_card
+from scorewright.core.input_column import InputColumn
 from scorewright.core.options import CardOptions
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_labels, checked_weights
@@ -144,7 +146,8 @@ class ScorecardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc
             groups=groups,
             seed=self.random_state or 0,
         )
-        self.card_ = Scorecard.of(self.fit_.card)
+        card = self.fit_.card
+        self.card_ = Scorecard.of(card.with_input_schema(_schema(card.characteristics, frame)))
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -194,22 +197,27 @@ class WoeEncoder(OneToOneFeatureMixin, TransformerMixin, _CardEstimator):  # typ
             table.rows,
         )
         self.characteristics_ = {characteristic.name: characteristic for characteristic in binned}
+        self.input_schema_ = _schema(binned, frame)
         return self
 
     def transform(self, X: Any) -> Floats:
         frame = self._frame(X, reset=False)
-        columns = map_in_threads(
-            lambda c: np.array([b.woe for b in c.bins]).take(c.assign(frame.get_column(c.name))),
-            self.characteristics_.values(),
-            frame.height,
-        )
-        return np.array(columns).T
+
+        def encoded(c: Characteristic) -> Floats:
+            values = self.input_schema_[c.name].read(frame.get_column(c.name), c.categories)
+            return np.array([b.woe for b in c.bins]).take(c.assign(values))
+
+        return np.array(map_in_threads(encoded, self.characteristics_.values(), frame.height)).T
 
     def bin_table(self) -> pl.DataFrame:
         """One row for each bin of each column, with the column's IV."""
         check_is_fitted(self)
         tables = (c.table().with_columns(iv=c.iv) for c in self.characteristics_.values())
         return pl.concat(tables).drop("points")
+
+
+def _schema(binned: Sequence[Characteristic], frame: pl.DataFrame) -> dict[str, InputColumn]:
+    return {c.name: InputColumn.as_developed(c.kind, frame.get_column(c.name)) for c in binned}
 
 
 def _with_key(table: Table, keys: Sequence[str], value: object) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from scorewright.core.bins import Codes
 from scorewright.core.card import Card
 from scorewright.core.errors import InputError
-from scorewright.core.outputs import outputs, respelled, with_outages
+from scorewright.core.outputs import outputs, ready_to_score
 from scorewright.frames import as_polars
 from scorewright.settings.places import address_of, is_remote, local_path
 from scorewright.storage.bucket import fetch, put_text
@@ -41,7 +41,7 @@ class Scorecard(Card):
 
     def assign(self, frame: Any) -> dict[str, Codes]:
         """Each row's bin, by characteristic, from a Polars or pandas frame."""
-        return super().assign(as_polars(frame, self.names))
+        return super().assign(self.read(as_polars(frame, self.names)))
 
     def score(self, frame: Any, *, reasons: bool = False, points: bool = False) -> pl.DataFrame:
         """`score`, `pd` and the policy's columns for each row of a Polars or pandas frame.
@@ -49,5 +49,5 @@ class Scorecard(Card):
         `reasons` adds `reason_1` to `reason_4`, and `points` a `points_<name>` a characteristic.
         For a table in which a data source is down, score with `card.given(down=[name])`.
         """
-        table = with_outages(self, respelled(self, as_polars(frame, self.inputs)))
+        table = ready_to_score(self, as_polars(frame, self.inputs))
         return outputs(self, table, self.place(table), reasons=reasons, points=points)

@@ -10,7 +10,7 @@ import polars as pl
 from scorewright.core.card import Card
 from scorewright.core.monitoring.feed_health import batch_alerts, passed_faults
 from scorewright.core.monitoring.thinning import RowSample
-from scorewright.core.outputs import outputs, with_outages
+from scorewright.core.outputs import outputs, ready_to_score
 from scorewright.core.text import name_key
 from scorewright.core.value import Value
 from scorewright.intake.card_inputs import card_needs
@@ -100,7 +100,7 @@ class _Scorer:
         self.sample = RowSample()
         self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
-            table = with_outages(self._card, batch.typed)
+            table = ready_to_score(self._card, batch.typed)
             placed = self._card.place(table)
             added = self._added(table, placed).cast({pl.Enum: pl.String})
             self.sample.add(table)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from scorewright.core.categories import MISSING_WORDS
-from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
-from scorewright.core.text import name_key
+from scorewright.core.text import matching_codes, name_key
 from scorewright.sql.database import Database
 
 if TYPE_CHECKING:
@@ -127,7 +126,7 @@ def tests_for(text: str, column: str, values: Iterable[float | str]) -> bool:
         for name, side in _comparisons(text)
         if name == name_key(column)
     ]
-    return bool(matching(spelled, list(values)))
+    return bool(matching_codes(spelled, list(values)))
 
 
 def compared_words(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:

@@ -6,8 +6,8 @@ from datetime import date
 from itertools import combinations
 
 from scorewright.core.categories import MISSING_WORDS
-from scorewright.core.codes import matching
 from scorewright.core.errors import InputError
+from scorewright.core.text import matching_codes
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Codes
 from scorewright.sql.blame import blamed_on
@@ -40,7 +40,7 @@ class _Column:
         return [
             f"{setting} lists {code!r}, which column '{self.name}' never holds."
             for code in codes
-            if not matching(self.values, [code])
+            if not matching_codes(self.values, [code])
         ]
 
 
@@ -56,7 +56,7 @@ def keep_applicants(
     for name, condition in exclusions.items():
         _try_condition(db, name, condition)
     decision, outcome = _Column.read(db, roles.decision), _Column.read(db, label.column)
-    rejected = matching(decision.values, roles.rejected)
+    rejected = matching_codes(decision.values, roles.rejected)
     states = _states(outcome, label, rejected if roles.decision == label.column else [])
     applicants = query(
         "sample/applicants",
@@ -92,17 +92,19 @@ def _states(outcome: _Column, label: Label, rejected: list[str]) -> dict[str, li
     """The column's values that mean bad, good and still open."""
     if outcome.name is None:
         return {"bad": [], "good": [], "open": []}
-    bad, good, running = (matching(outcome.values, c) for c in (label.bad, label.good, label.open))
+    bad, good, running = (
+        matching_codes(outcome.values, c) for c in (label.bad, label.good, label.open)
+    )
     undecided = [value for value in outcome.values if value not in {*running, *rejected}]
     if not label.bad:
-        if matching(undecided, [0, 1]) != undecided:
+        if matching_codes(undecided, [0, 1]) != undecided:
             raise outcome.refusal("holds more than 0 and 1, so [label] must list bad and good.")
-        bad = [value for value in matching(undecided, [1]) if value not in good]
+        bad = [value for value in matching_codes(undecided, [1]) if value not in good]
     if not bad:
         raise outcome.refusal("holds no bads: no value is among those of [label] bad.")
     if not label.good:
         good = [value for value in undecided if value not in bad]
-        if good and matching(good, good[:1]) != good:
+        if good and matching_codes(good, good[:1]) != good:
             raise outcome.refusal("holds several values that are not bad: list [label] good.")
     states = {"bad": bad, "good": good, "open": running}
     for first, second in combinations(states, 2):

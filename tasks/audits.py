@@ -43,7 +43,10 @@ def audit_production(out: Path, scope: Audited, log: Table, roles: ProductionLog
     card, logged = scope.card, _of_month(log, roles, scope.month, "production")
     cases, rows, unlogged = _matched(scope, logged.get_column(roles.id))
     strangers = _strangers(scope, logged.get_column(roles.id))
-    logged, ours = logged[rows], scope.features.read(list(card.inputs))[cases["position"]]
+    logged, ours = (
+        logged[rows],
+        card.read(scope.features.read(list(card.inputs))[cases["position"]]),
+    )
     given = pl.DataFrame({"score": logged.get_column(roles.score).cast(pl.Float64)})
     if roles.pd:
         given = given.with_columns(pd=logged.get_column(roles.pd))
@@ -51,7 +54,7 @@ def audit_production(out: Path, scope: Audited, log: Table, roles: ProductionLog
     from_raw, from_logged = mismatch(theirs, _rescored(scope, ours, cases)), None
     spelled = {name: matching(name, logged.columns) for name in card.inputs}
     if all(spelled.values()):
-        inputs = pl.DataFrame({n: logged.get_column(c) for n, c in spelled.items() if c})
+        inputs = card.read(pl.DataFrame({n: logged.get_column(c) for n, c in spelled.items() if c}))
         from_logged = mismatch(theirs, _rescored(scope, inputs, cases))
         one, other = (bins_of(card.place(frame)) for frame in (inputs, ours))
         differ = one.to_numpy().astype(float), other.to_numpy().astype(float)
@@ -94,9 +97,9 @@ def audit_entry(
         Table.write(corrected, out / "keyed.parquet"),
     )
     rebuilt = build_features.work(out, definitions, *tables, histories).table
-    inputs = list(scope.card.inputs)
-    before = _rescored(scope, scope.features.read(inputs)[cases["position"]], cases)
-    effect = mismatch(before, _rescored(scope, rebuilt.read(inputs), cases))
+    card, inputs = scope.card, list(scope.card.inputs)
+    before = _rescored(scope, card.read(scope.features.read(inputs)[cases["position"]]), cases)
+    effect = mismatch(before, _rescored(scope, card.read(rebuilt.read(inputs)), cases))
     return errors.model_copy(update={"unmatched": rekeyed.height - cases.height, "effect": effect})
 
 
@@ -133,7 +136,7 @@ def _rescored(scope: Audited, inputs: pl.DataFrame, cases: pl.DataFrame) -> pl.D
 def _advised(
     scope: Audited, scores: pl.DataFrame, inputs: pl.DataFrame, cases: pl.DataFrame
 ) -> pl.DataFrame:
-    policy = scope.card.policy
-    own = policy.apply(scores, inputs)["decision"] if policy.cutoffs else pl.lit(None, pl.String)
+    advised = scope.card.apply_policy(scores, inputs)
+    own = advised["decision"] if scope.card.policy.cutoffs else pl.lit(None, pl.String)
     rows = scores.with_columns(advice=own, observed_on=cases["observed_on"])
     return rows.with_columns(advice=advice_in_force(scope.events))

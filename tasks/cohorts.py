@@ -133,7 +133,7 @@ def score_cases(
 
 
 def _scored(card: Card, features: Table, reasons: bool, rows: slice) -> pl.DataFrame:
-    inputs = features.read(list(card.inputs), rows)
+    inputs = card.read(features.read(list(card.inputs), rows))
     placed = card.place(inputs)
     return outputs(card, inputs, placed, reasons=reasons).hstack(
         list(bin_columns(card, inputs, placed))

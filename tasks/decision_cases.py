@@ -1,6 +1,6 @@
 """What a run keeps of each case, so that its cut-offs can be set again without the raw tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,11 +8,13 @@ import polars as pl
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import Column, FeatureSet, matching
 from scorewright.core.strategy.fairness import protected_groups
+from scorewright.core.strategy.policy import has_no_data
 from scorewright.core.value import Value
 from scorewright.settings.project import Settings
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.applicants import AFTER_AS_OF
 from scorewright.tasks.application_columns import named_column
+from scorewright.tasks.input_schema import scan_column
 from scorewright.tasks.step import step
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
@@ -28,26 +30,34 @@ class Kept(Value):
     features: Table
     scores: Table
     candidates: tuple[str, ...]
+    # Those of the card.
+    characteristics: tuple[str, ...]
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """One candidate, or one column that a condition reads."""
+        kept = [name.removeprefix(COLUMN) for name in self.cases.dtypes if name.startswith(COLUMN)]
+        if name in self.candidates:
+            return scan_column(self.features, name)
+        if name in kept:
+            return scan_column(self.cases, COLUMN + name)
+        raise InputError(
+            f"A cut-off or rule reads '{name}', which the run does not hold."
+            f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
+            "the columns that its conditions read when it was developed."
+        )
 
     def columns(self, names: Iterable[str]) -> pl.DataFrame:
-        """Those that `[cutoff]` names, for the scorable cases."""
-        kept = [name.removeprefix(COLUMN) for name in self.cases.dtypes if name.startswith(COLUMN)]
-        found = []
+        """For the scorable cases."""
+        return pl.DataFrame(list(self._scorable(names)))
+
+    def no_data(self) -> pl.Series:
+        """For each scorable case, whether it has a value for no characteristic."""
+        return has_no_data(self._scorable(self.characteristics))
+
+    def _scorable(self, names: Iterable[str]) -> Iterator[pl.Series]:
+        scorable = self.cases.read(["scorable"]).to_series()
         for name in names:
-            if name in self.candidates:
-                column = self.features.read([name])
-            elif name in kept:
-                column = self.cases.read([COLUMN + name])
-            else:
-                raise InputError(
-                    f"A cut-off or rule reads '{name}', which the run does not hold."
-                    f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
-                    "the columns that its conditions read when it was developed."
-                )
-            found.append(
-                column.filter(self.cases.read(["scorable"]).to_series()).to_series().alias(name)
-            )
-        return pl.DataFrame(found)
+            yield self.scan(name).collect().filter(scorable).to_series().alias(name)
 
 
 def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:

@@ -40,9 +40,7 @@ def assess_fairness(
     rows = population.in_samples(*SAMPLE_NAMES)
     cases = population.cases
     if supposed is None:
-        approved = (
-            card.policy.apply(cases.select("score"), population.columns)["decision"] == APPROVE
-        )
+        approved = population.decisions(card.policy) == APPROVE
     else:
         approved = (cases["score"] >= supposed) & pl.Series(~population.ruled_out)
     cases = cases.filter(rows)

@@ -50,7 +50,7 @@ class FeatureInputs:
     def _map(self, feature: Mapped) -> None:
         (text,) = self._plain(feature.parents, self.columns)
         text = text.cast(pl.String).str.strip_chars()
-        text = Categories(feature.numbers).respell(text)
+        text = Categories(feature.numbers).normalise(text)
         numbers = text.replace_strict(feature.numbers, default=None, return_dtype=pl.Float64)
         self.columns[feature.name] = numbers.alias(feature.name)
         unmapped = {

@@ -26,7 +26,10 @@ class Population:
     cases: pl.DataFrame
     columns: pl.DataFrame
     settings: Cutoff
+    no_data: pl.Series
+    # Approved at no cut-off: those whom a rule declines, and those `referred` for having no data.
     ruled_out: Mask
+    referred: Mask
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -39,14 +42,15 @@ class Population:
         )
         policy = Policy(rules=rules)
         columns = kept.columns(settings.columns | policy.columns)
-        hit = (
-            policy.rule_of(columns).is_not_null().to_numpy()
-            if rules
-            else np.zeros(len(cases), bool)
-        )
-        population = cls(cases, columns, settings, hit)
+        no_data = kept.no_data()
+        blank = no_data.to_numpy()
+        hit = policy.rule_of(columns).is_not_null().to_numpy() if rules else np.zeros_like(blank)
+        population = cls(cases, columns, settings, no_data, hit | blank, blank & ~hit)
         population._add_old_policy()
         return population
+
+    def decisions(self, policy: Policy) -> pl.Series:
+        return policy.apply(self.cases.select("score"), self.columns, self.no_data)["decision"]
 
     def in_samples(self, *names: str) -> Mask:
         return self.cases["period_split"].is_in(names).fill_null(False).to_numpy()
@@ -70,6 +74,7 @@ class Population:
             Amounts.of_applicants(weights, labels, rejected, pds.to_numpy(), self._exposure(rows)),
             cases["old_score"].to_numpy(),
             self.old_approved(rows),
+            self.referred[rows],
         )
 
     def old_approved(self, rows: Mask) -> Mask | None:

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import polars as pl
 
+from scorewright.core.text import PADDED_DIGITS, id_keys
 from scorewright.core.value import Value
 from scorewright.storage.table import Table
 from scorewright.tasks.intake import Intake
 from scorewright.tasks.step import step
-
-_DIGITS = r"^0*([0-9]+)(?:\.0+)?$"
 
 
 class Respelled(Value):
@@ -39,12 +38,10 @@ def respell_keys(out: Path, table: Table, key: str, applications: Table, partner
     frame = table.scan().with_columns(text.replace(matched["text"], matched["text_right"]))
     if applications.dtypes[partner].is_integer():
         # The rest match no application, and a padded one would only be taken for a mistake.
-        frame = frame.with_columns(text.str.replace(_DIGITS, "${1}"))
+        frame = frame.with_columns(text.str.replace(PADDED_DIGITS, "${1}"))
     return Respelled(table=Table.write(frame, out / "keyed.parquet"), keys=matched.height)
 
 
 def _spellings(table: Table, column: str) -> pl.DataFrame:
     distinct = table.scan().select(text=pl.selectors.by_name(column)).unique().cast(pl.String)
-    text = pl.col("text")
-    plain = pl.coalesce(text.str.extract(_DIGITS), text.str.strip_chars().str.to_lowercase())
-    return distinct.with_columns(plain=plain).collect()
+    return distinct.with_columns(plain=id_keys(pl.col("text"))).collect()

@@ -6,7 +6,6 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from scorewright.core import codes
 from scorewright.core.aggregations import months_read
 from scorewright.core.checks import Checks
 from scorewright.core.features import Expression, FileColumn, matching, require_column
@@ -23,7 +22,7 @@ from scorewright.core.monitoring.month import Terms
 from scorewright.core.monitoring.months import month_range
 from scorewright.core.months import add_months, format_month
 from scorewright.core.predicates import columns_read
-from scorewright.core.text import name_key
+from scorewright.core.text import matching_codes, name_key
 from scorewright.core.value import Value
 from scorewright.intake.card_inputs import card_needs
 from scorewright.intake.span import Span
@@ -179,7 +178,7 @@ def digest_months(out: Path, name: str, table: Table, dating: Dating, signs: Sig
         rejected = []
         if signs.decision:
             values = db.frame(query("sample/codes", column=signs.decision))["value"]
-            rejected = codes.matching(values, signs.rejected)
+            rejected = matching_codes(values, signs.rejected)
             declined = f"list_contains($rejected::varchar[], {quote(signs.decision)}::varchar)"
             tests[f"a rejection in '{signs.decision}'"] = declined
         digests = query("monitoring/digests", signs=list(map(Sql, tests.values())), **shape)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from scorewright.core import codes
 from scorewright.core.columns import as_categories, as_numbers
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features import FeatureSet, matching
 from scorewright.core.rejects.shares import Mask
 from scorewright.core.rejects.sources import Combination, cross_rules
+from scorewright.core.text import matching_codes
 from scorewright.settings.rejects import GivenLabels, OtherProduct
 from scorewright.sql.database import Database
 from scorewright.sql.user_features import run_expression
@@ -44,7 +44,7 @@ def other_product(applications: Table, product: OtherProduct | None) -> pl.Serie
         return numbers(applications, None, setting)
     text = as_categories(named_column(applications, product.column, setting))
     values = text.drop_nulls().unique().to_list()
-    bad, good = codes.matching(values, product.bad), codes.matching(values, product.good)
+    bad, good = matching_codes(values, product.bad), matching_codes(values, product.good)
     if set(bad) & set(good):
         raise InputError("[rejects.other_product] lists one value as both bad and good.")
     if not bad:

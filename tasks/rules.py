@@ -60,7 +60,7 @@ def review_rules(
     rules = [rule for _, rule in named]
     frame = kept.columns(columns_read(*rules))
     if supposed is None:
-        approved = policy.apply(cases.select("score"), population.columns)["decision"] != DECLINE
+        approved = population.decisions(policy) != DECLINE
     else:
         approved = cases["score"] >= supposed
 

@@ -98,7 +98,9 @@ def set_policy(
     inference = reject_pds.read(["method"])["method"].first() if reject_pds else None
     about = about_applicants(applicants, samples, kind, str(inference or "none"))
     scored = policy.apply(
-        kept.scores.scan().drop(OUTPUTS, strict=False).collect(), population.columns
+        kept.scores.scan().drop(OUTPUTS, strict=False).collect(),
+        population.columns,
+        population.no_data,
     )
     sampled = scored.with_columns(population.cases["weight"]).filter(
         population.in_samples(*SAMPLE_NAMES)
@@ -118,6 +120,7 @@ def set_policy(
             *_thin(segments),
             *_idle(segments),
             *population.warnings,
+            *_without_data(population.referred),
             *grade_warnings(policy, by_grade),
         ),
         sections=(
@@ -199,6 +202,14 @@ def _thin(segments: dict[Threshold, Applicants]) -> Iterator[str]:
                 f"The cut-off for {threshold.segment} approves only {count} applicants with an "
                 "observed outcome, so its bad rate is unsure."
             )
+
+
+def _without_data(referred: Mask) -> Iterator[str]:
+    if count := np.count_nonzero(referred):
+        yield (
+            f"{count:,} applicants have a value for no characteristic of the card. They are "
+            "referred whatever their score, so no approval rate includes them."
+        )
 
 
 def _idle(segments: dict[Threshold, Applicants]) -> Iterator[str]:

@@ -44,6 +44,10 @@ def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Co
     """For each value, the position of the condition that it meets."""
     if kind == "number":
         return _assign_numbers(conditions, as_numbers(column))
+    if isinstance(column.dtype, pl.Enum):
+        levels = column.dtype.categories.clone().extend_constant(None, 1)
+        positions = column.alias("value").to_physical().cast(pl.UInt32).fill_null(len(levels) - 1)
+        return _assign_categories(conditions, levels).take(positions.to_numpy())
     return _assign_categories(conditions, as_categories(column))
 
 
@@ -79,7 +83,7 @@ def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint3
     text = text.alias("value")
     positions = _exact_positions(text, held)
     if (unmatched := positions == len(held)).any():
-        respelled = Categories(held).respell(text.filter(unmatched))
+        respelled = Categories(held).normalise(text.filter(unmatched))
         positions[unmatched] = _exact_positions(respelled, held)
     return positions
 

@@ -13,12 +13,21 @@ from scorewright.core.characteristic import Characteristic, table_html
 from scorewright.core.columns import Kind, column_of
 from scorewright.core.conditions import Missing, Otherwise
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.predicates import columns_read
+from scorewright.core.input_column import InputColumn
+from scorewright.core.predicates import (
+    Constant,
+    IsNull,
+    Predicate,
+    columns_read,
+    constants_of,
+    joined,
+    matches,
+)
 from scorewright.core.reasons import Reasons
 from scorewright.core.scaling import Scaling
 from scorewright.core.segments.outages import MOST_SOURCES, Source
-from scorewright.core.segments.routing import Routing
-from scorewright.core.strategy.policy import Policy
+from scorewright.core.segments.routing import Clusters, Conditions, Routing
+from scorewright.core.strategy.policy import Policy, has_no_data
 from scorewright.core.threads import map_in_threads, row_blocks
 from scorewright.core.value import Value
 
@@ -56,7 +65,7 @@ class Card(Value):
     `characteristics` and `reasons` are then the pooled card's, for rows that no variant takes.
     """
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     scaling: Scaling
     characteristics: tuple[Characteristic, ...] = Field(min_length=1)
     policy: Policy = Field(default_factory=Policy)
@@ -64,6 +73,8 @@ class Card(Value):
     segments: Routing | None = None
     sources: tuple[Source, ...] = Field((), max_length=MOST_SOURCES)
     variants: tuple[Variant, ...] = ()
+    # Format 1 has none. A column that is not here is read as `InputColumn.usual`.
+    input_schema: dict[str, InputColumn] = Field({}, exclude_if=lambda schema: not schema)
 
     @model_validator(mode="after")
     def _parts_are_whole(self) -> Self:
@@ -84,6 +95,9 @@ class Card(Value):
             raise ValueError("a source needs a fallback")
         if len(self.parts) <= len(self.variants):
             raise ValueError("two variants have the same title")
+        for name, kind in self.inputs.items() if self.input_schema else ():
+            if kind and name in self.input_schema and self.input_schema[name].kind != kind:
+                raise ValueError(f"input_schema and the bins disagree on the kind of '{name}'")
         return self
 
     @property
@@ -142,6 +156,59 @@ class Card(Value):
         return kinds | {name: k for name, k in self.policy.columns.items() if name not in kinds}
 
     @property
+    def input_columns(self) -> dict[str, InputColumn]:
+        """How each of the `inputs` is read."""
+        return {
+            name: self.input_schema.get(name) or InputColumn.usual(kind or "category")
+            for name, kind in self.inputs.items()
+        }
+
+    def with_input_schema(self, schema: Mapping[str, InputColumn]) -> Self:
+        return self.model_copy(update={"format_version": 2, "input_schema": dict(schema)})
+
+    @property
+    def constants(self) -> dict[str, list[Constant]]:
+        """By column, what the segments, outages, cut-offs and rules compare it with."""
+        conditions = [*self.policy.conditions, *filter(None, (s.down_when for s in self.sources))]
+        found: dict[str, list[Constant]] = {}
+        if isinstance(self.segments, Conditions):
+            conditions += self.segments.conditions
+        elif isinstance(self.segments, Clusters):
+            found = {axis.column: [axis.low, axis.mean, axis.high] for axis in self.segments.axes}
+        for name, constants in constants_of(conditions).items():
+            found[name] = [*found.get(name, ()), *constants]
+        return found
+
+    @property
+    def categories(self) -> dict[str, list[str]]:
+        """By column, the text that any bin or condition names."""
+        constants = self.constants
+        named = {
+            name: [each for each in constants.get(name, ()) if isinstance(each, str)]
+            for name in self.inputs
+        }
+        for each in (each for part in self._holders for each in part.characteristics):
+            named[each.name] += each.categories
+        return {name: list(dict.fromkeys(values)) for name, values in named.items()}
+
+    @property
+    def flags(self) -> list[str]:
+        """The columns that a condition reads as true or false."""
+        named = self.constants.items()
+        return [name for name, values in named if any(isinstance(each, bool) for each in values)]
+
+    @property
+    def no_data(self) -> Predicate:
+        """True of an applicant who has a value for no characteristic."""
+        return joined("and", [IsNull(column=name) for name in self._served])
+
+    @property
+    def _served(self) -> list[str]:
+        """The characteristics, but for those of a source that is known to be down."""
+        down = {name for s in self.sources if s.state == "down" for name in s.columns}
+        return [name for name in self.names if name not in down] or self.names
+
+    @property
     def score_range(self) -> tuple[int, int]:
         """The lowest and the highest score that any part can give."""
         points = [
@@ -172,6 +239,14 @@ class Card(Value):
         )
         return pl.concat(tables, how="diagonal")
 
+    def read(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A user's table, with the `inputs` as the bins and conditions expect them."""
+        held, columns = self.categories, self.input_columns
+        present = [frame.get_column(name) for name in columns if name in frame]
+        return frame.with_columns(
+            map_in_threads(lambda c: columns[c.name].read(c, held[c.name]), present, frame.height)
+        )
+
     def assign(self, frame: pl.DataFrame) -> dict[str, Codes]:
         """Each row's bin, by characteristic, in a single card."""
         if self.variants:
@@ -193,9 +268,11 @@ class Card(Value):
         )
         for pattern in np.unique(outage[outage > 0]):
             down = [source.name for n, source in enumerate(self.sources) if pattern >> n & 1]
-            if (None, frozenset(down)) not in position:
+            if (None, frozenset(down)) in position:
+                route[outage == pattern] = position[None, frozenset(down)]
+            # An applicant with no value at all is referred, and need not stop the others.
+            elif not matches(self.no_data, frame.filter(outage == pattern)).all():
                 raise InputError(f"Without {' and '.join(down)}, nothing is left to score on.")
-            route[outage == pattern] = position[None, frozenset(down)]
         return route
 
     def place(self, frame: pl.DataFrame) -> list[Placed]:
@@ -211,7 +288,13 @@ class Card(Value):
 
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`score` and `pd` for each row, in order, with what the policy adds."""
-        return self.policy.apply(self.scores(frame), frame)
+        return self.apply_policy(self.scores(frame), frame)
+
+    def apply_policy(self, scored: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+        """`scored`, plus what the policy gives. `frame` has the same rows, and the `inputs`."""
+        columns = (column_of(frame, name) for name in self._served)
+        no_data = has_no_data(columns) if self.policy.decides else None
+        return self.policy.apply(scored, frame, no_data)
 
     def scores(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`score` and `pd` alone, from the `columns`."""

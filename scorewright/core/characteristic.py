@@ -9,7 +9,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.bins import Codes, assign, check_conditions
 from scorewright.core.columns import Kind
-from scorewright.core.conditions import Condition
+from scorewright.core.conditions import Condition, OneOf
 from scorewright.core.options import Overrides
 from scorewright.core.value import Value
 
@@ -59,6 +59,11 @@ class Characteristic(Value):
     @property
     def conditions(self) -> list[Condition]:
         return [bin_.condition for bin_ in self.bins]
+
+    @property
+    def categories(self) -> list[str]:
+        held = (value for c in self.conditions if isinstance(c, OneOf) for value in c.values)
+        return [value for value in held if isinstance(value, str)]
 
     @property
     def has_inferred(self) -> bool:

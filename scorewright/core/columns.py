@@ -12,7 +12,6 @@ Kind = Literal["number", "category"]
 
 # Polars takes a name such as ^x$ for a pattern, so a column is worked on under this one.
 _PLAIN = "value"
-_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
@@ -32,7 +31,11 @@ def natural_kind(dtype: pl.DataType) -> Kind | None:
     """None for what cannot be binned as it stands, such as dates and lists."""
     if dtype.is_numeric() or dtype == pl.Null:
         return "number"
-    return "category" if isinstance(dtype, (pl.Boolean, *_TEXT_TYPES)) else None
+    return "category" if is_text(dtype) or dtype == pl.Boolean else None
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, (pl.String, pl.Categorical, pl.Enum))
 
 
 def is_read_as_written(dtype: pl.DataType) -> bool:
@@ -43,7 +46,7 @@ def is_read_as_written(dtype: pl.DataType) -> bool:
 def as_numbers(column: pl.Series) -> Floats:
     """Doubles, with NaN for missing. Text is refused unless it spells a number."""
     _require_binnable(column)
-    if is_read_as_written(column.dtype) or isinstance(column.dtype, _TEXT_TYPES):
+    if is_read_as_written(column.dtype) or is_text(column.dtype):
         column = _parsed(column.alias(_PLAIN).cast(pl.String), column.name)
     return column.cast(pl.Float64).to_numpy()
 

@@ -6,11 +6,8 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.card import Card, Placed, in_row_order, scores_of
-from scorewright.core.categories import Categories
-from scorewright.core.columns import as_categories, natural_kind
-from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.reasons import REASON_COLUMNS, reasons_of
-from scorewright.core.strategy.policy import DECLINE
+from scorewright.core.strategy.policy import DECLINE, NO_DATA
 
 
 def outputs(
@@ -26,40 +23,25 @@ def outputs(
     On request `reason_<n>` and `points_<name>` too. `placed` is `card.place(frame)`.
     """
     scored = scores_of(placed)
-    added = card.policy.apply(scored, frame).hstack(marks(card, frame, placed))
+    added = card.apply_policy(scored, frame).hstack(marks(card, frame, placed))
     if reasons:
         given = ranked_reasons(placed)
-        added = added.hstack(
-            _rule_first(card, scored, frame, given) if card.policy.rules else given
-        )
+        if card.policy.decides:
+            given = _rule_first(card, scored, frame, added["rule"], given)
+        added = added.hstack(given)
     if points:
         added = added.hstack(in_row_order(placed, [_points(each) for each in placed]))
     return added
 
 
-def with_outages(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
-    """A user's table, ready to score: it may lack the columns of a source that is down."""
+def ready_to_score(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
+    """A user's table as the card reads it. It may lack the columns of a source that is down."""
     down = [source for source in card.sources if source.state == "down"]
     absent = {name for source in down for name in source.reads} - set(frame.columns)
-    frame = frame.with_columns(pl.lit(None).alias(name) for name in sorted(absent))
+    frame = card.read(frame.with_columns(pl.lit(None).alias(name) for name in sorted(absent)))
     for source in card.sources:
         source.refuse_hidden_outage(frame)
     return frame
-
-
-def respelled(card: Card, frame: pl.DataFrame) -> pl.DataFrame:
-    """The text that conditions read, as a file's reader would give it. Bins find their own."""
-    read = {*named_constants(card), *(name for source in card.sources for name in source.columns)}
-    if not read:
-        return frame
-    named, kinds = named_categories(card), card.inputs
-    return frame.with_columns(
-        Categories(named.get(column.name, ())).respell(as_categories(column))
-        for column in frame
-        if column.name in read
-        and kinds.get(column.name) != "number"
-        and natural_kind(column.dtype) == "category"
-    )
 
 
 def marks(card: Card, frame: pl.DataFrame, placed: Sequence[Placed]) -> list[pl.Series]:
@@ -81,14 +63,25 @@ def ranked_reasons(placed: Sequence[Placed]) -> pl.DataFrame:
 
 
 def _rule_first(
-    card: Card, scored: pl.DataFrame, frame: pl.DataFrame, given: pl.DataFrame
+    card: Card, scored: pl.DataFrame, frame: pl.DataFrame, rule: pl.Series, given: pl.DataFrame
 ) -> pl.DataFrame:
     """The card's own reasons follow a rule only where the score would have declined too."""
+    words = given.dtypes[0]
+    if isinstance(words, pl.Enum) and not card.policy.rules:
+        words = pl.Enum(list(dict.fromkeys([*words.categories, NO_DATA])))
+    else:
+        words = pl.String()
+    given = given.cast(words)
+    if not rule.count():
+        return given
     by_score = card.policy.model_copy(update={"rules": ()}).apply(scored, frame)
     too_low = by_score["decision"] == DECLINE if card.policy.cutoffs else pl.lit(False)
-    rule = card.policy.rule_of(frame)
-    moved = [pl.lit(rule), *(pl.when(too_low).then(name) for name in REASON_COLUMNS[:-1])]
-    return given.cast(pl.String).select(
+    follow = too_low & (rule != NO_DATA)
+    moved = [
+        pl.lit(rule.cast(words)),
+        *(pl.when(follow).then(name) for name in REASON_COLUMNS[:-1]),
+    ]
+    return given.select(
         pl.when(rule.is_null()).then(name).otherwise(other).alias(name)
         for name, other in zip(REASON_COLUMNS, moved, strict=True)
     )

@@ -107,6 +107,12 @@ def matches(predicate: Predicate, frame: pl.DataFrame) -> pl.Series:
     return _truth(predicate, frame).fill_null(False)
 
 
+def is_missing(column: pl.Series) -> pl.Series:
+    """Null or NaN."""
+    values = column.alias("value")
+    return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
+
+
 def first_match(predicates: Sequence[Predicate], frame: pl.DataFrame) -> NDArray[np.intp]:
     """For each row, the position of the first predicate that is true; their number if none is."""
     found = [matches(predicate, frame).to_numpy() for predicate in predicates]
@@ -162,8 +168,7 @@ def _truth(predicate: Predicate, frame: pl.DataFrame) -> pl.Series:
         case Among(column=name, values=values):
             return _read(column_of(frame, name), values[0]).is_in(list(values))
         case IsNull(column=name):
-            column = column_of(frame, name).alias("value")
-            return (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
+            return is_missing(column_of(frame, name))
         case Not(part=part):
             return ~_truth(part, frame)
     join = operator.and_ if predicate.kind == "and" else operator.or_
@@ -176,7 +181,7 @@ def _read(column: pl.Series, like: Constant) -> pl.Series:
     text = as_categories(column.alias("value"))
     if isinstance(like, str):
         return text
-    text = Categories(TRUTHS).respell(text)
+    text = Categories(TRUTHS).normalise(text)
     truths = text.replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
     if others := truths.null_count() - text.null_count():
         raise InputError(f"Column '{column.name}' must be true or false; {others:,} rows are not.")

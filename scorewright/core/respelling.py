@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from scorewright.core.categories import Categories, likeness
+from scorewright.core.categories import Categories
 from scorewright.core.columns import as_categories, column_of
 from scorewright.core.errors import InputError
 from scorewright.core.predicates import (
@@ -18,6 +18,7 @@ from scorewright.core.predicates import (
     constants_of,
     joined,
 )
+from scorewright.core.text import category_key
 
 
 def spelled_as_in(
@@ -55,7 +56,7 @@ class _Column:
         self._unnamed = defaultdict(list)
         for value in seen.held:
             if value not in self._spelled.values():
-                self._unnamed[likeness(value)].append(value)
+                self._unnamed[category_key(value)].append(value)
 
     def respelled(self, leaf: Comparison | Among) -> Predicate:
         written = leaf.values if isinstance(leaf, Among) else (leaf.value,)
@@ -64,7 +65,9 @@ class _Column:
         values = tuple(dict.fromkeys(self._spelled[str(each)] for each in written))
         field = {"values": values} if isinstance(leaf, Among) else {"value": values[0]}
         own = leaf.model_copy(update=field)
-        twins = dict.fromkeys(twin for value in values for twin in self._unnamed[likeness(value)])
+        twins = dict.fromkeys(
+            twin for value in values for twin in self._unnamed[category_key(value)]
+        )
         if not twins:
             return own
         if self._setting:

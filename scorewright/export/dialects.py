@@ -1,11 +1,15 @@
 """What each SQL dialect needs in order to read a value exactly as the scorer does."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 
 from sqlglot import exp, parse_one
 
 from scorewright.core.errors import InputError
+from scorewright.core.text import BLANKS, capitals_of
 
 _EXACT_WHOLE = 2**53
 _EQUALS_NAN = "x = CAST('NaN' AS DOUBLE PRECISION)"
@@ -18,12 +22,16 @@ class Dialect:
     name: str
     # Whether the column's type has fractions, so that its 1.0 is the category "1".
     fractional_test: str
+    text_test: str
     nan_test: str = _EQUALS_NAN
     # Whether the column is a 4-byte float, in the engines that have one.
     single_test: str = ""
 
     def is_fractional(self, value: exp.Expr) -> exp.Expr:
         return self._filled(self.fractional_test, value)
+
+    def is_text(self, value: exp.Expr) -> exp.Expr:
+        return self._filled(self.text_test, value)
 
     def is_missing(self, double: exp.Expr) -> exp.Expr:
         null = double.is_(exp.null())
@@ -41,6 +49,33 @@ class Dialect:
 
     def category_text(self, column: exp.Expr) -> exp.Expr:
         return exp.cast(column, "text")
+
+    def trimmed(self, text: exp.Expr, changes: Mapping[str, str] | None = None) -> exp.Expr:
+        """As `core.text.trimmed`, with these further letters changed."""
+        swaps = dict.fromkeys(BLANKS, " ") | dict(changes or {})
+        plain = "".join(old for old in swaps if old.isascii() and old.isalpha())
+        coded = [old for old in swaps if old not in plain]
+        parts = [*map(self._character, coded), *([self.text(plain)] if plain else [])]
+        new = "".join(swaps[old] for old in (*coded, *plain))
+        joined = reduce(lambda a, b: exp.DPipe(this=a, expression=b), parts)
+        call = exp.Anonymous(this="TRANSLATE", expressions=[text.copy(), joined, self.text(new)])
+        # Left to itself, DuckDB trims other spaces too.
+        return exp.Trim(this=call, expression=self.text(" "))
+
+    def has_key(self, text: exp.Expr, keys: Sequence[str]) -> list[exp.Expr]:
+        """Tests, of which one is true if the text's `category_key` is among these.
+
+        They name each letter, since what LOWER does beyond ASCII turns on the engine and locale.
+        """
+        key = self._without_stops(self.trimmed(text, capitals_of(keys)))
+        return [key.isin(*map(self.text, keys))]
+
+    def _without_stops(self, text: exp.Expr) -> exp.Expr:
+        return exp.Trim(this=text, expression=self.text("."), position="TRAILING")
+
+    def _character(self, character: str) -> exp.Expr:
+        """By its code, so that no editor or encoding changes it."""
+        return exp.Chr(expressions=[exp.convert(ord(character))])
 
     def not_a_number(self, column: exp.Expr) -> exp.Expr | None:
         """A test for text among numbers, unless casting it stops the query."""
@@ -94,6 +129,14 @@ class _Snowflake(Dialect):
 
 
 class _Spark(Dialect):
+    def _character(self, character: str) -> exp.Expr:
+        """Its CHR knows only the first 256."""
+        return super()._character(character) if ord(character) < 256 else self.text(character)
+
+    def not_a_number(self, column: exp.Expr) -> exp.Expr:
+        """With ANSI mode off, a failed cast gives null, which would pass for a missing value."""
+        return self._filled("x IS NOT NULL AND TRY_CAST(x AS DOUBLE) IS NULL", column)
+
     def _checked(self, text: str) -> str:
         if "${" in text:
             raise InputError(f"Spark would read part of {text!r} as a variable.")
@@ -104,10 +147,31 @@ class _Sqlite(Dialect):
     """SQLite has no booleans or NaN, any column may hold text, and it casts any text to 0."""
 
     def double(self, column: exp.Expr) -> exp.Expr:
-        return self._filled("CAST(NULLIF(x, '') AS REAL)", column)
+        return self._filled("CAST(x AS REAL)", column)
 
     def category_double(self, column: exp.Expr) -> exp.Expr:
         return column
+
+    def trimmed(self, text: exp.Expr, changes: Mapping[str, str] | None = None) -> exp.Expr:
+        for blank in BLANKS:
+            arguments = [text.copy(), self._character(blank), self.text(" ")]
+            text = exp.Anonymous(this="REPLACE", expressions=arguments)
+        return exp.Trim(this=text)
+
+    def has_key(self, text: exp.Expr, keys: Sequence[str]) -> list[exp.Expr]:
+        """It has no TRANSLATE, and LOWER knows only ASCII. A pattern names the other capitals."""
+        capitals = capitals_of(keys)
+        plain = exp.Lower(this=self._without_stops(self.trimmed(text)))
+        for capital, small in capitals.items():
+            if small.isascii() and not capital.isascii():
+                arguments = [plain, self._character(capital), self.text(small)]
+                plain = exp.Anonymous(this="REPLACE", expressions=arguments)
+        patterns = (_glob(key, capitals) for key in keys if not key.isascii())
+        tests: list[exp.Expr] = [
+            exp.Glob(this=plain.copy(), expression=self.text(each)) for each in patterns
+        ]
+        simple = [self.text(key) for key in keys if key.isascii()]
+        return [plain.isin(*simple), *tests] if simple else tests
 
     def not_a_number(self, column: exp.Expr) -> exp.Expr:
         return self._filled("TYPEOF(x) = 'text' AND CAST(x AS REAL) <> x", column)
@@ -116,10 +180,21 @@ class _Sqlite(Dialect):
         """SQLite can read a decimal one bit off, but divides whole numbers exactly."""
         if value.is_integer() and abs(value) < _EXACT_WHOLE:
             return super().number(value)
+        if math.isinf(value):
+            return parse_one("9e999" if value > 0 else "-9e999", dialect=self.name)
         top, bottom = Fraction(repr(value)).as_integer_ratio()
         if max(abs(top), bottom) < _EXACT_WHOLE:
             return parse_one(f"({top}.0 / {bottom})", dialect=self.name)
         return parse_one(f"({_in_powers_of_two(value)})", dialect=self.name)
+
+
+def _glob(key: str, capitals: Mapping[str, str]) -> str:
+    def either(letter: str) -> str:
+        if letter.isascii():
+            return f"[{letter}]" if letter in "*?[" else letter
+        return f"[{letter}{''.join(each for each, small in capitals.items() if small == letter)}]"
+
+    return "".join(map(either, key))
 
 
 def _in_powers_of_two(value: float) -> str:
@@ -137,20 +212,35 @@ DIALECTS = {
         Dialect(
             "duckdb",
             "REGEXP_MATCHES(TYPEOF(x), '^(DOUBLE|FLOAT|DECIMAL)')",
+            "REGEXP_MATCHES(TYPEOF(x), '^(VARCHAR|ENUM)')",
             "ISNAN(x)",
             "TYPEOF(x) = 'FLOAT'",
         ),
         _Postgres(
             "postgres",
             "CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real', 'numeric')",
+            "CAST(PG_TYPEOF(x) AS TEXT) IN ('text', 'character varying', 'character')",
             single_test="CAST(PG_TYPEOF(x) AS TEXT) = 'real'",
         ),
-        _Sqlite("sqlite", "TYPEOF(x) = 'real'", ""),
+        _Sqlite("sqlite", "TYPEOF(x) = 'real'", "TYPEOF(x) = 'text'", ""),
         _Spark(
-            "spark", "TYPEOF(x) RLIKE '^(double|float|decimal)'", "ISNAN(x)", "TYPEOF(x) = 'float'"
+            "spark",
+            "TYPEOF(x) RLIKE '^(double|float|decimal)'",
+            "TYPEOF(x) RLIKE '^(string|varchar|char)'",
+            "ISNAN(x)",
+            "TYPEOF(x) = 'float'",
         ),
-        _Snowflake("snowflake", "TYPEOF(TO_VARIANT(x)) IN ('DOUBLE', 'DECIMAL')"),
-        _BigQuery("bigquery", "TYPEOF(x) IN ('FLOAT64', 'NUMERIC', 'BIGNUMERIC')", "IS_NAN(x)"),
+        _Snowflake(
+            "snowflake",
+            "TYPEOF(TO_VARIANT(x)) IN ('DOUBLE', 'DECIMAL')",
+            "TYPEOF(TO_VARIANT(x)) = 'VARCHAR'",
+        ),
+        _BigQuery(
+            "bigquery",
+            "TYPEOF(x) IN ('FLOAT64', 'NUMERIC', 'BIGNUMERIC')",
+            "TYPEOF(x) = 'STRING'",
+            "IS_NAN(x)",
+        ),
     )
 }
 

@@ -78,11 +78,9 @@ def _content(
 
         return card_sql(card, **options).encode(), []
     if form == "pmml":
-        from scorewright.export.pmml import card_pmml, left_out
+        from scorewright.export.pmml import card_pmml
 
-        absent = ", ".join(left_out(card))
-        notice = f"The decision turns on a rule or segment, so the PMML has no {absent}. SQL has."
-        return card_pmml(card, **options).encode(), [notice] if absent else []
+        return card_pmml(card, **options).encode(), []
     if form == "xlsx":
         return workbook_bytes(card_tables(card) | {"Probes": probes}), []
     notice = "The CSV holds the points alone. The workbook also says which card and rules apply."

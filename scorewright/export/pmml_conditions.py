@@ -1,138 +1,158 @@
-"""A card's bins and predicates as PMML predicates, and the elements that hold them."""
+"""A card's inputs as PMML fields, its bins as predicates, and its conditions as expressions."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from scorewright.core.card import Card
 from scorewright.core.categories import Categories
 from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import Missing, OneOf, Range, number_text
-from scorewright.core.constants import named_categories
-from scorewright.core.errors import InputError
-from scorewright.core.predicates import (
-    TRUTHS,
-    Among,
-    Comparison,
-    Constant,
-    IsNull,
-    Junction,
-    Not,
-    Predicate,
-)
+from scorewright.core.input_column import InputColumn, numbers_among
+from scorewright.core.predicates import TRUTHS, Among, Constant, IsNull, Junction, Not, Predicate
+from scorewright.core.text import BLANKS
+from scorewright.export.pmml_elements import NUMBER, TEXT, apply, choice, field, junction, node
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-TEXT = {"optype": "categorical", "dataType": "string"}
-# Each operator, and its negation.
-_ORDERINGS = {
-    "<": ("lessThan", "greaterOrEqual"),
-    "<=": ("lessOrEqual", "greaterThan"),
-    ">": ("greaterThan", "lessOrEqual"),
-    ">=": ("greaterOrEqual", "lessThan"),
-}
+Spellings = list[list[str]]
 
-
-def checked(text: str) -> str:
-    if _NOT_XML.search(text):
-        raise InputError(f"PMML cannot hold {text!r}, which has a control character.")
-    return text
-
-
-def node(tag: str, *children: Element, **attributes: str) -> Element:
-    element = Element(tag, {name: checked(text) for name, text in attributes.items()})
-    element.extend(children)
-    return element
+_ORDERINGS = {"<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
+_BLANK = "[" + "".join(rf"\u{ord(blank):04X}" for blank in BLANKS) + "]"
+_INFINITIES = {"inf": "Infinity", "-inf": "-Infinity"}
 
 
 class Conditions:
-    """Text is also read trimmed and in lower case, through the fields of `derived`."""
+    """Text is also read trimmed and by its `category_key`, through the fields of `derived`."""
 
     def __init__(self, card: Card) -> None:
-        self._named, inputs, self._mark = named_categories(card), card.inputs, ":"
-        while any(self._mark in name for name in inputs):
+        self._columns, self._held, self._flags = card.input_columns, card.categories, card.flags
+        self._mark = ":"
+        while any(self._mark in name for name in self._columns):
             self._mark += ":"
-        self._text = [name for name, kind in card.columns.items() if kind != "number"]
+
+    def working_name(self, purpose: str, name: object = "") -> str:
+        """For a field of our own. No input has such a name."""
+        return f"{purpose}{self._mark}{name}"
+
+    def data_fields(self) -> Iterator[Element]:
+        for name, column in self._columns.items():
+            if column.kind == "number":
+                words = (node("Value", value=w, property="missing") for w in _as_typed(column))
+                yield node("DataField", *words, name=name, **NUMBER)
+            else:
+                yield node("DataField", name=name, **TEXT)
 
     def derived(self) -> Iterator[Element]:
-        for name in self._text:
-            steps = zip(("trimBlanks", "lowercase"), pairwise(self._fields(name)), strict=True)
-            for function, (source, field) in steps:
-                made = node("Apply", node("FieldRef", field=source), function=function)
-                yield node("DerivedField", made, name=field, **TEXT)
+        """A function of a missing value stops JPMML, so each is guarded."""
+        for name, column in self._columns.items():
+            if column.kind == "category":
+                _, trimmed, keyed = self._fields(name)
+                spaced = apply("replace", field(name), _BLANK, " ")
+                # Java's lower case of these three turns on the locale or on the next letter.
+                lowered = apply("lowercase", apply("replace", field(trimmed), r"[I\u0130]", "i"))
+                lowered = apply("replace", lowered, r"\u03C2", "\u03c3")
+                made = {
+                    trimmed: apply("replace", spaced, r"(?s)^ *(.*?) *\z", "$1"),
+                    keyed: apply("replace", lowered, r"(?s)^(.*?)\.*\z", "$1"),
+                }
+                for derived, value in made.items():
+                    guarded = apply("if", apply("isNotMissing", field(name)), value)
+                    yield node("DerivedField", guarded, name=derived, **TEXT)
 
     def of_bins(self, characteristic: Characteristic) -> Iterator[Element]:
-        field, conditions = characteristic.name, characteristic.conditions
-        held = Categories(str(v) for c in conditions if isinstance(c, OneOf) for v in c.values)
-        for condition in conditions:
+        name, held = characteristic.name, Categories(characteristic.categories)
+        for condition in characteristic.conditions:
             match condition:
                 case Missing():
-                    yield self._is_missing(field, held, False)
+                    absent = node("SimplePredicate", field=name, operator="isMissing")
+                    yield _joined("or", [absent, *self._equals(name, self._missing_words(name))])
+                case OneOf(values=values) if characteristic.kind == "category":
+                    spellings = held.spellings([str(value) for value in values])
+                    yield _joined("or", self._equals(name, spellings))
                 case OneOf(values=values):
-                    yield self._is_one_of(field, held, values, False)
+                    yield _joined("or", [_compared(name, "equal", value) for value in values])
                 case Range(low=low, high=high):
                     ends = {"greaterOrEqual": low, "lessThan": high}.items()
-                    bounds = [_compared(field, op, end) for op, end in ends if end is not None]
+                    bounds = [_compared(name, op, end) for op, end in ends if end is not None]
                     yield _joined("and", bounds)
                 case _:
                     yield node("True")
 
-    def truth(self, predicate: Predicate, negated: bool = False) -> Element:
-        """PMML has SQL's logic of unknowns but no NOT, which is pushed down to the leaves."""
+    def holds(self, predicate: Predicate, wanted: bool = True) -> Element:
+        """Whether the predicate is true, or if not `wanted`, false. An unknown is neither."""
         match predicate:
             case Not(part=part):
-                return self.truth(part, not negated)
+                return self.holds(part, not wanted)
             case Junction(kind=kind, parts=parts):
-                both = (kind == "and") != negated
-                return _joined("and" if both else "or", [self.truth(p, negated) for p in parts])
-        field, held = predicate.column, Categories(self._named[predicate.column])
-        match predicate:
-            case IsNull():
-                return self._is_missing(field, held, negated)
-            case Among(values=values):
-                return self._is_one_of(field, held, values, negated)
-            case Comparison(operator="=" | "<>" as sign, value=value):
-                return self._is_one_of(field, held, [value], negated != (sign == "<>"))
-        return _compared(field, _ORDERINGS[predicate.operator][negated], predicate.value)
+                both = (kind == "and") == wanted
+                return junction("and" if both else "or", [self.holds(p, wanted) for p in parts])
+            case IsNull(column=name):
+                return _negated(self._is_missing(name), not wanted)
+            case Among(column=name, values=values):
+                test = self._is_one_of(name, values)
+            case _ if predicate.operator in _ORDERINGS:
+                name = predicate.column
+                test = apply(_ORDERINGS[predicate.operator], field(name), predicate.value)
+            case _:
+                name, wanted = predicate.column, wanted == (predicate.operator == "=")
+                test = self._is_one_of(name, [predicate.value])
+        return choice([(self._is_missing(name), False)], _negated(test, not wanted))
 
-    def _is_missing(self, field: str, held: Categories, negated: bool) -> Element:
-        operator = "isNotMissing" if negated else "isMissing"
-        tests = [node("SimplePredicate", field=field, operator=operator)]
-        if field in self._text:
-            lowered = self._fields(field)[-1]
-            tests += [_equal(lowered, word, negated) for word in held.missing_words]
-        return _joined("and" if negated else "or", tests)
+    def unreadable(self) -> list[Element]:
+        """Tests for a flag that is neither true nor false, which the scorer refuses."""
+        return [self.holds(Among(column=n, values=(True, False)), False) for n in self._flags]
 
-    def _is_one_of(
-        self, field: str, held: Categories, values: Sequence[Constant], negated: bool
-    ) -> Element:
-        """Not an Array, whose quotes and backslashes evaluators read in different ways."""
+    def _is_missing(self, name: str) -> Element:
+        absent = apply("isMissing", field(name))
+        if not any(words := self._missing_words(name)):
+            return absent
+        return choice([(absent, True)], self._is_spelled(name, words))
+
+    def _missing_words(self, name: str) -> Spellings:
+        """Those of a number are declared with its field."""
+        column = self._columns[name]
+        if column.kind == "number":
+            return [[], [], []]
+        return column.categories(self._held[name]).spellings([None])
+
+    def _is_one_of(self, name: str, values: Sequence[Constant]) -> Element:
         if isinstance(values[0], float):
-            tests = [_equal(field, value, negated) for value in values]
-            return _joined("and" if negated else "or", tests)
+            return junction("or", [apply("equal", field(name), value) for value in values])
+        held, words = self._held[name], [str(value) for value in values]
         if isinstance(values[0], bool):
-            held, values = Categories(TRUTHS), [w for w, truth in TRUTHS.items() if truth in values]
-        tests = [
-            _equal(name, form, negated)
-            for name, forms in zip(self._fields(field), held.forms, strict=True)
-            for value in values
-            for form in forms.get(str(value), ())
-        ]
-        if negated:
-            return _joined("and", [*tests, self._is_missing(field, held, True)])
-        return _joined("or", tests)
+            held, words = list(TRUTHS), [w for w, truth in TRUTHS.items() if truth in values]
+        return self._is_spelled(name, Categories(held).spellings(words))
+
+    def _is_spelled(self, name: str, spellings: Spellings) -> Element:
+        tests = []
+        for read, forms in zip(map(field, self._fields(name)), spellings, strict=True):
+            # Some evaluators take an empty constant for a missing one.
+            tests += [apply("matches", read, r"\A\z")] * ("" in forms)
+            if filled := [form for form in forms if form]:
+                tests.append(apply("isIn", read, *filled))
+        return junction("or", tests)
+
+    def _equals(self, name: str, spellings: Spellings) -> list[Element]:
+        """Not an Array, whose quotes and backslashes evaluators read in different ways."""
+        fields = zip(self._fields(name), spellings, strict=True)
+        return [_compared(read, "equal", form) for read, forms in fields for form in forms]
 
     def _fields(self, name: str) -> tuple[str, str, str]:
-        return name, f"trimmed{self._mark}{name}", f"lowered{self._mark}{name}"
+        return name, self.working_name("trimmed", name), self.working_name("key", name)
 
 
-def _equal(field: str, value: Constant, negated: bool) -> Element:
-    return _compared(field, "notEqual" if negated else "equal", value)
+def _as_typed(column: InputColumn) -> list[str]:
+    """An evaluator compares a number's missing words exactly, and refuses any other text."""
+    cased = (form for w in column.missing for form in (w, w.lower(), w.upper(), w.title()))
+    numbers = (_INFINITIES.get(repr(each), repr(each)) for each in numbers_among(column.missing))
+    return list(dict.fromkeys(["", " ", "NaN", *cased, *numbers]))
 
 
-def _compared(field: str, operator: str, value: Constant) -> Element:
+def _negated(test: Element, negate: bool) -> Element:
+    return apply("not", test) if negate else test
+
+
+def _compared(name: str, operator: str, value: str | float) -> Element:
     text = value if isinstance(value, str) else number_text(value)
-    return node("SimplePredicate", field=field, operator=operator, value=text)
+    return node("SimplePredicate", field=name, operator=operator, value=text)
 
 
 def _joined(operator: str, parts: list[Element]) -> Element:

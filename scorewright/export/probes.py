@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from scorewright.core.card import Card, titled
-from scorewright.core.categories import Categories
+from scorewright.core.categories import MISSING_WORDS, Categories
 from scorewright.core.characteristic import Characteristic
 from scorewright.core.conditions import OneOf, Range, number_text
-from scorewright.core.constants import named_constants
+from scorewright.core.input_column import numbers_among
 from scorewright.core.outputs import outputs
 from scorewright.core.predicates import TRUTHS, Constant
 
@@ -29,9 +29,11 @@ def probe_cases(card: Card) -> pl.DataFrame:
     cells: dict[str, dict[str, Cell]] = {name: {} for name in card.names}
     for c in (c for part in card.parts.values() for c in part.characteristics):
         cells[c.name] |= _cells(c)
-    for name, constants in named_constants(card).items():
+    for name, constants in card.constants.items():
         # A column that is only asked whether it is missing still needs a value that is not.
-        cells[name] = cells.get(name, {}) | dict(_around(constants or [0.0] * (name not in cells)))
+        filler: Constant = 0.0 if card.input_columns[name].kind == "number" else "a value"
+        named = constants or [filler] * (name not in cells)
+        cells[name] = cells.get(name, {}) | dict(_around(named))
         if any(isinstance(each, bool) for each in constants):
             cells[name] = _flag_cells(cells[name])
     usual = {name: next(iter(own.values())) for name, own in cells.items()}
@@ -40,6 +42,13 @@ def probe_cases(card: Card) -> pl.DataFrame:
         for name, own in cells.items()
         for what, value in own.items()
     ]
+    for name, column in card.input_schema.items():
+        # A word of the project's own shows whether the installation treats it as missing.
+        own_words = (word for word in column.missing if word not in MISSING_WORDS)
+        codes: list[Cell] = [*(numbers_among(own_words) if column.kind == "number" else own_words)]
+        if name not in card.flags:
+            probes += [(f'{name}: missing, as "{code}"', usual | {name: code}) for code in codes]
+    probes.append(("no value at all", dict.fromkeys(usual)))
     for title, (part, way_in) in _ways_in(card, cells, usual).items():
         own = [
             (f"{c.name}: {w}", {c.name: v})
@@ -51,10 +60,11 @@ def probe_cases(card: Card) -> pl.DataFrame:
         probes += [(titled(label, title), way_in | changed) for label, changed in tried]
     probes = [probe for probe, fits in zip(probes, _scorable(card, probes), strict=True) if fits]
     inputs = _frame([row for _, row in probes])
-    expected = outputs(card, inputs, card.place(inputs), reasons=True).cast({pl.Enum: pl.String})
+    read = card.read(inputs)
+    expected = outputs(card, read, card.place(read), reasons=True).cast({pl.Enum: pl.String})
     labels = pl.Series(_unused("probe", cells), [label for label, _ in probes])
-    named = (column.alias(_unused(f"expected_{column.name}", cells)) for column in expected)
-    return pl.DataFrame([labels, *inputs, *named])
+    answers = (column.alias(_unused(f"expected_{column.name}", cells)) for column in expected)
+    return pl.DataFrame([labels, *inputs, *answers])
 
 
 def _flag_cells(cells: dict[str, Cell]) -> dict[str, Cell]:
@@ -69,7 +79,7 @@ def _ways_in(
     """For each part, a row that it scores, found by drawing values for the columns that choose."""
     if not card.variants:
         return {"": (card, usual)}
-    random, choosing = Random(0), [*(card.columns.keys() & named_constants(card))]
+    random, choosing = Random(0), [*(card.columns.keys() & card.constants)]
     rows = [usual]
     for _ in range(_DRAWS):
         drawn = {name: random.choice([*cells[name].values()]) for name in sorted(choosing)}
@@ -83,7 +93,7 @@ def _ways_in(
 
 def _scorable(card: Card, probes: list[Probe]) -> list[bool]:
     """A card made of sources alone has no score for a row in which all are down."""
-    frame, outages = _frame([row for _, row in probes]), {v.down for v in card.variants}
+    frame, outages = card.read(_frame([row for _, row in probes])), {v.down for v in card.variants}
     down = {source.name: source.is_down(frame) for source in card.sources}
     rows = (tuple(name for name in down if down[name][row]) for row in range(len(probes)))
     return [not names or names in outages for names in rows]

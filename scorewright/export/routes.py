@@ -32,18 +32,27 @@ def routes(card: Card) -> list[Route]:
     named = {"segment": card.segments, "fallback": card.sources}
     blank: dict[str, str | None] = {name: None for name, used in named.items() if used}
     signs = {source.name: source.outage for source in card.sources if source.outage}
+    usual = [Route(None, pooled, blank)]
+    if card.segments:
+        segments = zip(card.segments.names, [*card.segments.conditions, None], strict=True)
+        usual = [
+            Route(when, own.get((name, frozenset()), (None, pooled))[1], blank | {"segment": name})
+            for name, when in segments
+        ]
     found = []
     # The widest outage comes first, so each later one need not say which sources are up.
     for down in (d for size in range(len(signs), 0, -1) for d in combinations(signs, size)):
         variant, part = own.get((None, frozenset(down)), (None, None))
+        outage = [signs[name] for name in down]
+        if part is None:
+            # An applicant with no value at all is scored all the same, and referred.
+            found += [
+                way._replace(when=joined("and", [*outage, card.no_data, *filter(None, [way.when])]))
+                for way in usual
+            ]
         marks = blank | {"fallback": variant.title if variant else None}
-        found.append(Route(joined("and", [signs[name] for name in down]), part, marks))
-    if card.segments is None:
-        return [*found, Route(None, pooled, blank)]
-    for name, when in zip(card.segments.names, [*card.segments.conditions, None], strict=True):
-        _, part = own.get((name, frozenset()), (None, pooled))
-        found.append(Route(when, part, blank | {"segment": name}))
-    return found
+        found.append(Route(joined("and", outage), part, marks))
+    return [*found, *usual]
 
 
 def unseen_outages(card: Card) -> list[str]:

@@ -6,15 +6,16 @@ from itertools import pairwise
 from sqlglot import exp
 
 from scorewright.core.card import Card
-from scorewright.core.constants import named_categories, named_constants
 from scorewright.core.errors import InputError
-from scorewright.core.strategy.policy import DECLINE, Policy
+from scorewright.core.strategy.policy import Policy
 from scorewright.export.dialects import Dialect, dialect_named
-from scorewright.export.outputs import Steps, policy_steps
+from scorewright.export.outputs import Steps, overrides, policy_outputs
 from scorewright.export.routes import Route, routes
-from scorewright.export.sql_conditions import Conditions, case
+from scorewright.export.sql_conditions import Branch, Conditions, case
 
 _APPLICANT, _SCORED = "applicant", "scored"
+# Wide enough for a column's missing words to stay on one line.
+_LINE_WIDTH = 200
 
 
 def card_sql(
@@ -24,32 +25,45 @@ def card_sql(
 
     The outputs stand first because, of two columns with one name, engines take the first or stop.
     """
-    engine, policy, name = dialect_named(dialect), card.policy, f"{prefix}score"
+    engine, policy = dialect_named(dialect), card.policy
     _refuse_clashes(engine, list(card.inputs))
-    if engine.folded(name) in map(engine.folded, named_constants(card)):
-        raise InputError(
-            f"A condition of the card reads a column called '{name}'. Give a --prefix."
-        )
-    text, ways = named_categories(card), routes(card)
-    inputs, results = Conditions(engine, _APPLICANT, text), Conditions(engine, _SCORED, text)
+    ways, inputs = routes(card), Conditions(engine, _APPLICANT, card)
     total = _by_route(ways, inputs, [_total(way.card, inputs) for way in ways])
-    scoring = exp.select(exp.alias_(total, engine.identifier(name)))
-    source, score = _table(engine, table), results.column(name)
+    first = {"score": case(((test, exp.null()) for test in inputs.unreadable()), total)}
+    if policy.decides:
+        first["rule"] = _rule(card, engine, inputs)
+    for name in first:
+        if engine.folded(prefix + name) in map(engine.folded, card.constants):
+            raise InputError(
+                f"A condition of the card reads a column called '{prefix}{name}'. Give a --prefix."
+            )
+    scoring = exp.select(*_named(first, engine, prefix))
+    source, results = _table(engine, table), Conditions(engine, _SCORED, card)
+    score, rule = (results.column(prefix + name) for name in ("score", "rule"))
 
     if engine.name == "postgres":
         # It would stop at an input called score. OFFSET keeps it from summing for each output.
         beside = exp.Lateral(this=scoring.offset(0).subquery(), alias=_alias(_SCORED))
-        query = exp.select(score, _star(_APPLICANT)).from_(source).join(beside, join_type="cross")
-        results = inputs
+        query = exp.select(_star(_SCORED), _star(_APPLICANT)).from_(source)
+        query, results = query.join(beside, join_type="cross"), inputs
     else:
         inner = scoring.select(_star(_APPLICANT)).from_(source)
         query = exp.select(_star(_SCORED)).from_(inner.subquery(_SCORED))
-    derived = {"pd": _pd(card, engine, score)} | _policy(policy, engine, results, score)
+    derived = {"pd": _pd(card, engine, score)} | _policy(policy, engine, results, score, rule)
     for mark in ways[-1].marks:
         derived[mark] = _by_route(ways, results, [_constant(w.marks[mark], engine) for w in ways])
-    named = [exp.alias_(value, engine.identifier(prefix + n)) for n, value in derived.items()]
-    query.set("expressions", [*named, *query.expressions])
-    return query.sql(dialect=engine.name, pretty=True) + "\n"
+    query.set("expressions", [*_named(derived, engine, prefix), *query.expressions])
+    return query.sql(dialect=engine.name, pretty=True, max_text_width=_LINE_WIDTH) + "\n"
+
+
+def _named(values: dict[str, exp.Expr], engine: Dialect, prefix: str) -> list[exp.Expr]:
+    return [exp.alias_(value, engine.identifier(prefix + name)) for name, value in values.items()]
+
+
+def _rule(card: Card, engine: Dialect, inputs: Conditions) -> exp.Expr:
+    unread = [(test, exp.null()) for test in inputs.unreadable()]
+    hits = [(inputs.truth(when), engine.text(name)) for name, when in overrides(card)]
+    return case([*unread, *hits], exp.null())
 
 
 def _total(card: Card | None, inputs: Conditions) -> exp.Expr:
@@ -100,22 +114,21 @@ def _pd(card: Card, engine: Dialect, score: exp.Expr) -> exp.Expr:
 
 
 def _policy(
-    policy: Policy, engine: Dialect, inputs: Conditions, score: exp.Expr
+    policy: Policy, engine: Dialect, inputs: Conditions, score: exp.Expr, rule: exp.Expr
 ) -> dict[str, exp.Expr]:
-    rest = policy_steps(policy, policy.cutoffs[-1] if policy.cutoffs else None)
-    segments = [(inputs.truth(c.when), policy_steps(policy, c)) for c in policy.cutoffs if c.when]
     outputs = {}
-    for name, usual in rest.items():
-        differ = any(steps[name] != usual for _, steps in segments)
-        own = [(test, _stepped(steps[name], engine, score)) for test, steps in segments if differ]
-        outputs[name] = case(own, _stepped(usual, engine, score))
-    if policy.rules:
-        hits = [inputs.truth(rule.when) for rule in policy.rules]
-        for name, value in ({"decision": DECLINE} | dict.fromkeys(policy.terms)).items():
-            declined = [(exp.or_(*hits), _constant(value, engine))]
-            outputs[name] = case(declined, outputs.get(name, exp.null()))
-        names = (engine.text(rule.name) for rule in policy.rules)
-        outputs["rule"] = case(zip(hits, names, strict=True), exp.null())
+    for name, output in policy_outputs(policy).items():
+        # A row that has no score must not fall through to the best grade.
+        branches: list[Branch] = [(score.is_(exp.null()), exp.null())]
+        branches += [
+            (rule.isin(*map(engine.text, names)), _constant(value, engine))
+            for names, value in output.by_rule
+        ]
+        branches += [
+            (inputs.truth(when), _stepped(steps, engine, score))
+            for when, steps in output.by_segment
+        ]
+        outputs[name] = case(branches, _stepped(output.usual, engine, score))
     return outputs
 
 
@@ -124,5 +137,4 @@ def _stepped(steps: Steps, engine: Dialect, score: exp.Expr) -> exp.Expr:
         (score < exp.convert(end), _constant(value, engine))
         for (_, value), (end, _) in pairwise(steps)
     ]
-    # A row that has no score must not fall through to the best grade.
-    return case([(score.is_(exp.null()), exp.null()), *below], _constant(steps[-1][1], engine))
+    return case(below, _constant(steps[-1][1], engine))

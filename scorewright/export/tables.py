@@ -9,6 +9,8 @@ from scorewright.core.conditions import Condition, OneOf, Range
 from scorewright.core.predicates import in_words
 from scorewright.core.reasons import reasons_of
 from scorewright.core.segments.routing import Conditions
+from scorewright.core.strategy.policy import DECLINE, NO_DATA, REFER
+from scorewright.export.outputs import overrides
 
 _GROUPS = {
     "near_cutoff": "applicants at or slightly above the cut-off",
@@ -53,8 +55,21 @@ def card_tables(card: Card) -> dict[str, pl.DataFrame]:
             for c, own in zip(card.titled, points, strict=True)
         ),
         "Which card": pl.DataFrame(_which_card(card), schema=["card", "when"], orient="row"),
+        "Missing words": pl.DataFrame(
+            {
+                "column": name,
+                "kind": column.kind,
+                "missing": json.dumps(column.missing, ensure_ascii=False),
+            }
+            for name, column in card.input_columns.items()
+        ),
         "Rules": pl.DataFrame(
-            {"rule": r.name, "when": in_words(r.when)} for r in card.policy.rules
+            {
+                "rule": name,
+                "when": in_words(when),
+                "decision": REFER if name == NO_DATA else DECLINE,
+            }
+            for name, when in (overrides(card) if card.policy.decides else ())
         ),
         "Score to PD": pl.DataFrame({"score": scores, "pd": card.scaling.pd(scores)}),
         "Grades": pl.DataFrame(grade.model_dump() for grade in card.policy.grades),

@@ -7,7 +7,9 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.categories import MISSING_WORDS, NONE, Categories
+from scorewright.core.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
+from scorewright.core.input_column import Percent, numbers_among
+from scorewright.core.text import category_keys
 from scorewright.intake.spellings import tidy
 from scorewright.settings.tables import Codes, Reading
 
@@ -24,6 +26,9 @@ class Need:
     listed: Codes = ()
     may_be_fraction: bool = False
     """The card's cuts are so small that 12% may have to be 0.12."""
+    missing: tuple[str, ...] | None = None
+    """A card's missing words, which stand in for the usual ones."""
+    percent: Percent | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Cells:
         self, raw: pl.Series, need: Need, missing: tuple[str, ...], place: Callable[[int], str]
     ) -> None:
         self.raw, self._need, self._missing, self._place = raw, need, missing, place
+        self.missing_numbers = numbers_among(missing)
         self.plain: pl.Series | None = None
         if need.reading in ("any", "key", "number") and self._take_plain_numbers():
             return
@@ -57,14 +63,14 @@ class Cells:
         """`text` for a column of categories, where "none" is an answer like any other."""
         if not self.text.has_nulls():
             return self.text
-        return self._tidied(self._spelled, but=(NONE,))
+        return self._tidied(self._spelled, MISSING_CATEGORIES)
 
     def _take_plain_numbers(self) -> bool:
         if self.raw.head(20).drop_nulls().str.contains(r"[,_]|\w{3}[ a-z]{2}").any():
             return False
         plain = self.raw.cast(pl.Float64, strict=False).fill_nan(None)
-        if self._missing:
-            plain = plain.set(self.raw.is_in(self._missing).fill_null(False), None)
+        if self.missing_numbers:
+            plain = plain.set(plain.is_in(self.missing_numbers).fill_null(False), None)
         self.text, self.missing_words = self.raw, 0
         if plain.count() < self.raw.count():
             others, counts = _distinct(self.raw.filter(plain.is_null()))
@@ -75,19 +81,19 @@ class Cells:
         self.plain, self._spelled = plain, self.raw
         return True
 
-    def _tidied(self, spelled: pl.Series, but: tuple[str, ...] = ()) -> pl.Series:
+    def _tidied(self, spelled: pl.Series, usual: tuple[str, ...] = MISSING_WORDS) -> pl.Series:
+        need = self._need
+        words = () if need.reading == "text" else usual
+        listed = [value for value in need.listed if isinstance(value, str)]
+        own = words if need.missing is None else need.missing
+        categories = Categories(listed, (*own, *self._missing))
+        if need.missing is not None and need.reading in ("category", "text"):
+            # A card's text gets no leniency here that a frame or an export would not give it.
+            return categories.normalise(spelled.str.strip_chars("\0"))
         text = tidy(spelled)
-        lower = text.str.to_lowercase()
-        words = ["", *(word.lower() for word in self._missing)]
-        if self._need.reading != "text":
-            words += [word for word in MISSING_WORDS if word not in but]
-        listed = [value for value in self._need.listed if isinstance(value, str)]
-        kept = text.set(lower.is_in(words), None)
-        if not listed:
-            return kept
-        categories = Categories(listed)
-        found = [None if value is None else categories.find(value) for value in spelled]
-        return pl.Series(kept.name, found, dtype=pl.String).fill_null(kept)
+        if listed:
+            return categories.normalise(spelled.zip_with(spelled.is_in(listed), text))
+        return text.set(category_keys(text).is_in(list(categories.lookups.keyed)), None)
 
     @staticmethod
     def _count_words(spelled: pl.Series, tidied: pl.Series, counts: pl.Series) -> int:

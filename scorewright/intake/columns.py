@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from scorewright.core.categories import likeness
 from scorewright.core.columns import is_read_as_written
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.text import name_key
+from scorewright.core.text import category_key, name_key
 from scorewright.intake.cells import Need
 from scorewright.intake.part import Part
 
@@ -43,17 +42,23 @@ class Column:
         """Cells like one of these take its spelling, unless they are like a listed value."""
         if self.need.reading not in ("any", "category", "code"):
             return self
-        taken = {likeness(str(value)) for value in self.need.listed}
-        added = {likeness(each): each for each in reversed(literals) if likeness(each) not in taken}
+        taken = {category_key(str(value)) for value in self.need.listed}
+        added = {
+            category_key(each): each
+            for each in reversed(literals)
+            if category_key(each) not in taken
+        }
         return replace(self, need=replace(self.need, listed=(*self.need.listed, *added.values())))
 
-    def kept(self, values: pl.Series) -> pl.Series:
-        """The values of a column whose stored type will do."""
+    def kept(self, values: pl.Series, missing: Sequence[float] = ()) -> pl.Series:
+        """The values of a column whose stored type will do. `missing` numbers are no value."""
         values = values.rename("value")
         if values.dtype == pl.Datetime and self.need.reading != "key":
             return values.dt.date()
         if is_read_as_written(values.dtype):
             values = values.cast(pl.String).cast(pl.Float64)
+        if missing and values.dtype.is_numeric():
+            values = values.set(values.cast(pl.Float64).is_in(missing).fill_null(False), None)
         return values.fill_nan(None) if values.dtype.is_float() else values
 
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.categories import likeness
 from scorewright.core.errors import InputError
+from scorewright.core.text import category_key
 from scorewright.intake import spellings
 from scorewright.intake.cells import Cell, Cells
 from scorewright.intake.evidence import Evidence
@@ -63,10 +63,14 @@ class Plan:
             moved = (values.cast(pl.String) + "e-2").cast(pl.Float64, strict=False)
             signed = text.str.contains("%").fill_null(False)
             values = moved.fill_null(values / 100).zip_with(signed, values)
+        if cells.missing_numbers:
+            values = values.set(values.is_in(cells.missing_numbers).fill_null(False), None)
         if self.kind == "float":
             return values
         whole = values.cast(pl.Int64, strict=False)
-        return text.cast(pl.Int64, strict=False).fill_null(whole) if self.huge else whole
+        if self.huge:
+            whole = text.cast(pl.Int64, strict=False).fill_null(whole).set(values.is_null(), None)
+        return whole
 
 
 class Planner:
@@ -136,7 +140,7 @@ class Planner:
                 "it, list the word in the setting missing, or list the column in the setting text"
             )
         doubt = _doubt(seen, "not number", cause + ".") or doubt or self._unit_doubt(seen)
-        fraction = "%" in seen.units and self._form.percent == "fraction"
+        fraction = "%" in seen.units and self._percent(seen) == "fraction"
         if fraction or {f"fraction {mark}", "beyond integers"} & seen.first.keys():
             return Plan("float", mark, percent_as_fraction=fraction, doubt=doubt)
         return Plan("integer", mark, huge="huge" in seen.first, doubt=doubt)
@@ -158,10 +162,13 @@ class Planner:
         doubt = _doubt(seen, "either ,", cause)
         return ".", doubt if self._point_is_usual else doubt or _doubt(seen, "either .", cause)
 
+    def _percent(self, seen: Evidence) -> str | None:
+        return self._form.percent or seen.need.percent
+
     def _unit_doubt(self, seen: Evidence) -> Doubt | None:
         if len(seen.units) > 1:
             return Doubt(list(seen.units.values())[1], "the column mixes units or currencies.")
-        if "%" not in seen.units or self._form.percent:
+        if "%" not in seen.units or self._percent(seen):
             return None
         hint = "Set percent to 'number' (12% is 12) or 'fraction' (12% is 0.12)."
         if "no unit" in seen.first:
@@ -199,5 +206,5 @@ def _commonest_spellings(seen: Evidence) -> dict[str, str]:
     counts: Mapping[str, int] = seen.spellings or {}
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda value: (-counts[value], value)):
-        groups[likeness(value)].append(value)
+        groups[category_key(value)].append(value)
     return {rare: usual for usual, *others in groups.values() for rare in others}

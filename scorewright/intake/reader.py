@@ -10,6 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.input_column import numbers_among
 from scorewright.core.opaque import is_opaque, opaque_cause
 from scorewright.core.text import name_key
 from scorewright.intake.cells import Cells, Need
@@ -167,6 +168,7 @@ class Reader:
         self._empty_rows.clear()
         rows = 0
         floats: set[str] = set()
+        missing = numbers_among(self._form.missing)
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             for whole, place in _ahead(self._raw_batches(floats)):
                 raw = self._horizon.hide(whole) if self._horizon else whole
@@ -176,7 +178,9 @@ class Reader:
                     zip(self.evidence, pool.map(self._convert, parsed, cells), strict=True)
                 )
                 typed = {
-                    c.name: values[c.name] if c.name in values else c.kept(raw.get_column(c.name))
+                    c.name: values[c.name]
+                    if c.name in values
+                    else c.kept(raw.get_column(c.name), missing)
                     for c in self._typed
                 }
                 if not keep_text:

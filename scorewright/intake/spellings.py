@@ -6,6 +6,7 @@ import polars as pl
 
 from scorewright.core.categories import FLAGS
 from scorewright.core.errors import InputError
+from scorewright.core.text import category_keys
 
 Mark = Literal[".", ","]
 EXACT_UP_TO = 2**53
@@ -118,4 +119,4 @@ def _date(text: pl.Expr, layout: str) -> pl.Expr:
 
 
 def flags(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
+    return category_keys(text).replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)

@@ -116,17 +116,17 @@ def test_the_workbook_holds_the_tables_and_no_formula(export):
     ].to_list()
 
 
-def test_pmml_says_what_it_leaves_out(export):
+def test_pmml_leaves_nothing_out(export):
     done = export(cards.plain_card(policy=cards.policy("kind = 'web'")), "--out", "card.pmml")
-    assert any("no decision, limit, price" in warning for warning in done["warnings"])
-    assert '"decision"' not in Path("card.pmml").read_text()
+    assert not [warning for warning in done["warnings"] if "PMML" in warning]
+    assert 'name="decision"' in Path(done["out"]).read_text()
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--out", "card.txt"], "Give a format"),
-        (["--format", "sql", "--out", "card.json"], "no name for a sql export"),
+        (["--format", "sql", "--out", "other.json"], "no name for a sql export"),
         (["--out", "card.csv", "--dialect", "spark"], "dialect has no use"),
         (["--out", "card.sql", "--dialect", "oracle"], "no dialect"),
         (["--out", "taken.sql"], "it is a folder"),

@@ -6,14 +6,15 @@ from hypothesis import given, settings
 
 from scorewright.core.errors import InputError
 from scorewright.core.reasons import Reasons
-from scorewright.export.pmml import card_pmml, left_out
+from scorewright.export.pmml import card_pmml
 from scorewright.export.probes import probe_cases
 from support import cards, engines
 
 
 def check(card, frame):
-    expected = card.score(frame, reasons=True).drop(left_out(card))
-    engines.assert_same(engines.in_pypmml(card, frame), expected)
+    expected = card.score(frame, reasons=True)
+    for engine in (engines.in_jpmml, engines.in_pypmml):
+        engines.assert_same(engine(card, frame), expected)
 
 
 def test_names_and_categories_stay_text():

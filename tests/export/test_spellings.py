@@ -18,7 +18,9 @@ OTHERWISE, MISSING = 3, 1
 
 
 DOORS = ["file", "frame", "duckdb", "sqlite"]
-DOORS += [pytest.param(name, marks=pytest.mark.services) for name in ("postgres", "pypmml")]
+DOORS += [
+    pytest.param(name, marks=pytest.mark.services) for name in ("postgres", "pypmml", "jpmml")
+]
 
 
 @pytest.fixture(params=DOORS)
@@ -51,10 +53,10 @@ def test_categories(door):
     assert door(card, pl.DataFrame({"^x$": list(points)}))["score"] == list(points.values())
 
 
-def test_a_word_for_no_value_is_missing_in_any_table_but_a_frame(door, request):
+def test_a_word_for_no_value_is_missing_in_any_table(door):
     card = cards.card_of(cards.categories("x", HELD, OTHERWISE, MISSING))
     found = door(card, pl.DataFrame({"x": ["NA", " n/a", "?", "#N/A", "\\N"]}))["score"]
-    assert found == [OTHERWISE if request.node.callspec.id == "frame" else MISSING] * 5
+    assert found == [MISSING] * 5
 
 
 def test_flags(door):

@@ -133,9 +133,9 @@ def test_a_missing_column_stops_the_query(run):
 
 
 def test_sqlite_gives_text_among_numbers_no_score():
-    frame = pl.DataFrame({"age": ["29", "30.0", "", "n/a"], "home": "own"})
+    frame = pl.DataFrame({"age": ["29", "30.0", "", "n/a", "1,200"], "home": "own"})
     found = engines.in_sqlite(cards.plain_card(policy=cards.policy()), frame)
-    assert found["score"] == [530, 545, 524, None]
+    assert found["score"] == [530, 545, 524, 524, None]
     assert (found["grade"][-1], found["decision"][-1]) == (None, None)
 
 

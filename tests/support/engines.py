@@ -1,7 +1,9 @@
 """Runs an exported card on a frame, in programs that share no code with the scorer."""
 
+import atexit
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 import duckdb
 import polars as pl
@@ -54,6 +56,23 @@ def in_pypmml(card, frame):
 
     model = Model.fromString(card_pmml(card))
     rows = [dict(model.predict(row)) for row in frame.iter_rows(named=True)]
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+@cache
+def _java():
+    from jpmml_evaluator.py4j import Py4JBackend
+
+    backend = Py4JBackend()
+    atexit.register(backend.destroyGateway)
+    return backend
+
+
+def in_jpmml(card, frame):
+    from jpmml_evaluator import make_evaluator
+
+    model = make_evaluator(card_pmml(card).encode(), backend=_java()).verify()
+    rows = [model.evaluate(row) for row in frame.iter_rows(named=True)]
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 

@@ -106,7 +106,9 @@ def test_the_first_row_under_a_header_with_a_gap_is_still_a_row(read, first):
         (["OWN", "own", "own", "借家"], {}, ["own", "own", "own", "借家"]),
         (["no", "No", "no", "y", "Y", "Y"], {}, ["no"] * 3 + ["Y"] * 3),
         (["Aa", "AA", "AA"], {"text": ["x"]}, ["Aa", "AA", "AA"]),
-        (["own.", "\uff4f\uff57\uff4e", "own", "own"], {}, ["own"] * 4),
+        (["own.", "OWN\t", "own", "own"], {}, ["own"] * 4),
+        (["\uff4f\uff57\uff4e", "own"], {}, ["\uff4f\uff57\uff4e", "own"]),
+        (["-999.0", "5", "-999"], {"missing": ["-999"]}, [None, 5, None]),
         (["TRUE", "false"], {}, [True, False]),
     ],
 )

@@ -43,7 +43,7 @@ def decided(folder, frame, **cutoff):
         "scores": frame.select("score", pd=SCALE.pd(frame["score"])),
     }
     stored = {name: Table.write(t, folder / f"in-{name}.parquet") for name, t in tables.items()}
-    kept = Kept(**stored, candidates=("x",))
+    kept = Kept(**stored, candidates=("x",), characteristics=("x",))
     return set_policy.work(folder, kept, SCALE, Grades(), Cutoff(**cutoff), "application", None)
 
 

@@ -24,7 +24,7 @@ from scorewright.core.columns import (
 from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.options import BinningOptions, CardOptions, Overrides
-from scorewright.core.text import name_key
+from scorewright.core.text import category_key, trimmed
 from scorewright.core.threads import map_in_threads
 from scorewright.core.weights import Floats, checked_weights
 
@@ -234,7 +234,7 @@ def _holds_numbers(text: pl.Series, conditions: Sequence[Condition]) -> bool:
 
 def _as_spelled(level: str, spellings: Sequence[str]) -> list[str]:
     """The data's own spellings of a listed category, which may differ in case or spaces."""
-    near = [each for each in spellings if name_key(each) == name_key(level)]
+    near = [each for each in spellings if category_key(each) == category_key(level)]
     return [level] if level in near or not near else near
 
 
@@ -251,7 +251,8 @@ def _category_cells(text: pl.Series, own: Overrides, flags: bool) -> tuple[Condi
         counts = text.alias("level").drop_nulls().value_counts(name="rows")
         common = counts.filter(pl.col("rows") >= max(2, min(MIN_CATEGORY_ROWS, len(text) // 20)))
         kept = common.sort("rows", "level", descending=[True, False]).head(MAX_CATEGORIES)
-        groups = [(level,) for level in sorted(kept["level"], key=by_name)]
+        # Blank text is missing, as a file could not tell the two apart.
+        groups = [(level,) for level in sorted(kept["level"], key=by_name) if trimmed(level)]
     if flags:
         # Another system may well hand the same flag over as 1 and 0.
         groups = [(*group, *(_AS_DIGITS[v] for v in group if v in _AS_DIGITS)) for group in groups]

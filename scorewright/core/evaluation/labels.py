@@ -6,11 +6,12 @@ import polars as pl
 
 from scorewright.core.columns import as_categories
 from scorewright.core.errors import InputError
+from scorewright.core.text import code_key
 from scorewright.core.weights import Floats
 
 Code = str | float | bool
 
-_BAD_WORDS, _GOOD_WORDS = {"1", "true", "yes", "y", "bad"}, {"0", "false", "no", "n", "good"}
+_BAD_WORDS, _GOOD_WORDS = {"1", "yes", "y", "bad"}, {"0", "no", "n", "good"}
 _MOST_SHOWN = 8
 
 
@@ -21,7 +22,7 @@ def read_labels(column: pl.Series, bad: Sequence[Code], good: Sequence[Code]) ->
     """
     name, keys = column.name, _keys(column)
     seen = set(keys.drop_nulls().unique())
-    bads, goods = ({_keys(pl.Series([code])).item() for code in codes} for codes in (bad, good))
+    bads, goods = (set(map(code_key, codes)) for codes in (bad, good))
     shown = f"It holds {', '.join(map(repr, sorted(seen)[:_MOST_SHOWN]))}."
     if bads & goods:
         raise InputError(f"'{min(bads & goods)}' is listed as both bad and good.")
@@ -48,13 +49,11 @@ def read_labels(column: pl.Series, bad: Sequence[Code], good: Sequence[Code]) ->
 def unmet(column: pl.Series, codes: Sequence[Code]) -> list[Code]:
     """The listed values that no row holds."""
     seen = set(_keys(column.unique()))
-    return [code for code in codes if _keys(pl.Series([code])).item() not in seen]
+    return [code for code in codes if code_key(code) not in seen]
 
 
 def _keys(column: pl.Series) -> pl.Series:
-    """Text in which case and outer spaces do not count, and 1.0 is 1."""
     column = column.alias("label")
     distinct = column.drop_nulls().unique()
-    text = as_categories(distinct).str.strip_chars().str.to_lowercase()
-    keys = as_categories(text.cast(pl.Float64, strict=False)).fill_null(text).replace("", None)
+    keys = [(text and code_key(text)) or None for text in as_categories(distinct)]
     return column.replace_strict(distinct, keys, default=None, return_dtype=pl.String)

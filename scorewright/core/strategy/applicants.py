@@ -15,13 +15,15 @@ from scorewright.core.weights import Floats
 class Applicants:
     """`old_approved` is the past decision, where there was one. An unknown old score is NaN.
 
-    An applicant whom a rule declines scores minus infinity, and so passes no cut-off.
+    An applicant whom a rule declines scores minus infinity, and so passes no cut-off. So does
+    one who is `referred` whatever the score.
     """
 
     scores: Floats
     amounts: Amounts
     old_scores: Floats
     old_approved: Mask | None
+    referred: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -31,8 +33,9 @@ class Applicants:
             return self
         places = np.flatnonzero(rows)
         old = None if self.old_approved is None else self.old_approved[places]
+        referred = None if self.referred is None else self.referred[places]
         return type(self)(
-            self.scores[places], self.amounts.at(places), self.old_scores[places], old
+            self.scores[places], self.amounts.at(places), self.old_scores[places], old, referred
         )
 
     @cached_property

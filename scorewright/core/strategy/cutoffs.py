@@ -66,7 +66,9 @@ def achieved(
 ) -> Achieved:
     passes = applicants.scores >= threshold.approve_from
     approved = applicants.amounts.total(passes)
-    referred = applicants.amounts.total(~passes & (applicants.scores >= threshold.declines_below))
+    in_band = ~passes & (applicants.scores >= threshold.declines_below)
+    always = applicants.referred
+    referred = applicants.amounts.total(in_band if always is None else in_band | always)
     figures: dict[str, float | Floats] = {
         "observed_bad_rate": approved.observed_bad_rate,
         "inferred_bad_rate": approved.inferred_bad_rate,

@@ -1,5 +1,6 @@
 """What a lender does with a score: the grades, cut-offs and terms stored with a card."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Self
 
@@ -9,11 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from scorewright.core.columns import Kind
-from scorewright.core.predicates import Predicate, columns_read, first_match
+from scorewright.core.predicates import Predicate, columns_read, first_match, is_missing
 from scorewright.core.value import Value
 
 DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
 OUTPUTS = ("grade", "decision", "limit", "price", "rule")
+# In `rule`, and as the first reason, for an applicant who is referred for having no value at all.
+NO_DATA = "No information on the applicant"
 
 
 class Grade(Value):
@@ -78,7 +81,13 @@ class Policy(Value):
             raise ValueError("two grades have the same name")
         if self.cutoffs and (self.cutoffs[-1].when or len(self._segments) < len(self.cutoffs) - 1):
             raise ValueError("every cut-off but the last needs a condition, and the last has none")
+        if any(rule.name == NO_DATA for rule in self.rules):
+            raise ValueError(f"no rule may be called '{NO_DATA}'")
         return self
+
+    @property
+    def decides(self) -> bool:
+        return bool(self.cutoffs or self.rules)
 
     @property
     def grade_cuts(self) -> list[int]:
@@ -115,15 +124,18 @@ class Policy(Value):
         names = pl.Series("rule", [*(rule.name for rule in self.rules), None], pl.String)
         return names.gather(first_match([rule.when for rule in self.rules], frame))
 
-    def apply(self, scored: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+    def apply(
+        self, scored: pl.DataFrame, frame: pl.DataFrame, no_data: pl.Series | None = None
+    ) -> pl.DataFrame:
         """`scored`, plus whichever of the `OUTPUTS` the policy gives.
 
-        `frame` has the same rows, and the `columns`. A declined applicant has no limit or price.
+        `frame` has the same rows, and the `columns`. A rule's decline comes first, then the
+        referral of those with `no_data`, and then the score. Neither they nor anyone who is
+        declined has a limit or price.
         """
         scores = scored["score"].to_numpy()
         grades, added = self.grade_of(scores), []
-        hit = self.rule_of(frame) if self.rules else None
-        decision = pl.repeat(None, len(scores), dtype=pl.String, eager=True)
+        decision = rule = pl.repeat(None, len(scores), dtype=pl.String, eager=True)
         if self.grades:
             added.append(pl.Series("grade", [grade.name for grade in self.grades]).gather(grades))
         if self.cutoffs:
@@ -131,12 +143,24 @@ class Policy(Value):
             edges = np.array([(c.declines_below, c.approve_from) for c in self.cutoffs]).T
             passed = np.add(*(scores >= edge[segment] for edge in edges), dtype=np.int8)
             decision = pl.Series(DECISIONS).gather(passed)
-        if hit is not None:
-            decision = decision.set(hit.is_not_null(), DECLINE)
-        if self.cutoffs or self.rules:
+        if self.decides and no_data is not None and no_data.any():
+            decision, rule = decision.set(no_data, REFER), rule.set(no_data, NO_DATA)
+        if self.rules:
+            hit = self.rule_of(frame)
+            decision, rule = decision.set(hit.is_not_null(), DECLINE), hit.fill_null(rule)
+        if self.decides:
             added.append(decision.alias("decision"))
         for term in self.terms:
             by_grade = pl.Series(term, [getattr(grade, term) for grade in self.grades], pl.Float64)
-            added.append(by_grade.gather(grades).set(decision.eq_missing(DECLINE), None))
-        added += [] if hit is None else [hit]
-        return scored.with_columns(added)
+            no_offer = decision.eq_missing(DECLINE) | rule.is_not_null()
+            added.append(by_grade.gather(grades).set(no_offer, None))
+        return scored.with_columns(*added, *[rule.alias("rule")] * self.decides)
+
+
+def has_no_data(characteristics: Iterable[pl.Series]) -> pl.Series:
+    """For each row, whether all these columns are missing. It stops once no row can be."""
+    columns = iter(characteristics)
+    blank = is_missing(next(columns))
+    while blank.any() and (column := next(columns, None)) is not None:
+        blank &= is_missing(column)
+    return blank

@@ -97,7 +97,8 @@ def test_sql_gives_what_the_scorer_gives(request, engine, blank_share):
 def test_pmml_gives_what_the_scorer_gives():
     card = hand_set(rules=False, blank_share=0)
     rows = probed(card).with_columns(pl.col("repeats").cast(pl.String))
-    engines.assert_same(engines.in_pypmml(card, rows), card.score(rows, reasons=True))
+    for engine in (engines.in_jpmml, engines.in_pypmml):
+        engines.assert_same(engine(card, rows), card.score(rows, reasons=True))
 
 
 def test_clusters_are_refused_where_they_cannot_be_exact(tmp_path):
