@@ -33,6 +33,8 @@ class Scored(Value):
     """By characteristic, the rows with a category that the card does not hold."""
     new_gaps: dict[str, int]
     """By characteristic, the rows with no value where development always had one."""
+    without_data: int
+    """The rows with a value for no characteristic."""
     fallbacks: dict[str, int]
     """The rows that each fallback scored."""
     renamed: dict[str, str]
@@ -76,6 +78,7 @@ def score_file(
         rows=scorer.sample.total,
         otherwise=dict(scorer.otherwise),
         new_gaps=dict(scorer.new_gaps),
+        without_data=scorer.without_data,
         fallbacks=dict(scorer.fallbacks),
         renamed=scorer.renamed,
         notes=tuple(reader.notes()),
@@ -90,20 +93,21 @@ class _Scorer:
         self, card: Card, added: Callable[..., pl.DataFrame], types: dict[str, pl.DataType]
     ) -> None:
         self._card, self._added, self._types = card, added, types
-        self.sample = RowSample()
+        self.sample, self.without_data = RowSample(), 0
         self.otherwise: Counter[str] = Counter()
         self.new_gaps: Counter[str] = Counter()
         self.fallbacks: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
 
     def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
-        self.sample = RowSample()
+        self.sample, self.without_data = RowSample(), 0
         self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
             table = ready_to_score(self._card, batch.typed)
             placed = self._card.place(table)
             added = self._added(table, placed).cast({pl.Enum: pl.String})
             self.sample.add(table)
+            self.without_data += int(self._card.without_data(table).sum())
             for each in placed:
                 self.otherwise.update(each.card.otherwise_counts(each.assigned))
                 self.new_gaps.update(each.card.new_gap_counts(each.assigned))

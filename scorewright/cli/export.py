@@ -22,14 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     from scorewright.export.files import export_card
-    from scorewright.intake.destinations import check_destination
     from scorewright.scorecard import Scorecard
 
-    for ending in ("", ".probes.csv", ".probes.parquet"):
-        check_destination(Path(f"{args.out}{ending}"), [args.card])
     given = {name: getattr(args, name) for name in ("dialect", "table", "prefix")}
     options = {name: value for name, value in given.items() if value is not None}
-    done = export_card(Scorecard.load(args.card), args.out, args.format, **options)
+    done = export_card(
+        Scorecard.load(args.card), args.out, args.format, inputs=[args.card], **options
+    )
     lines = [
         f"Wrote {done.out}",
         f"Check it against {done.probe_rows:,} probe cases: {' or '.join(map(str, done.probes))}",

@@ -71,6 +71,7 @@ def _score_month(args: Namespace) -> Result:
 def in_words(scored: Scored) -> str:
     lines = [
         f"Scored {scored.rows:,} row(s) into {scored.out}.",
+        *[f"{scored.without_data:,} row(s) have no value at all."] * bool(scored.without_data),
         *(
             f"'{name}': {rows:,} row(s) took the points of \"otherwise\"."
             for name, rows in scored.otherwise.items()

@@ -292,9 +292,12 @@ class Card(Value):
 
     def apply_policy(self, scored: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
         """`scored`, plus what the policy gives. `frame` has the same rows, and the `inputs`."""
-        columns = (column_of(frame, name) for name in self._served)
-        no_data = has_no_data(columns) if self.policy.decides else None
+        no_data = self.without_data(frame) if self.policy.decides else None
         return self.policy.apply(scored, frame, no_data)
+
+    def without_data(self, frame: pl.DataFrame) -> pl.Series:
+        """For each row, whether `no_data` is true of it."""
+        return has_no_data(column_of(frame, name) for name in self._served)
 
     def scores(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`score` and `pd` alone, from the `columns`."""

@@ -27,7 +27,7 @@ def outputs(
     if reasons:
         given = ranked_reasons(placed)
         if card.policy.decides:
-            given = _rule_first(card, scored, frame, added["rule"], given)
+            given = _rule_first(card, scored, frame, given)
         added = added.hstack(given)
     if points:
         added = added.hstack(in_row_order(placed, [_points(each) for each in placed]))
@@ -63,10 +63,10 @@ def ranked_reasons(placed: Sequence[Placed]) -> pl.DataFrame:
 
 
 def _rule_first(
-    card: Card, scored: pl.DataFrame, frame: pl.DataFrame, rule: pl.Series, given: pl.DataFrame
+    card: Card, scored: pl.DataFrame, frame: pl.DataFrame, given: pl.DataFrame
 ) -> pl.DataFrame:
     """The card's own reasons follow a rule only where the score would have declined too."""
-    words = given.dtypes[0]
+    rule, words = card.policy.rule_of(frame, card.without_data(frame)), given.dtypes[0]
     if isinstance(words, pl.Enum) and not card.policy.rules:
         words = pl.Enum(list(dict.fromkeys([*words.categories, NO_DATA])))
     else:

@@ -161,7 +161,7 @@ class _Sqlite(Dialect):
     def has_key(self, text: exp.Expr, keys: Sequence[str]) -> list[exp.Expr]:
         """It has no TRANSLATE, and LOWER knows only ASCII. A pattern names the other capitals."""
         capitals = capitals_of(keys)
-        plain = exp.Lower(this=self._without_stops(self.trimmed(text)))
+        plain: exp.Expr = exp.Lower(this=self._without_stops(self.trimmed(text)))
         for capital, small in capitals.items():
             if small.isascii() and not capital.isascii():
                 arguments = [plain, self._character(capital), self.text(small)]

@@ -1,5 +1,6 @@
 """Writing an export and its probe cases."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from io import BytesIO
 from os import PathLike
@@ -14,6 +15,7 @@ from scorewright.export.probes import probe_cases
 from scorewright.export.routes import unseen_outages
 from scorewright.export.spreadsheets import csv_bytes, defused, workbook_bytes
 from scorewright.export.tables import card_tables, points_table
+from scorewright.intake.destinations import check_destination
 from scorewright.storage.files import whole
 
 # Each format, and the options that it takes.
@@ -29,13 +31,24 @@ class Exported(Value):
 
 
 def export_card(
-    card: Card, out: str | PathLike[str], format: str | None = None, **options: str
+    card: Card,
+    out: str | PathLike[str],
+    format: str | None = None,
+    *,
+    inputs: Sequence[Path] = (),
+    **options: str,
 ) -> Exported:
-    """Write `out`, and probes beside it as CSV and Parquet. The format defaults to its ending."""
+    """Write `out`, and probes beside it as CSV and Parquet. The format defaults to its ending.
+
+    `inputs` are files that the card came from. Neither they nor their project's are overwritten.
+    """
     out = Path(out)
     form = _format(out, format)
     if idle := options.keys() - FORMATS[form]:
         raise InputError(f"The option {min(idle)} has no use in a {form} export.")
+    beside = [out.with_name(f"{out.name}.probes.{ending}") for ending in ("csv", "parquet")]
+    for path in (out, *beside):
+        check_destination(path, inputs)
     probes, parquet = probe_cases(card), BytesIO()
     probes.write_parquet(parquet)
     content, warnings = _content(card, form, probes, options)
@@ -50,11 +63,8 @@ def export_card(
             "Text that starts like a formula has an apostrophe before it in CSV files, so check "
             "an installation with the Parquet probes."
         )
-    beside = {
-        out.with_name(f"{out.name}.probes.csv"): csv_bytes(probes),
-        out.with_name(f"{out.name}.probes.parquet"): parquet.getvalue(),
-    }
-    _write_together({out: content} | beside)
+    files = zip((out, *beside), (content, csv_bytes(probes), parquet.getvalue()), strict=True)
+    _write_together(dict(files))
     return Exported(
         out=out, format=form, probes=tuple(beside), probe_rows=len(probes), warnings=tuple(warnings)
     )
@@ -89,9 +99,6 @@ def _content(
 
 def _write_together(contents: dict[Path, bytes]) -> None:
     """No file takes its name until all are written."""
-    for path in contents:
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder.")
     with ExitStack() as drafts:
         for path, content in contents.items():
             drafts.enter_context(whole(path)).write_bytes(content)

@@ -40,7 +40,7 @@ def output_fields(card: Card, way: Route, tests: Conditions, prefix: str) -> Ite
         ruled = [(apply("isIn", rule, *names), value) for names, value in output.by_rule]
         value = choice(ruled, _by_score(output, tests, score))
         yield final(name, value, NUMBER if name in policy.terms else TEXT)
-    if policy.decides:
+    if policy.rules:
         yield final("rule", apply("if", apply("notEqual", rule, no_rule), rule))
     yield from (final(name, mark) for name, mark in way.marks.items())
 

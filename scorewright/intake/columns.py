@@ -84,7 +84,7 @@ def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, C
         name = spelled.get(key, places[0][1])
         dtypes = {part.schema[own] for part, own in places} - {pl.Null()}
         declared = all(
-            part.declared and own not in part.hive_keys and not part.schema[own].is_numeric()
+            part.declared and own not in part.untyped and not part.schema[own].is_numeric()
             for part, own in places
         )
         column = Column(name, places[0][1], needs.get(name, Need()), _common_type(dtypes), declared)

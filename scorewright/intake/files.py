@@ -119,5 +119,5 @@ def _with_hive_keys(part: Part) -> Part:
         part,
         schema=part.schema | dict.fromkeys(keys, pl.String()),
         batches=lambda floats: (frame.with_columns(columns) for frame in part.batches(floats)),
-        hive_keys=frozenset(keys),
+        untyped=frozenset(keys),
     )

@@ -28,7 +28,8 @@ class Part:
     decimal_point: bool = True
     """Its separator or format rules out that 1.234 means more than a thousand."""
     title_rows: int = 0
-    hive_keys: frozenset[str] = frozenset()
+    untyped: frozenset[str] = frozenset()
+    """Columns whose text may be numbers, though the file declares types: the keys of its path."""
 
 
 def batch_rows(columns: int) -> int:

@@ -63,7 +63,7 @@ def run_query(
     part = replace(
         part,
         schema=part.schema | durations,
-        hive_keys=frozenset(name for name in part.schema if name_key(name) in tables.untyped),
+        untyped=frozenset(name for name in part.schema if name_key(name) in tables.untyped),
         decimal_point=tables.decimal_point,
     )
     return part, list(dict.fromkeys(tables.notes))

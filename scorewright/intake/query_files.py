@@ -116,7 +116,7 @@ class _Call:
         given = {name_key(column["name"]) for each in typed for column in each["arguments"]}
         untyped = (n for n, t in part.schema.items() if t == pl.String and name_key(n) not in given)
         point = form.separator in (None, ",")
-        return [replace(part, hive_keys=frozenset(untyped), decimal_point=point)]
+        return [replace(part, untyped=frozenset(untyped), decimal_point=point)]
 
     def _left_to_duckdb(self) -> list[Part]:
         if self.name in _CSV_READERS and not self._is_sampled:

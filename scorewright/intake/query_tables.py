@@ -93,7 +93,7 @@ class QueryTables:
 def suits_duckdb(parts: Sequence[Part]) -> bool:
     """Whether DuckDB reads these Parquet files as we do, so that they need no copy."""
     schema = parts[0].schema
-    alike = all(part.schema == schema and not part.hive_keys for part in parts)
+    alike = all(part.schema == schema and not part.untyped for part in parts)
     return alike and not any(
         dtype == pl.Duration or getattr(dtype, "time_zone", None) for dtype in schema.values()
     )

@@ -254,7 +254,7 @@ class Reader:
 
 def _filled_rows(frame: pl.DataFrame, part: Part, at_top: bool) -> pl.Series | None:
     """The rows that hold anything but dashes, or under the header, units; None if all do."""
-    own = [values.rename("") for values in frame if values.name not in part.hive_keys]
+    own = [values.rename("") for values in frame if values.name not in part.untyped]
     units = at_top and len(own) > 1 and frame.height > 1 and all(map(_starts_with_a_unit, own))
     filled = pl.repeat(False, frame.height, eager=True)
     for values in own:

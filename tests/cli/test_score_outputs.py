@@ -45,7 +45,6 @@ def test_reasons_and_points_come_only_on_request():
         "decision",
         "limit",
         "price",
-        "rule",
     ]
 
 

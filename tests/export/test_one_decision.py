@@ -203,4 +203,7 @@ def test_a_card_of_sources_alone_refers_an_applicant_whom_none_knows(ways):
     for name, way in ways.items():
         found = way(card, frame)
         assert found["score"] == [505, 525, 20], name
-        assert (found["decision"][0], found["rule"]) == ("refer", [NO_DATA, None, None]), name
+        assert found["decision"] == ["refer", "refer", "decline"], name
+        assert found["limit"] == [None, 1000, None], name
+    assert card.score(frame, reasons=True).row(0)[-4:] == (NO_DATA, None, None, None)
+    assert engines.in_duckdb(card, frame)["rule"] == [NO_DATA, None, None]

@@ -15,7 +15,7 @@ from scorewright.core.value import Value
 
 DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
 OUTPUTS = ("grade", "decision", "limit", "price", "rule")
-# In `rule`, and as the first reason, for an applicant who is referred for having no value at all.
+# The reason for an applicant who is referred for having no value at all.
 NO_DATA = "No information on the applicant"
 
 
@@ -119,10 +119,15 @@ class Policy(Value):
         cuts = self.grade_cuts
         return len(cuts) - np.asarray(np.searchsorted(cuts, np.asarray(scores), side="right"))
 
-    def rule_of(self, frame: pl.DataFrame) -> pl.Series:
-        """The name of the first rule that each row meets, or null."""
-        names = pl.Series("rule", [*(rule.name for rule in self.rules), None], pl.String)
-        return names.gather(first_match([rule.when for rule in self.rules], frame))
+    def rule_of(self, frame: pl.DataFrame, no_data: pl.Series | None = None) -> pl.Series:
+        """The name of the first rule that each row meets, or else `NO_DATA`, or null."""
+        names = pl.Series("rule", [*(rule.name for rule in self.rules), None, NO_DATA], pl.String)
+        rows = frame.height if no_data is None else len(no_data)
+        whens = [rule.when for rule in self.rules]
+        first = first_match(whens, frame) if whens else np.zeros(rows, np.intp)
+        if no_data is not None:
+            first += (first == len(whens)) & no_data.to_numpy()
+        return names.gather(first)
 
     def apply(
         self, scored: pl.DataFrame, frame: pl.DataFrame, no_data: pl.Series | None = None
@@ -143,18 +148,18 @@ class Policy(Value):
             edges = np.array([(c.declines_below, c.approve_from) for c in self.cutoffs]).T
             passed = np.add(*(scores >= edge[segment] for edge in edges), dtype=np.int8)
             decision = pl.Series(DECISIONS).gather(passed)
-        if self.decides and no_data is not None and no_data.any():
-            decision, rule = decision.set(no_data, REFER), rule.set(no_data, NO_DATA)
-        if self.rules:
-            hit = self.rule_of(frame)
-            decision, rule = decision.set(hit.is_not_null(), DECLINE), hit.fill_null(rule)
+        if self.rules or (self.decides and no_data is not None and no_data.any()):
+            rule = self.rule_of(frame, no_data)
+            decision = decision.set(rule.is_not_null(), DECLINE).set(
+                rule.eq_missing(NO_DATA), REFER
+            )
         if self.decides:
             added.append(decision.alias("decision"))
         for term in self.terms:
             by_grade = pl.Series(term, [getattr(grade, term) for grade in self.grades], pl.Float64)
             no_offer = decision.eq_missing(DECLINE) | rule.is_not_null()
             added.append(by_grade.gather(grades).set(no_offer, None))
-        return scored.with_columns(*added, *[rule.alias("rule")] * self.decides)
+        return scored.with_columns(*added, *[rule] * bool(self.rules))
 
 
 def has_no_data(characteristics: Iterable[pl.Series]) -> pl.Series:

@@ -87,8 +87,9 @@ def test_a_policy_on_and_beside_every_cut():
         Policy(grades=GRADES, cutoffs=(WEB, REST)).model_dump_json()
     )
     for rows in (frame, frame[2], frame.clear()):
-        expected = rows.drop("channel").with_columns(rule=None)
-        assert policy.apply(rows.select("score"), rows).to_dicts() == expected.to_dicts()
+        assert (
+            policy.apply(rows.select("score"), rows).to_dicts() == rows.drop("channel").to_dicts()
+        )
     with pytest.raises(InputError, match="no column 'channel'"):
         policy.apply(frame.select("score"), frame.drop("channel"))
 
