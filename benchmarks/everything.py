@@ -1,6 +1,6 @@
 """Every feature through each way in, on three sizes, and the targets for a whole run.
 
-python benchmarks/everything.py [--data DIR] [--only start wide doors huge] [--sizes N N N]
+python benchmarks/everything.py [--data DIR] [--only start wide interfaces huge] [--sizes N N N]
 
 `--data` is the folder of public data sets; without it, 1,000 synthetic rows stand in for german.
 """
@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 
 from card_data import synthetic
 from card_speed import optbinning_fit
-from doors import SCOREWRIGHT, command, environment, program, running_server, served
 from harness import measure, print_table, timed, verdict
+from interfaces import SCOREWRIGHT, command, environment, program, running_server, served
 
-from scorewright.flows.offline import SWITCHES
+from scorewright.runtime.offline import SWITCHES
 
 AS_OF, FIRST, LAST = "2024-06", "2024-07", "2024-12"
 EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
@@ -111,7 +111,7 @@ def call(name, *arguments):
 
     import scorewright
     from scorewright import flows
-    from scorewright.scoring import score_file
+    from scorewright.scoring.files import score_file
     from scorewright.settings.sources import FileFormat
 
     card = scorewright.Scorecard.load
@@ -196,7 +196,7 @@ def step_seconds(run):
     return seconds
 
 
-def doors(folder, sizes):
+def interfaces(folder, sizes):
     cells, steps = {}, []
     for size in sizes:
         with running_server():
@@ -265,12 +265,12 @@ def huge(folder, applications):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=["start", "wide", "doors", "huge"])
+    parser.add_argument("--only", nargs="+", choices=["start", "wide", "interfaces", "huge"])
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 40_000, 400_000])
     parser.add_argument("--rows", type=int, default=1_000_000, help="for wide")
     parser.add_argument("--applications", type=int, default=11_500_000, help="for huge, in all")
     given = parser.parse_args()
-    parts = {start: given.data, wide: given.rows, doors: given.sizes, huge: given.applications}
+    parts = {start: given.data, wide: given.rows, interfaces: given.sizes, huge: given.applications}
     for part, size in parts.items():
         if part.__name__ in (given.only or [part.__name__]):
             with TemporaryDirectory() as folder:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from doors import command, running_server
 from harness import measure, print_table, timed, verdict
+from interfaces import command, running_server
 
 COLUMNS, BASELINE_ROWS = 15, 100_000
 EARLIER_MONTHS, WINDOW = 18, 9
@@ -95,10 +95,12 @@ def live_project(folder: Path, a_month: int, months: list[str], as_of: str) -> P
 
 def backfill(a_month: int, count: int) -> None:
     """Both start with no finished step. Each single run may reuse those of the runs before it."""
-    from scorewright.core.months import add_months, format_month
-    from scorewright.synthetic.plan import Plan
+    from scorewright.core.values.months import add_months, format_month
+    from scorewright.synthetic.plan import PortfolioPlan
 
-    as_of, *months = (format_month(add_months(Plan.last_month, n)) for n in range(-count, 1))
+    as_of, *months = (
+        format_month(add_months(PortfolioPlan.last_month, n)) for n in range(-count, 1)
+    )
     with tempfile.TemporaryDirectory() as scratch, running_server():
         project = live_project(Path(scratch, "lender"), a_month, months, as_of)
         whole = "backfill", project, "--from", months[0], "--to", months[-1]

@@ -19,8 +19,8 @@ from scipy import stats
 from scorewright.core.evaluation.ranking import auc
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import CardOptions
-from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.fitting.options import CardOptions
+from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.evidence import gap_closed
 from scorewright.core.rejects.options import METHODS
@@ -79,7 +79,7 @@ def scenarios(name, folder, repeats):
 
 def cards(features, labels, declined):
     """Each method's card, and the bad rate that it inferred for the declined."""
-    applicants = Applicants.of(features, np.where(declined, np.nan, labels))
+    applicants = InferenceSample.of(features, np.where(declined, np.nan, labels))
     builder = Builder(fit_card(features, applicants.labels, options=WOE), applicants)
     yield "none", builder.known.card, None
     for method in METHODS:

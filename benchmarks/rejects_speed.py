@@ -13,8 +13,8 @@ from card_data import synthetic
 from harness import measure, print_table, timed, verdict
 
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import CardOptions
-from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.fitting.options import CardOptions
+from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.comparison import compare_methods
 
@@ -38,7 +38,7 @@ def comparison(rows):
     labels, weights = np.where(declined, np.nan, labels), np.where(declined, 0.9, 1)
     with timed():
         development, holdout = (
-            Applicants.of(features[part], labels[part], weights[part], old_scores=scores[part])
+            InferenceSample.of(features[part], labels[part], weights[part], old_scores=scores[part])
             for part in (slice(rows), slice(rows, None))
         )
         known = fit_card(development.features, development.labels, options=WOE)

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from doors import command
 from everything import step_seconds
 from harness import print_table
+from interfaces import command
 
 from scorewright.synthetic import write_demo
 

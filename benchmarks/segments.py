@@ -13,13 +13,13 @@ import polars as pl
 from card_data import synthetic
 from harness import measure, print_table, verdict
 
-from scorewright.core.features import Column, FeatureSet
-from scorewright.core.options import CardOptions
+from scorewright.core.features.definitions import ApplicationColumn, FeatureSet
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.segments.combining import FINE
 from scorewright.settings.segments import Segments
 from scorewright.storage.table import Table
-from scorewright.tasks.fitting import fit_on_development
-from scorewright.tasks.segments import align_card, find_segments
+from scorewright.tasks.model.fitting import fit_on_development
+from scorewright.tasks.segments.finding import align_card, find_segments
 
 
 def write_tables(folder, rows):
@@ -42,7 +42,7 @@ def seconds(folder, method):
     """To the end of the pooled card, and to the end of all five."""
     sample, features = (Table.at(folder / f"{name}.parquet") for name in ("sample", "features"))
     names = tuple(features.dtypes)
-    columns = tuple(Column(name=name, description=name) for name in names)
+    columns = tuple(ApplicationColumn(name=name, description=name) for name in names)
     definitions = FeatureSet(
         names=names, definitions=columns, specials={}, histories={}, window_sql={}, files={}
     )

@@ -3,9 +3,9 @@
 from urllib.parse import urlsplit
 
 from scorewright.core.errors import InputError
-from scorewright.flows.runtime import connected
-from scorewright.flows.scheduling import run_name
-from scorewright.tasks.prefect_ui import ALERT, resource_of, slug
+from scorewright.runtime.scheduling import run_name
+from scorewright.runtime.session import connected
+from scorewright.tasks.publish.prefect_ui import ALERT, resource_of, slug
 
 WEBHOOK_VARIABLE = "SCOREWRIGHT_WEBHOOK_URL"
 

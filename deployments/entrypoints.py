@@ -12,10 +12,10 @@ from pydantic import Field
 
 from scorewright import flows
 from scorewright.core.errors import InputError
-from scorewright.core.months import format_month
+from scorewright.core.values.months import format_month
 from scorewright.deployments import PROJECT_VARIABLE
-from scorewright.flows.definition import flow
-from scorewright.flows.scheduling import month_to_run, run_name
+from scorewright.runtime.flow import flow
+from scorewright.runtime.scheduling import month_to_run, run_name
 from scorewright.settings.project import Project, load_project
 from scorewright.storage.workspace import Workspace
 

@@ -21,7 +21,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from scorewright.core.errors import InputError
 from scorewright.deployments import PROJECT_VARIABLE, entrypoints
-from scorewright.flows.scheduling import run_name
+from scorewright.runtime.scheduling import run_name
 from scorewright.settings.project import Project
 
 FLOWS: tuple[Flow[..., None], ...] = (

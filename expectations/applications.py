@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from scorewright.core.continuity import first_stray
-from scorewright.core.months import format_month
-from scorewright.core.text import matching_codes
-from scorewright.expectations.rules import Rule, present, rows, unique, usable_weights
-from scorewright.expectations.sources import Source
+from scorewright.core.portfolio.continuity import first_stray
+from scorewright.core.values.months import format_month
+from scorewright.core.values.text import matching_codes
+from scorewright.expectations.rules import ContractRule, present, rows, unique, usable_weights
+from scorewright.expectations.sources import SourceView
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications
 from scorewright.sql.database import Database
@@ -14,8 +14,8 @@ from scorewright.sql.text import Sql, column_or, query, quote
 
 
 def application_rules(
-    db: Database, source: Source[Applications], label: Label, as_of: date | None, applied: bool
-) -> list[Rule]:
+    db: Database, source: SourceView[Applications], label: Label, as_of: date | None, applied: bool
+) -> list[ContractRule]:
     """`applied` says that a row's date is that of an application, which booking must follow."""
     roles = source.roles
     rules = [source.cut(db, as_of, {roles.date: 0}, [roles.booked, label.event_date])]
@@ -34,7 +34,9 @@ def application_rules(
             earlier=quote(roles.date),
             outcome=None,
         )
-        rules.append(Rule("no booking before the application", (roles.booked, roles.date), test))
+        rules.append(
+            ContractRule("no booking before the application", (roles.booked, roles.date), test)
+        )
     if label.event_date and (roles.booked or roles.date):
         rules.append(_event_follows_booking(db, source, label, label.event_date))
     # Dated outcomes leave a future row immature. Undated ones would make it the latest sample.
@@ -43,19 +45,19 @@ def application_rules(
     return rules
 
 
-def no_stray_dates(db: Database, view: str, column: str, advice: str = "") -> Rule:
+def no_stray_dates(db: Database, view: str, column: str, advice: str = "") -> ContractRule:
     counts = dict(db.frame(query("contracts/rows_by_month", table=view, date=column)).iter_rows())
     stray = first_stray(counts)
     months = [month for month in counts if stray and month >= stray]
     test = rows("in_months", {"months": months}, table=view, date=column)
     body = [month for month in counts if month not in months]
     found = f"The other rows end in {format_month(body[-1])}. {advice}" if stray else ""
-    return Rule("no stray future date", (column,), test, found.rstrip())
+    return ContractRule("no stray future date", (column,), test, found.rstrip())
 
 
 def _event_follows_booking(
-    db: Database, source: Source[Applications], label: Label, event_date: str
-) -> Rule:
+    db: Database, source: SourceView[Applications], label: Label, event_date: str
+) -> ContractRule:
     values = db.frame(query("sample/codes", column=label.column))["value"]
     booking = Sql(f"coalesce({column_or(source.roles.booked)}, {column_or(source.roles.date)})")
     test = rows(
@@ -66,4 +68,4 @@ def _event_follows_booking(
         earlier=booking,
         outcome=label.column,
     )
-    return Rule("no bad is dated before its booking", (event_date,), test)
+    return ContractRule("no bad is dated before its booking", (event_date,), test)

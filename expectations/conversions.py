@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from scorewright.core.conditions import number_text
+from scorewright.core.card.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.sql.text import quote
 

@@ -45,7 +45,7 @@ class _AlwaysQuoted(PGIdentifierPreparer):
         return quote(ident)
 
 
-class Dialect(duckdb_engine.Dialect):
+class BorrowedDuckDB(duckdb_engine.Dialect):
     """Borrows a connection, and so neither opens transactions on it nor closes it."""
 
     supports_statement_cache = False

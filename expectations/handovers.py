@@ -5,7 +5,7 @@ from typing import LiteralString
 import great_expectations.expectations as gxe
 
 from scorewright.expectations.rules import (
-    Rule,
+    ContractRule,
     Suite,
     between,
     present,
@@ -44,7 +44,9 @@ def sample_suite(cases: int) -> Suite:
             ("split", "label", "scorable"),
             "split is null or (label is not null and scorable)",
         ),
-        Rule("no customer is in two samples", ("customer", "split"), rows("shared_customers")),
+        ContractRule(
+            "no customer is in two samples", ("customer", "split"), rows("shared_customers")
+        ),
     ]
     return Suite("sample", _MADE_HERE, "sample", rules, key="case_no")
 
@@ -56,7 +58,9 @@ def features_suite(db: Database, features: Table, cases: int) -> Suite:
     advice = "Make such values missing or finite, or list the column in [features] ignore."
     rules = [
         row_count("has one row per case", cases),
-        Rule("every number is finite", infinite, rows("infinite_rows", columns=infinite), advice),
+        ContractRule(
+            "every number is finite", infinite, rows("infinite_rows", columns=infinite), advice
+        ),
     ]
     return Suite("features", _MADE_HERE, "features", rules)
 
@@ -72,10 +76,10 @@ def scores_suite(scorable: int, lowest: int, highest: int) -> Suite:
     return Suite("scores", _MADE_HERE, "scores", rules)
 
 
-def _among(column: str, values: list[str] | list[int]) -> Rule:
+def _among(column: str, values: list[str] | list[int]) -> ContractRule:
     test = gxe.ExpectColumnValuesToBeInSet(column=column, value_set=values)
-    return Rule(f"is {', '.join(map(str, values))} or missing", (column,), test)
+    return ContractRule(f"is {', '.join(map(str, values))} or missing", (column,), test)
 
 
-def _holds(text: str, columns: tuple[str, ...], condition: LiteralString) -> Rule:
-    return Rule(text, columns, rows("unmet", table="sample", condition=Sql(condition)))
+def _holds(text: str, columns: tuple[str, ...], condition: LiteralString) -> ContractRule:
+    return ContractRule(text, columns, rows("unmet", table="sample", condition=Sql(condition)))

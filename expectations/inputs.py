@@ -9,10 +9,10 @@ from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError, suggestion
 from scorewright.expectations.applications import application_rules
 from scorewright.expectations.own import own_rule
-from scorewright.expectations.rules import Rule, Suite
+from scorewright.expectations.rules import ContractRule, Suite
 from scorewright.expectations.runner import enforce
 from scorewright.expectations.series import event_rules, history_rules, performance_rules
-from scorewright.expectations.sources import Source
+from scorewright.expectations.sources import SourceView
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import History
 from scorewright.settings.label import Label
@@ -22,10 +22,10 @@ from scorewright.sql.database import Database
 
 @dataclass(frozen=True)
 class InputContracts:
-    applications: Source[Applications]
-    performance: Source[Performance] | None
-    events: Source[Events] | None
-    history: Sequence[Source[History]]
+    applications: SourceView[Applications]
+    performance: SourceView[Performance] | None
+    events: SourceView[Events] | None
+    history: Sequence[SourceView[History]]
     label: Label
     as_of: date | None
     applied: bool
@@ -39,16 +39,16 @@ class InputContracts:
             return _by_table(shapes, enforce(db, suites, breaches))
 
     @property
-    def _sources(self) -> list[Source[RoleSource]]:
+    def _sources(self) -> list[SourceView[RoleSource]]:
         given = (self.applications, self.performance, self.events, *self.history)
         return [source for source in given if source]
 
-    def _shape(self, source: Source[RoleSource]) -> Suite:
+    def _shape(self, source: SourceView[RoleSource]) -> Suite:
         outcome = self.label.readings() if source is self.applications else {}
         readings = outcome | source.roles.readings()
         return source.suite([source.shape_rule(*role) for role in readings.items()])
 
-    def _rules(self, db: Database) -> list[tuple[Source[RoleSource], list[Rule]]]:
+    def _rules(self, db: Database) -> list[tuple[SourceView[RoleSource], list[ContractRule]]]:
         main, label, as_of, applied = self.applications, self.label, self.as_of, self.applied
         rules = [application_rules(db, main, label, as_of, applied)]
         if self.performance:
@@ -58,9 +58,9 @@ class InputContracts:
         rules += [history_rules(db, source, main, as_of) for source in self.history]
         return list(zip(self._sources, rules, strict=True))
 
-    def _own_rules(self, expectations: Sequence[Expectation]) -> dict[str, list[Rule]]:
+    def _own_rules(self, expectations: Sequence[Expectation]) -> dict[str, list[ContractRule]]:
         by_name = {source.name: source for source in reversed(self._sources)}
-        rules: dict[str, list[Rule]] = {source.view: [] for source in self._sources}
+        rules: dict[str, list[ContractRule]] = {source.view: [] for source in self._sources}
         for expectation in expectations:
             source = by_name.get(expectation.table)
             if source is None:

@@ -10,9 +10,9 @@ from great_expectations.compatibility.pydantic import ValidationError
 from great_expectations.exceptions import GreatExpectationsError
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features import matching
+from scorewright.core.features.definitions import matching
 from scorewright.expectations.conversions import converted
-from scorewright.expectations.rules import Rule, rows
+from scorewright.expectations.rules import ContractRule, rows
 from scorewright.settings.contracts import Expectation
 from scorewright.sql.text import Sql
 
@@ -61,10 +61,12 @@ _NOT_ARGUMENTS = {*gxe.Expectation.__fields__, "batch_id", "row_condition", "con
 _COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
 
 
-def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> Rule:
+def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> ContractRule:
     if expectation.type is None:
         test = rows("unmet", table=view, condition=Sql(expectation.condition))
-        return Rule(expectation.name or str(expectation.condition), (), test, users_own=True)
+        return ContractRule(
+            expectation.name or str(expectation.condition), (), test, users_own=True
+        )
     arguments = _spelled_as(columns, expectation.arguments)
     built = _build(expectation.type, arguments)
     named = [getattr(built, key) for key in _COLUMN_ARGUMENTS if hasattr(built, key)]
@@ -83,10 +85,12 @@ def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> Rule:
     text = expectation.name or f"{expectation.type} {shown}".rstrip()
     if isinstance(built, gxe.ExpectCompoundColumnsToBeUnique):
         # The library's own query is slow here, and cannot list the rows at fault.
-        return Rule(text, tuple(named), rows("repeats", table=view, keys=named), users_own=True)
+        return ContractRule(
+            text, tuple(named), rows("repeats", table=view, keys=named), users_own=True
+        )
     casts, arguments = converted(expectation.type, arguments, {n: columns[n] for n in named})
     built = _build(expectation.type, arguments)
-    return Rule(text, tuple(named), built, users_own=True, casts=casts)
+    return ContractRule(text, tuple(named), built, users_own=True, casts=casts)
 
 
 def _spelled_as(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:

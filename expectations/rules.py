@@ -10,7 +10,7 @@ from scorewright.storage.table import ROW
 
 
 @dataclass(frozen=True)
-class Rows:
+class BreachQuery:
     """A query for the rows that break a rule, with the values of its parameters."""
 
     query: Sql
@@ -18,10 +18,10 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Rule:
+class ContractRule:
     text: str
     columns: tuple[str, ...]
-    test: gxe.Expectation | Rows
+    test: gxe.Expectation | BreachQuery
     advice: str = ""  # Added to the message of a breach. Never holds an applicant's values.
     users_own: bool = False
     casts: Mapping[str, str] = field(default_factory=dict)  # By column, SQL to test in its place.
@@ -34,37 +34,39 @@ class Suite:
     table: str
     origin: str  # The file that the user would mend.
     view: str
-    rules: list[Rule]
+    rules: list[ContractRule]
     key: str = ROW  # The column that tells the rows apart.
 
 
-def rows(file: str, values: Mapping[str, object] | None = None, /, **shape: object) -> Rows:
-    return Rows(query(f"contracts/{file}", **shape), values or {})
+def rows(file: str, values: Mapping[str, object] | None = None, /, **shape: object) -> BreachQuery:
+    return BreachQuery(query(f"contracts/{file}", **shape), values or {})
 
 
-def present(column: str) -> Rule:
-    return Rule("is never missing", (column,), gxe.ExpectColumnValuesToNotBeNull(column=column))
+def present(column: str) -> ContractRule:
+    return ContractRule(
+        "is never missing", (column,), gxe.ExpectColumnValuesToNotBeNull(column=column)
+    )
 
 
-def unique(view: str, column: str) -> Rule:
-    return Rule("is unique", (column,), rows("repeats", table=view, keys=[column]))
+def unique(view: str, column: str) -> ContractRule:
+    return ContractRule("is unique", (column,), rows("repeats", table=view, keys=[column]))
 
 
-def between(column: str, low: float, high: float) -> Rule:
+def between(column: str, low: float, high: float) -> ContractRule:
     test = gxe.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
-    return Rule(f"is between {low:,} and {high:,}", (column,), test)
+    return ContractRule(f"is between {low:,} and {high:,}", (column,), test)
 
 
-def usable_weights(column: str) -> list[Rule]:
+def usable_weights(column: str) -> list[ContractRule]:
     in_range = gxe.ExpectColumnValuesToBeBetween(column=column, min_value=0, max_value=1e300)
     some = gxe.ExpectColumnMaxToBeBetween(column=column, min_value=0, strict_min=True)
     return [
         present(column),
-        Rule("is finite and not negative", (column,), in_range),
-        Rule("is above zero in some row", (column,), some),
+        ContractRule("is finite and not negative", (column,), in_range),
+        ContractRule("is above zero in some row", (column,), some),
     ]
 
 
-def row_count(text: str, count: int) -> Rule:
+def row_count(text: str, count: int) -> ContractRule:
     test = gxe.ExpectTableRowCountToEqual(value=count)
-    return Rule(text, (), test, advice=f"It should have {count:,}.")
+    return ContractRule(text, (), test, advice=f"It should have {count:,}.")

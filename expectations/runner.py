@@ -17,7 +17,7 @@ from great_expectations.validator.validator import Validator
 from scorewright.core.checks import Check, Checks
 from scorewright.core.errors import InputError
 from scorewright.expectations.dialect import execution_engine
-from scorewright.expectations.rules import Rows, Rule, Suite
+from scorewright.expectations.rules import BreachQuery, ContractRule, Suite
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, quote
 from scorewright.storage.files import whole
@@ -32,7 +32,7 @@ class ContractError(InputError):
 
 @dataclass(frozen=True)
 class _Problem:
-    rule: Rule
+    rule: ContractRule
     finding: str
     failing_rows: str = ""  # The DuckDB table that holds them.
     private: str = ""
@@ -106,12 +106,12 @@ class _SuiteRun:
             if not results[number].success and (problem := self._examine(number, expectation)):
                 yield problem
 
-    def _expectation(self, number: int, rule: Rule) -> gxe.Expectation:
+    def _expectation(self, number: int, rule: ContractRule) -> gxe.Expectation:
         if rule.casts:
             casts = ", ".join(f"{value} as {quote(name)}" for name, value in rule.casts.items())
             recast = f"select * replace ({casts}) from {quote(self.suite.view)}"
             self.db.connection.sql(f"create or replace view {self._view(number)} as {recast}")
-        if not isinstance(rule.test, Rows):
+        if not isinstance(rule.test, BreachQuery):
             return rule.test
         # Kept as a table, because the expectation runs its query twice and binds no parameters.
         self.db.keep(self._failing(number), rule.test.query, **rule.test.values)
@@ -154,7 +154,7 @@ class _SuiteRun:
             return None
         if found := result.result.get("unexpected_index_query"):
             self._keep_rows(table, Sql(found.rstrip("; \n")))
-        elif not isinstance(rule.test, Rows):
+        elif not isinstance(rule.test, BreachQuery):
             observed = result.result.get("observed_value")
             private = "" if observed is None else f"{rule.text}: observed {observed}"
             return _Problem(rule, f"fails for the table, of {self.rows:,} rows.", private=private)
@@ -165,7 +165,7 @@ class _SuiteRun:
         view, key = quote(self.suite.view), quote(self.suite.key)
         self.db.keep(table, f"select * from {view} semi join (\n{found}\n) using ({key})")
 
-    def _raised(self, rule: Rule, cause: str, *, is_public: bool) -> _Problem:
+    def _raised(self, rule: ContractRule, cause: str, *, is_public: bool) -> _Problem:
         if not rule.users_own:
             raise RuntimeError(f'The rule "{rule.text}" of {self.suite.table} raised: {cause}')
         if is_public:

@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from scorewright.core.continuity import MonthCount, collapses
+from scorewright.core.portfolio.continuity import MonthCount, collapses
 from scorewright.expectations.applications import no_stray_dates
-from scorewright.expectations.rules import Rule, between, present, rows
-from scorewright.expectations.sources import Source
+from scorewright.expectations.rules import ContractRule, between, present, rows
+from scorewright.expectations.sources import SourceView
 from scorewright.settings.features import History
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Events, Performance, RoleSource
@@ -21,11 +21,11 @@ _MONTHS_NAMED = 6
 
 def performance_rules(
     db: Database,
-    source: Source[Performance],
-    applications: Source[Applications],
+    source: SourceView[Performance],
+    applications: SourceView[Applications],
     as_of: date | None,
     applied: bool,
-) -> list[Rule]:
+) -> list[ContractRule]:
     roles, theirs = source.roles, applications.roles
     horizon = _earliest(as_of, roles.observed_until)
     rules = [source.cut(db, horizon, {roles.month: 0}), present(roles.id), present(roles.month)]
@@ -48,13 +48,16 @@ def performance_rules(
                 start=start,
                 cast=link.cast,
             )
-            rules.append(Rule(f"no performance before {event}", (roles.month,), test))
+            rules.append(ContractRule(f"no performance before {event}", (roles.month,), test))
     return rules + link.rules(has_spans=True)
 
 
 def history_rules(
-    db: Database, source: Source[History], applications: Source[Applications], as_of: date | None
-) -> list[Rule]:
+    db: Database,
+    source: SourceView[History],
+    applications: SourceView[Applications],
+    as_of: date | None,
+) -> list[ContractRule]:
     roles, link = source.roles, _link_of(source, applications)
     dated = roles.month or roles.date
     assert dated
@@ -68,11 +71,11 @@ def history_rules(
 
 def event_rules(
     db: Database,
-    source: Source[Events],
-    applications: Source[Applications],
+    source: SourceView[Events],
+    applications: SourceView[Applications],
     label: Label,
     as_of: date | None,
-) -> list[Rule]:
+) -> list[ContractRule]:
     link, dated = _link_of(source, applications), source.roles.date
     rules = [source.cut(db, _earliest(as_of, label.observed_until), {dated: 0})]
     rules += [present(link.key), present(dated)]
@@ -85,14 +88,18 @@ class _Link:
     """How a table's `key` meets its `partner` column in the applications."""
 
     def __init__(
-        self, source: Source[RoleSource], key: str, applications: Source[Applications], partner: str
+        self,
+        source: SourceView[RoleSource],
+        key: str,
+        applications: SourceView[Applications],
+        partner: str,
     ) -> None:
         self.source, self.key, self.partner = source, key, partner
         self.own_type, self.partner_type = source.dtypes[key], applications.dtypes[partner]
         self.mixed = self.own_type.is_numeric() != self.partner_type.is_numeric()
         self.cast = Sql("::varchar" if self.mixed else "")
 
-    def rules(self, *, has_spans: bool) -> list[Rule]:
+    def rules(self, *, has_spans: bool) -> list[ContractRule]:
         view = self.source.view
         types = (
             f"It is {self.own_type}; '{self.partner}' of the applications is {self.partner_type}."
@@ -100,7 +107,7 @@ class _Link:
         keys = {"keys": _spans(self.source), "key": "whose"} if has_spans else {}
         shape = {"table": view, "keys": view, "key": self.key, "partner": self.partner} | keys
         test = rows("unmatched", cast=self.cast, **shape)
-        rules = [Rule("matches some applications", (self.key,), test, types)]
+        rules = [ContractRule("matches some applications", (self.key,), test, types)]
         if self.mixed:
             is_text = not self.own_type.is_numeric()
             table, key = (view, self.key) if is_text else ("applications", self.partner)
@@ -109,11 +116,13 @@ class _Link:
                 "applications, or give both one type."
             )
             test = rows("padded_keys", table=table, key=key)
-            rules.append(Rule("is spelled as in the applications", (self.key,), test, advice))
+            rules.append(
+                ContractRule("is spelled as in the applications", (self.key,), test, advice)
+            )
         return rules
 
 
-def _link_of(source: Source[History | Events], applications: Source[Applications]) -> _Link:
+def _link_of(source: SourceView[History | Events], applications: SourceView[Applications]) -> _Link:
     theirs = applications.roles
     key = source.roles.id or source.roles.customer
     assert key
@@ -125,28 +134,32 @@ def _earliest(*months: date | None) -> date | None:
     return min(filter(None, months), default=None)
 
 
-def _spans(source: Source[RoleSource]) -> str:
+def _spans(source: SourceView[RoleSource]) -> str:
     return f"spans_{source.view}"
 
 
 def _one_row_a_month(
     db: Database,
-    source: Source[RoleSource],
+    source: SourceView[RoleSource],
     whose: str,
     key: str,
     month: str,
     known_at: str | None = None,
-) -> Rule:
+) -> ContractRule:
     """Also keeps each key's span of months, so that later rules need not read every row."""
     shape = {"table": source.view, "key": key, "month": month, "version": column_or(known_at, "0")}
     db.keep(_spans(source), query("contracts/spans", **shape))
     test = rows("repeated_months", spans=_spans(source), **shape)
     if known_at:
-        return Rule(f"one row per {whose}, month and date known", (key, month, known_at), test)
-    return Rule(f"one row per {whose} and month", (key, month), test)
+        return ContractRule(
+            f"one row per {whose}, month and date known", (key, month, known_at), test
+        )
+    return ContractRule(f"one row per {whose} and month", (key, month), test)
 
 
-def _no_collapse(db: Database, source: Source[Performance], data_end: date | None) -> Rule:
+def _no_collapse(
+    db: Database, source: SourceView[Performance], data_end: date | None
+) -> ContractRule:
     roles = source.roles
     counts = query(
         "contracts/month_counts",
@@ -164,4 +177,4 @@ def _no_collapse(db: Database, source: Source[Performance], data_end: date | Non
         "one that is."
     )
     test = rows("in_months", months, table=source.view, date=roles.month)
-    return Rule("no month's row count collapses", (roles.month,), test, advice)
+    return ContractRule("no month's row count collapses", (roles.month,), test, advice)

@@ -10,8 +10,8 @@ import great_expectations.expectations as gxe
 import polars as pl
 
 from scorewright.core.errors import suggestion
-from scorewright.core.months import add_months, format_month
-from scorewright.expectations.rules import Rule, Suite, rows
+from scorewright.core.values.months import add_months, format_month
+from scorewright.expectations.rules import ContractRule, Suite, rows
 from scorewright.settings.tables import Reading, RoleSource
 from scorewright.sql.database import Database
 from scorewright.sql.text import query, quote
@@ -30,7 +30,7 @@ _TYPES: dict[Reading, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Source(Generic[Roles]):
+class SourceView(Generic[Roles]):
     name: str
     view: str
     table: Table
@@ -40,17 +40,19 @@ class Source(Generic[Roles]):
     def dtypes(self) -> pl.Schema:
         return self.table.dtypes
 
-    def suite(self, rules: list[Rule]) -> Suite:
+    def suite(self, rules: list[ContractRule]) -> Suite:
         return Suite(self.name, self.roles.path or "its query", self.view, rules)
 
-    def shape_rule(self, column: str, reading: Reading) -> Rule:
+    def shape_rule(self, column: str, reading: Reading) -> ContractRule:
         """The column is there, in a type that suits its role."""
         if column not in self.dtypes:
             nearest = suggestion(column, self.dtypes).strip()
-            return Rule("exists", (column,), gxe.ExpectColumnToExist(column=column), nearest)
+            return ContractRule(
+                "exists", (column,), gxe.ExpectColumnToExist(column=column), nearest
+            )
         kind, pattern = _TYPES[reading]
         test = rows("wrong_type", {"pattern": pattern}, table=self.view, column=column)
-        return Rule(f"holds {kind}", (column,), test, f"Its type is {self.dtypes[column]}.")
+        return ContractRule(f"holds {kind}", (column,), test, f"Its type is {self.dtypes[column]}.")
 
     def cut(
         self,
@@ -58,7 +60,7 @@ class Source(Generic[Roles]):
         horizon: date | None,
         lags: Mapping[str | None, int],
         later_facts: Sequence[str | None] = (),
-    ) -> Rule:
+    ) -> ContractRule:
         """Hide the rows that are dated after `horizon`, counting each date column's lag in months.
 
         Dates in `later_facts` are blanked instead. Gives the rule that some rows are left.
@@ -75,4 +77,4 @@ class Source(Generic[Roles]):
             db.attach(f"whole_{self.view}", self.table)
             db.connection.sql(f"create or replace view {quote(self.view)} as\n{known}")
         text = f"has rows up to {format_month(horizon)}" if horizon else "has rows"
-        return Rule(text, (), gxe.ExpectTableRowCountToBeBetween(min_value=1))
+        return ContractRule(text, (), gxe.ExpectTableRowCountToBeBetween(min_value=1))

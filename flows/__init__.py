@@ -7,10 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scorewright.flows.analysis import portfolio
     from scorewright.flows.cutoffs import cutoff
     from scorewright.flows.development import develop
     from scorewright.flows.monitoring import backfill, monitor
+    from scorewright.flows.portfolio_analysis import portfolio
     from scorewright.flows.renewal import recalibrate, refit
     from scorewright.flows.scoring import score_month
 
@@ -29,7 +29,7 @@ _MODULES = {
     "cutoff": "cutoffs",
     "develop": "development",
     "monitor": "monitoring",
-    "portfolio": "analysis",
+    "portfolio": "portfolio_analysis",
     "recalibrate": "renewal",
     "refit": "renewal",
     "score_month": "scoring",

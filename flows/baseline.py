@@ -1,11 +1,11 @@
 """The stage that leaves a run with the baseline for its card's monitoring."""
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
-from scorewright.tasks.baseline import early_measures, freeze_rows
-from scorewright.tasks.cohorts import Details, follow_outcomes, score_cases
-from scorewright.tasks.readings import readings_of
+from scorewright.tasks.inputs.schemas import column_schemas
+from scorewright.tasks.monitoring.baseline import early_measures, freeze_rows
+from scorewright.tasks.monitoring.cohorts import Details, follow_outcomes, score_cases
 
 
 def freeze_baseline(run: Prepared, card: Card) -> Findings:
@@ -19,7 +19,7 @@ def freeze_baseline(run: Prepared, card: Card) -> Findings:
     by = settings.monitoring.by
     # An excluded account takes no snapshot, so the sample does not count it month by month.
     exclusions = [] if settings.takes_snapshots else list(settings.exclusions)
-    readings = readings_of(run.inputs.tables, settings, run.definitions)
+    readings = column_schemas(run.inputs.tables, settings, run.definitions)
     frozen = freeze_rows(
         card, rows, run.sample, run.label, early, by, book.data_end, exclusions, readings
     )

@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-from scorewright.core.card import Card, Variant
+from scorewright.core.card.card import Card, Variant
+from scorewright.core.card.scaling import Scaling
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.fitting.results import Fit
 from scorewright.core.fitting.shortlist import NoCardError
-from scorewright.core.options import CardOptions
 from scorewright.core.rejects.cards import options_for
-from scorewright.core.scaling import Scaling
 from scorewright.core.segments.combining import FINE
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
 from scorewright.flows.rejects import FITTED_ON, allow_for_rejects
+from scorewright.runtime.mapping import mapped
 from scorewright.storage.table import Table
-from scorewright.tasks.fitting import fit_on_development
-from scorewright.tasks.mapping import mapped
-from scorewright.tasks.segment_evidence import review_segments
-from scorewright.tasks.segments import Aligned, align_card, find_segments
-from scorewright.tasks.sources import (
-    Combined,
-    Group,
+from scorewright.tasks.model.fitting import fit_on_development
+from scorewright.tasks.segments.finding import AlignedCard, align_card, find_segments
+from scorewright.tasks.segments.review import review_segments
+from scorewright.tasks.segments.sources import (
+    CombinedSources,
+    SourceGroup,
     combine_sources,
     group_by_source,
     review_sources,
@@ -84,7 +84,7 @@ def by_segment(run: Prepared, pooled: Fit, card: Card, infers: bool) -> tuple[Ca
 
 def _segment_card(
     run: Prepared, pooled: Fit, whole: Card, sample: Table, infers: bool
-) -> tuple[Aligned, Findings] | str:
+) -> tuple[AlignedCard, Findings] | str:
     """Made as the pooled card was, from the segment's own cases; or else why it cannot be."""
     settings = run.settings.model_copy(update={"card": _fine(run.settings.card, pooled)})
     own = replace(run, sample=sample, project=run.project.model_copy(update={"settings": settings}))
@@ -102,14 +102,14 @@ def _segment_card(
 
 def _combine(
     run: Prepared, fit: Fit, training: Table, scale: Scaling, only: set[str] | None = None
-) -> Combined:
+) -> CombinedSources:
     """With `only`, a segment's card from those sources. Without, the pooled one and fallbacks."""
     sources, tables = run.settings.sources, (run.features, run.definitions)
     names = [each.name for each in fit.candidates]
     groups = group_by_source(run.sample, *tables, names, sources)
     groups = tuple(group for group in groups if only is None or set(group.needs) <= only)
 
-    def sub_card(group: Group) -> Card | None:
+    def sub_card(group: SourceGroup) -> Card | None:
         options = options_for(_fine(run.settings.card, fit), list(group.names))
         definitions = run.definitions.only(group.names)
         try:

@@ -2,29 +2,29 @@
 
 from functools import partial
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.checks import Checks
 from scorewright.flows.baseline import freeze_baseline
 from scorewright.flows.decision import Judged, decide
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
 from scorewright.report.blocks import Section
-from scorewright.report.sections.contracts import contracts_section
-from scorewright.report.sections.features import features_section
-from scorewright.report.sections.inputs import inputs_section, withheld_warnings
-from scorewright.tasks.contracts import check_scores
-from scorewright.tasks.decision_cases import further_columns, keep_cases, with_columns
-from scorewright.tasks.evaluation import Evaluation, evaluate_card
-from scorewright.tasks.first_look import take_first_look
-from scorewright.tasks.fitting import special_numbers
-from scorewright.tasks.input_schema import scan_column, with_input_schema
-from scorewright.tasks.publish import public_tables, publish, published_names
-from scorewright.tasks.summaries import Development, Dossier
+from scorewright.report.contracts import contracts_section
+from scorewright.report.development.features import features_section
+from scorewright.report.development.inputs import inputs_section, withheld_warnings
+from scorewright.tasks.features.profile import profile_features
+from scorewright.tasks.inputs.contracts import check_scores
+from scorewright.tasks.model.fitting import special_numbers
+from scorewright.tasks.model.input_schema import scan_column, with_input_schema
+from scorewright.tasks.publish.run_folder import public_tables, publish, published_names
+from scorewright.tasks.publish.summaries import DevelopmentSummary, ModelReport
+from scorewright.tasks.strategy.cases import further_columns, keep_cases, with_columns
+from scorewright.tasks.validation.evaluation import Evaluation, evaluate_card
 
 
 def conclude(
     flow: str, run: Prepared, card: Card, findings: Findings, parent: str | None = None
-) -> Development:
+) -> DevelopmentSummary:
     """`parent` names the run that the card was derived from."""
     settings, sample, features = run.settings, run.sample, run.features
     card = with_input_schema(
@@ -33,7 +33,7 @@ def conclude(
     evaluation = evaluate_card(card, sample, features, settings.gates, settings.kind)
     checks = run.checks + check_scores(evaluation.scores, sample, *card.score_range)
     specials = special_numbers(run.definitions)
-    first_look = take_first_look(sample, features, specials, settings.first_look, run.seed)
+    first_look = profile_features(sample, features, specials, settings.first_look, run.seed)
     findings += freeze_baseline(run, card)
 
     applications, protected = run.inputs["applications"], settings.features.protected
@@ -67,9 +67,9 @@ def _dossier(
     evaluation: Evaluation,
     first_look: Section,
     checks: Checks,
-) -> Dossier:
+) -> ModelReport:
     gates, points_table, *evidence = evaluation.sections
-    return Dossier(
+    return ModelReport(
         warnings=(
             *findings.warnings,
             *evaluation.warnings,
@@ -92,8 +92,8 @@ def _dossier(
 
 def _summary(
     run: Prepared, card: Card, findings: Findings, evaluation: Evaluation, parent: str | None
-) -> Development:
-    return Development(
+) -> DevelopmentSummary:
+    return DevelopmentSummary(
         kind=run.settings.kind,
         window_months=run.label.window_months,
         label=run.label,

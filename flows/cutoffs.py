@@ -3,21 +3,21 @@
 from pathlib import Path
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet, matching
 from scorewright.flows.decision import Judged, decide
-from scorewright.flows.definition import flow
-from scorewright.flows.working import working_on
+from scorewright.runtime.flow import flow
+from scorewright.runtime.working import working_on
 from scorewright.settings.project import Project, load_project
 from scorewright.settings.strategy import Cutoff
 from scorewright.storage.runs import Run
-from scorewright.tasks.publish import publish
-from scorewright.tasks.summaries import Development, Dossier
+from scorewright.tasks.publish.run_folder import publish
+from scorewright.tasks.publish.summaries import DevelopmentSummary, ModelReport
 
 
 @flow("cutoff")
 def cutoff(
     project: Path, run: Path, approve: str | None = None, refer: str | None = None
-) -> Development:
+) -> DevelopmentSummary:
     """Set a card's grades and cut-offs anew. No raw table is read.
 
     Args:
@@ -64,12 +64,12 @@ def require_usable(parent: Run, project: Project) -> None:
 
 def _judged(parent: Run, project: Project) -> Judged:
     require_usable(parent, project)
-    summary = parent.document("summary", Development)
+    summary = parent.document("summary", DevelopmentSummary)
     return Judged(
         card=parent.card,
         candidates=parent.document("candidates", FeatureSet),
         protected=tuple(dict.fromkeys([*summary.fairness, *project.settings.features.protected])),
-        dossier=parent.document("report", Dossier),
+        dossier=parent.document("report", ModelReport),
         tables=parent.tables()
         | {name: parent.table(name) for name in ("cases", "features", "scores")},
         documents=parent.documents(),

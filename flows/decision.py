@@ -6,22 +6,22 @@ Nothing here reads the raw tables, so `cutoff` can do it all again from a run's 
 from dataclasses import dataclass
 from typing import Any
 
-from scorewright.core.card import Card
-from scorewright.core.features import FeatureSet
+from scorewright.core.card.card import Card
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.flows.findings import Findings
 from scorewright.report.blocks import part
-from scorewright.report.sections.gates import summary_section
+from scorewright.report.development.gates import summary_section
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
-from scorewright.tasks.baseline import Frozen
-from scorewright.tasks.decision_cases import Kept, refuse_barred
-from scorewright.tasks.fairness import assess_fairness
-from scorewright.tasks.input_schema import with_input_schema
-from scorewright.tasks.publish import Contents, published_names, under_own_names
-from scorewright.tasks.reasons import learn_reasons
-from scorewright.tasks.rules import adopted_rules, review_rules
-from scorewright.tasks.strategy import Decided, set_policy
-from scorewright.tasks.summaries import Development, Dossier
+from scorewright.tasks.model.input_schema import with_input_schema
+from scorewright.tasks.monitoring.baseline import MonitoringBaseline
+from scorewright.tasks.publish.run_folder import Contents, published_names, under_own_names
+from scorewright.tasks.publish.summaries import DevelopmentSummary, ModelReport
+from scorewright.tasks.strategy.cases import DecisionTables, refuse_barred
+from scorewright.tasks.strategy.fairness import assess_fairness
+from scorewright.tasks.strategy.policy import StrategyResults, set_policy
+from scorewright.tasks.strategy.reasons import learn_reasons
+from scorewright.tasks.strategy.rules import adopted_rules, review_rules
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,18 @@ class Judged:
     card: Card
     candidates: FeatureSet
     protected: tuple[str, ...]
-    dossier: Dossier
+    dossier: ModelReport
     tables: dict[str, Table]
     documents: dict[str, Any]
-    summary: Development
+    summary: DevelopmentSummary
 
 
-def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
+def decide(judged: Judged, settings: Settings) -> tuple[Contents, DevelopmentSummary]:
     refuse_barred(settings, judged.candidates, judged.protected)
     tables, dossier, summary = judged.tables, judged.dossier, judged.summary
     names, scaling = published_names(judged.card, judged.candidates), judged.card.scaling
     features = under_own_names(tables["features"], names)
-    kept = Kept(
+    kept = DecisionTables(
         cases=tables["cases"],
         features=features,
         scores=tables["scores"],
@@ -86,7 +86,7 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
         "features": judged.candidates.only(card.inputs),
         "candidates": judged.candidates,
         "report": dossier,
-        "baseline": Frozen.model_validate(judged.documents["baseline"]).with_rules(
+        "baseline": MonitoringBaseline.model_validate(judged.documents["baseline"]).with_rules(
             decided.rule_hits
         ),
     }
@@ -102,7 +102,11 @@ def decide(judged: Judged, settings: Settings) -> tuple[Contents, Development]:
 
 
 def _rules(
-    kept: Kept, card: Card, candidates: FeatureSet, settings: Settings, decided: Decided
+    kept: DecisionTables,
+    card: Card,
+    candidates: FeatureSet,
+    settings: Settings,
+    decided: StrategyResults,
 ) -> Findings:
     if not (settings.rules.mine or settings.rules.adopt):
         return Findings(summary={"rules": None})
@@ -119,7 +123,11 @@ def _rules(
 
 
 def _fairness(
-    kept: Kept, card: Card, protected: tuple[str, ...], settings: Settings, decided: Decided
+    kept: DecisionTables,
+    card: Card,
+    protected: tuple[str, ...],
+    settings: Settings,
+    decided: StrategyResults,
 ) -> Findings:
     if not protected:
         return Findings()

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from scorewright.core.months import parse_month
+from scorewright.core.values.months import parse_month
 from scorewright.flows.conclusion import conclude
-from scorewright.flows.definition import flow
 from scorewright.flows.fitting import make_card
 from scorewright.flows.preparation import prepare
-from scorewright.flows.working import working_on
+from scorewright.runtime.flow import flow
+from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.tasks.summaries import Development
+from scorewright.tasks.publish.summaries import DevelopmentSummary
 
 
 @flow("develop")
-def develop(project: Path, as_of: str | None = None) -> Development:
+def develop(project: Path, as_of: str | None = None) -> DevelopmentSummary:
     """Develop a card.
 
     Args:

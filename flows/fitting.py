@@ -1,13 +1,13 @@
 """From a prepared sample to a card."""
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.flows.card_sets import by_segment, by_source
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
 from scorewright.flows.rejects import FITTED_ON, allow_for_rejects
-from scorewright.report.sections.fit import fit_sections
-from scorewright.tasks.challengers import challenge_card
-from scorewright.tasks.fitting import fit_on_development, special_numbers
+from scorewright.report.development.fit import fit_sections
+from scorewright.tasks.model.fitting import fit_on_development, special_numbers
+from scorewright.tasks.validation.challengers import challenge_card
 
 
 def make_card(run: Prepared) -> tuple[Card, Findings]:

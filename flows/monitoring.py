@@ -7,21 +7,21 @@ from pathlib import Path
 
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.months import month_range
-from scorewright.core.months import parse_month
-from scorewright.flows.definition import flow
-from scorewright.flows.measuring import Outcome, measure_months
-from scorewright.flows.scheduling import ended_month, month_to_run
-from scorewright.flows.working import working_on
+from scorewright.core.values.months import parse_month
 from scorewright.report.blocks import Section
-from scorewright.report.sections.monitoring_trends import backfill_section
+from scorewright.report.monitoring.trends import backfill_section
+from scorewright.runtime.cache import StepStore
+from scorewright.runtime.flow import flow
+from scorewright.runtime.scheduling import ended_month, month_to_run
+from scorewright.runtime.working import working_on
 from scorewright.settings.project import Project, load_project
-from scorewright.storage.steps import StepStore
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.month_history import gather
-from scorewright.tasks.month_results import MonthStore
-from scorewright.tasks.month_summaries import Backfill, Failure, MonthSummary
-from scorewright.tasks.prefect_ui import emit_alert, show_run
-from scorewright.tasks.watched import Watched, card_for, promoted
+from scorewright.tasks.monitoring.history import gather
+from scorewright.tasks.monitoring.measuring import Outcome, measure_months
+from scorewright.tasks.monitoring.model import MonitoredModel, card_for, promoted
+from scorewright.tasks.monitoring.results import MonthStore
+from scorewright.tasks.monitoring.summaries import Backfill, Failure, MonthSummary
+from scorewright.tasks.publish.prefect_ui import emit_alert, show_run
 
 MOST_MONTHS = 240
 
@@ -113,7 +113,7 @@ def _monitor(project: Project, months: Sequence[date], run: Path | None) -> _Don
     return done
 
 
-def _series(cards: dict[date, Watched]) -> _Done:
+def _series(cards: dict[date, MonitoredModel]) -> _Done:
     """Figures for each card's months at once, then verdicts in month order.
 
     Nothing is stored until every month is measured, so an error on the way leaves no trace.

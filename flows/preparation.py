@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from datetime import date
 
 from scorewright.core.checks import Checks
-from scorewright.core.crosses import Tried
-from scorewright.core.features import FeatureSet, Note
-from scorewright.flows.stages import Analysis, analyse, define_bad, open_book, take_cases
+from scorewright.core.features.crosses import CrossTrial
+from scorewright.core.features.definitions import FeatureNote, FeatureSet
 from scorewright.report.blocks import paragraph
 from scorewright.settings.project import Project, Settings
 from scorewright.storage.table import Table
-from scorewright.tasks.book import Book
-from scorewright.tasks.candidates import choose_candidates
-from scorewright.tasks.contracts import check_features, check_sample
-from scorewright.tasks.crosses import learn_crosses
-from scorewright.tasks.decision_cases import keeping, refuse_barred, routing_columns, with_columns
-from scorewright.tasks.features import build_features, define_features
-from scorewright.tasks.inputs import Inputs, check_all, read_inputs
-from scorewright.tasks.labels import Definition, label_cases, require_covered_events
-from scorewright.tasks.readings import Readings, needs_of
-from scorewright.tasks.rejects_table import LISTED
-from scorewright.tasks.split import SampleReport, describe_sample, split_sample
-from scorewright.tasks.undersampling import undersample
+from scorewright.tasks.features.building import build_features, define_features
+from scorewright.tasks.features.candidates import choose_candidates
+from scorewright.tasks.features.crosses import learn_crosses
+from scorewright.tasks.inputs.contracts import check_features, check_sample
+from scorewright.tasks.inputs.rejects_table import LISTED
+from scorewright.tasks.inputs.schemas import ColumnSchemas, column_specs
+from scorewright.tasks.inputs.tables import Inputs, check_all, read_inputs
+from scorewright.tasks.portfolio.book import Book
+from scorewright.tasks.portfolio.stages import Analysis, analyse, define_bad, open_book, take_cases
+from scorewright.tasks.sample.labels import BadDefinition, label_cases, require_covered_events
+from scorewright.tasks.sample.split import SampleReport, describe_sample, split_sample
+from scorewright.tasks.sample.undersampling import undersample
+from scorewright.tasks.strategy.cases import keeping, refuse_barred, routing_columns, with_columns
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class Prepared:
     book: Book
     analysis: Analysis
     cases: Table
-    label: Definition
+    label: BadDefinition
     sample: Table
     counted: SampleReport
     # The table may hold more columns than the candidates, which `definitions` names.
     features: Table
     definitions: FeatureSet
     withheld: dict[str, str]
-    feature_notes: tuple[Note, ...]
-    crosses: tuple[Tried, ...]
+    feature_notes: tuple[FeatureNote, ...]
+    crosses: tuple[CrossTrial, ...]
     checks: Checks
 
     @property
@@ -57,14 +57,16 @@ def prepare(
     project: Project,
     as_of: date | None,
     definitions: FeatureSet | None = None,
-    label: Definition | None = None,
+    label: BadDefinition | None = None,
     divide: Callable[[Table], Table] | None = None,
-    readings: Readings | None = None,
+    readings: ColumnSchemas | None = None,
 ) -> Prepared:
     """A derived run gives its own way to `divide`, and its parent's other three."""
     settings, recorded = project.settings, definitions is not None
     exclusions = settings.exclusions.values()
-    needs = needs_of(readings, exclusions, definitions, {}) if readings and definitions else None
+    needs = (
+        column_specs(readings, exclusions, definitions, {}) if readings and definitions else None
+    )
     inputs = read_inputs(project, settings.history, as_of, None, needs, definitions)
     applications = inputs["applications"]
     roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
@@ -93,7 +95,7 @@ def prepare(
         chosen = choose_candidates(sample, features, definitions.names, _vouched_for(settings))
         withheld = chosen.withheld
         definitions = keeping(definitions, chosen.kept, settings)
-    tried: tuple[Tried, ...] = ()
+    tried: tuple[CrossTrial, ...] = ()
     if settings.features.crosses.wanted and not recorded:
         crossed = learn_crosses(settings.features.crosses, definitions, sample, features)
         definitions, features, tried = crossed.definitions, crossed.table, crossed.tried

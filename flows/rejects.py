@@ -4,11 +4,11 @@ from scorewright.core.errors import InputError
 from scorewright.core.fitting.results import Fit
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared
-from scorewright.report.sections.rejects import without_inference
-from scorewright.report.sections.rejects_words import NO_REJECTS
+from scorewright.report.development.rejects import without_inference
+from scorewright.report.development.rejects_words import NO_REJECTS
 from scorewright.settings.rejects import Rejects
-from scorewright.tasks.rejects import infer_rejects
-from scorewright.tasks.rejects_pool import pool_applicants
+from scorewright.tasks.rejects.inference import infer_rejects
+from scorewright.tasks.rejects.pool import pool_applicants
 
 # The table of labels and weights that a card was fitted on, where they are not the sample's own.
 FITTED_ON = "fitted_on"

@@ -2,22 +2,20 @@
 
 from pathlib import Path
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
-from scorewright.core.months import parse_month
+from scorewright.core.values.months import parse_month
 from scorewright.flows.conclusion import conclude
 from scorewright.flows.cutoffs import require_usable, with_parents_cutoff
-from scorewright.flows.definition import flow
 from scorewright.flows.findings import Findings
 from scorewright.flows.preparation import Prepared, prepare
-from scorewright.flows.working import working_on
-from scorewright.report.sections.fit import fit_sections
+from scorewright.report.development.fit import fit_sections
+from scorewright.runtime.flow import flow
+from scorewright.runtime.working import working_on
 from scorewright.settings.project import Project, load_project
 from scorewright.storage.runs import Run
 from scorewright.storage.table import Table
-from scorewright.tasks.baseline import Frozen
-from scorewright.tasks.labels import Definition
-from scorewright.tasks.renewal import (
+from scorewright.tasks.model.renewal import (
     Recency,
     compare_with_parent,
     fit_again,
@@ -25,8 +23,10 @@ from scorewright.tasks.renewal import (
     recent_sample,
     refuse_broken_months,
 )
-from scorewright.tasks.split import ENOUGH_BADS
-from scorewright.tasks.summaries import Development
+from scorewright.tasks.monitoring.baseline import MonitoringBaseline
+from scorewright.tasks.publish.summaries import DevelopmentSummary
+from scorewright.tasks.sample.labels import BadDefinition
+from scorewright.tasks.sample.split import ENOUGH_BADS
 
 BADS_FOR_A_LINE = 500
 
@@ -39,7 +39,7 @@ def recalibrate(
     months: int | None = None,
     bad_rate: float | None = None,
     level_only: bool = False,
-) -> Development:
+) -> DevelopmentSummary:
     """Fit a card's score-to-odds line again. Its points, and so its ranks, stay.
 
     Args:
@@ -65,7 +65,7 @@ def recalibrate(
 @flow("refit")
 def refit(
     project: Path, run: Path, as_of: str | None = None, months: int | None = None
-) -> Development:
+) -> DevelopmentSummary:
     """Fit a card's WOE and points again, on the same characteristics and bins.
 
     Args:
@@ -110,8 +110,8 @@ def _prepare(
     def divide(labelled: Table) -> Table:
         return recent_sample(labelled, parent.table("sample"), recency, settings.kind, split)
 
-    label = Definition.model_validate(parent.summary["label"])
-    frozen = parent.document("baseline", Frozen)
+    label = BadDefinition.model_validate(parent.summary["label"])
+    frozen = parent.document("baseline", MonitoringBaseline)
     recent = prepare(project, month, definitions, label, divide, frozen.readings)
     refuse_broken_months(parent.card, frozen.baseline, recent.sample, recent.features)
     return recent
@@ -140,7 +140,9 @@ def _require_same_outcome(project: Project, parent: Run) -> None:
             )
 
 
-def _conclude(name: str, recent: Prepared, parent: Run, card: Card, own: Findings) -> Development:
+def _conclude(
+    name: str, recent: Prepared, parent: Run, card: Card, own: Findings
+) -> DevelopmentSummary:
     against = compare_with_parent(parent.name, parent.card, card, recent.sample, recent.features)
     warnings = against.warnings
     if parent.manifest.settings["rejects"]["method"] != "none":

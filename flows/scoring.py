@@ -3,23 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from scorewright.core.months import format_month
-from scorewright.flows.cohorts import score_cohorts
-from scorewright.flows.definition import flow
-from scorewright.flows.scheduling import month_to_run
-from scorewright.flows.working import working_on
+from scorewright.core.values.months import format_month
 from scorewright.intake.destinations import check_destination
 from scorewright.intake.output import writer_for
 from scorewright.report.blocks import figure, key_figures, section, show, warning
-from scorewright.report.sections.contracts import contracts_section
+from scorewright.report.contracts import contracts_section
+from scorewright.runtime.flow import flow
+from scorewright.runtime.scheduling import month_to_run
+from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
 from scorewright.storage.runs import MANIFEST
-from scorewright.tasks.inputs import check_all
-from scorewright.tasks.month_inputs import read_months
-from scorewright.tasks.month_scores import copy_scores, keep_scores
-from scorewright.tasks.month_summaries import ScoredMonth
-from scorewright.tasks.prefect_ui import show_run
-from scorewright.tasks.watched import card_for
+from scorewright.tasks.inputs.tables import check_all
+from scorewright.tasks.monitoring.inputs import read_months
+from scorewright.tasks.monitoring.model import card_for
+from scorewright.tasks.monitoring.scores import copy_scores, keep_scores
+from scorewright.tasks.monitoring.scoring import score_cohorts
+from scorewright.tasks.monitoring.summaries import ScoredMonth
+from scorewright.tasks.publish.prefect_ui import show_run
 
 
 @flow("score")

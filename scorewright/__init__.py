@@ -9,18 +9,18 @@ if TYPE_CHECKING:
     from scorewright.estimators import WoeEncoder as WoeEncoder
     from scorewright.evaluation import evaluate as evaluate
     from scorewright.export.files import export_card as export_card
-    from scorewright.scorecard import Scorecard as Scorecard
-    from scorewright.tasks.withdrawal import withdraw as withdraw
+    from scorewright.scoring.scorecard import Scorecard as Scorecard
+    from scorewright.tasks.monitoring.withdrawal import withdraw as withdraw
 
 # Each name is imported on first use, so that importing the package costs nothing.
 _HOMES = {
     "InputError": "scorewright.core.errors",
-    "Scorecard": "scorewright.scorecard",
+    "Scorecard": "scorewright.scoring.scorecard",
     "ScorecardClassifier": "scorewright.estimators",
     "WoeEncoder": "scorewright.estimators",
     "evaluate": "scorewright.evaluation",
     "export_card": "scorewright.export.files",
-    "withdraw": "scorewright.tasks.withdrawal",
+    "withdraw": "scorewright.tasks.monitoring.withdrawal",
 }
 __all__ = list(_HOMES)
 

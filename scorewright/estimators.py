@@ -15,15 +15,15 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample, labelled_weights
-from scorewright.core.characteristic import Characteristic
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.input_column import InputColumn
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.input_column import InputColumn
-from scorewright.core.options import CardOptions
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import Floats, checked_labels, checked_weights
-from scorewright.frames import as_polars, is_frame
-from scorewright.scorecard import Scorecard
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
+from scorewright.scoring.frames import as_polars, is_frame
+from scorewright.scoring.scorecard import Scorecard
 
 Table = Mapping[str, Any] | None  # one table of the project file, as a dict
 _CELLS_LOOKED_AT = 10_000

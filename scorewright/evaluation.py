@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from scorewright.core.columns import as_categories, as_numbers, column_of, natural_kind
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation import periods
 from scorewright.core.evaluation.labels import Code, read_labels, unmet
-from scorewright.core.evaluation.periods import Binned, Counts, Rows, ScorePeriods
+from scorewright.core.evaluation.periods import BinnedPeriods, Counts, PeriodRows, ScorePeriods
 from scorewright.core.evaluation.verdict import PD_TITLE, Verdict, verdict
-from scorewright.core.weights import Floats, checked_weights
-from scorewright.frames import as_polars
-from scorewright.intake.cells import Need
+from scorewright.core.values.columns import as_categories, as_numbers, column_of, natural_kind
+from scorewright.core.values.weights import Floats, checked_weights
+from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.destinations import check_destination
 from scorewright.intake.tables import read_columns
+from scorewright.scoring.frames import as_polars
 from scorewright.settings.evaluation import Columns
 from scorewright.settings.sources import FileFormat
 from scorewright.storage.files import write_text
@@ -82,10 +82,10 @@ class _Tables:
         self._columns, self._form = columns, form
         self.notes: list[str] = []
 
-    def score(self, tables: Sequence[Any]) -> tuple[ScorePeriods, dict[str, Binned]]:
+    def score(self, tables: Sequence[Any]) -> tuple[ScorePeriods, dict[str, BinnedPeriods]]:
         columns = self._columns
         if columns.band:
-            frames = (self._counts(table, {columns.band: Need("text")}) for table in tables)
+            frames = (self._counts(table, {columns.band: ColumnSpec("text")}) for table in tables)
             return periods.score_of_bands([_by_name(f, columns.band, columns) for f in frames]), {}
         title = PD_TITLE if columns.pd else "Score"
         if columns.total:
@@ -99,11 +99,11 @@ class _Tables:
         }
         return periods.score_of_rows(rows, title, columns.negated), binned
 
-    def factors(self, tables: Sequence[Any]) -> dict[str, Binned]:
+    def factors(self, tables: Sequence[Any]) -> dict[str, BinnedPeriods]:
         factor, bin_ = str(self._columns.factor), str(self._columns.bin)
         by_period = []
         for table in tables:
-            frame = self._counts(table, {factor: Need("text"), bin_: Need("text")})
+            frame = self._counts(table, {factor: ColumnSpec("text"), bin_: ColumnSpec("text")})
             names = _names(frame, factor)
             # A blank bin is how a pivot table shows missing values.
             frame = frame.with_columns(
@@ -118,7 +118,7 @@ class _Tables:
             raise InputError(f"The factor '{lone[0]}' is in only one of the two periods.")
         return {n: periods.factor_of_counts([period[n] for period in by_period]) for n in every}
 
-    def _read(self, table: Any, needs: Mapping[str, Need]) -> pl.DataFrame:
+    def _read(self, table: Any, needs: Mapping[str, ColumnSpec]) -> pl.DataFrame:
         if isinstance(table, str | PathLike):
             frame, notes = read_columns(Path(table), self._form, needs)
             self.notes += notes
@@ -131,26 +131,26 @@ class _Tables:
     def _frames_of_rows(self, tables: Sequence[Any]) -> list[pl.DataFrame]:
         columns = self._columns
         listed = columns.bad_values + columns.good_values
-        roles = {columns.ranked: self._score_need(), columns.bad: Need("code", listed)}
-        roles |= {columns.weight: Need("number")} if columns.weight else {}
-        first = self._read(tables[0], dict.fromkeys(columns.characteristics, Need()) | roles)
+        roles = {columns.ranked: self._score_need(), columns.bad: ColumnSpec("code", listed)}
+        roles |= {columns.weight: ColumnSpec("number")} if columns.weight else {}
+        first = self._read(tables[0], dict.fromkeys(columns.characteristics, ColumnSpec()) | roles)
         if absent := unmet(column_of(first, columns.bad), listed):
             raise InputError(f"No row of {_label(tables[0])} has '{absent[0]}' in '{columns.bad}'.")
         # The baseline decides how a later characteristic is read.
         needs = {name: _like(column_of(first, name)) for name in columns.characteristics}
         return [first, *(self._read(table, needs | roles) for table in tables[1:])]
 
-    def _rows(self, table: Any, frame: pl.DataFrame) -> Rows:
+    def _rows(self, table: Any, frame: pl.DataFrame) -> PeriodRows:
         columns = self._columns
         weights = as_numbers(column_of(frame, columns.weight)) if columns.weight else None
-        return Rows(
+        return PeriodRows(
             self._scores(table, frame),
             read_labels(column_of(frame, columns.bad), columns.bad_values, columns.good_values),
             checked_weights(weights, len(frame)),
         )
 
-    def _score_need(self) -> Need:
-        return Need("number", may_be_fraction=self._columns.pd is not None)
+    def _score_need(self) -> ColumnSpec:
+        return ColumnSpec("number", may_be_fraction=self._columns.pd is not None)
 
     def _scores(self, table: Any, frame: pl.DataFrame) -> Floats:
         """With a low score risky."""
@@ -165,9 +165,9 @@ class _Tables:
             )
         return -values if self._columns.negated else values
 
-    def _counts(self, table: Any, keys: Mapping[str, Need]) -> pl.DataFrame:
+    def _counts(self, table: Any, keys: Mapping[str, ColumnSpec]) -> pl.DataFrame:
         total, bad = str(self._columns.total), self._columns.bad
-        frame = self._read(table, {**keys, total: Need("number"), bad: Need("number")})
+        frame = self._read(table, {**keys, total: ColumnSpec("number"), bad: ColumnSpec("number")})
         totals, bads = (as_numbers(column_of(frame, name)) for name in (total, bad))
         faults = {
             f"'{total}' and '{bad}' must be counts of zero or more": ~(
@@ -194,10 +194,12 @@ class _Tables:
         return pl.DataFrame({"score": scores, "total": totals, "bad": bads})
 
 
-def _like(baseline: pl.Series) -> Need:
+def _like(baseline: pl.Series) -> ColumnSpec:
     if natural_kind(baseline.dtype) == "number":
-        return Need("number")
-    return Need("category", tuple(as_categories(baseline).drop_nulls().unique().sort().head(1000)))
+        return ColumnSpec("number")
+    return ColumnSpec(
+        "category", tuple(as_categories(baseline).drop_nulls().unique().sort().head(1000))
+    )
 
 
 def _names(frame: pl.DataFrame, column: str) -> pl.Series:
@@ -225,10 +227,14 @@ def _label(table: Any) -> str:
 
 
 def _write_report(
-    path: Path, table: Any, found: Verdict, score: ScorePeriods | None, factors: dict[str, Binned]
+    path: Path,
+    table: Any,
+    found: Verdict,
+    score: ScorePeriods | None,
+    factors: dict[str, BinnedPeriods],
 ) -> None:
+    from scorewright.report.evaluation import verdict_sections
     from scorewright.report.page import render_page
-    from scorewright.report.sections.verdict import verdict_sections
 
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write the report to {path}. End its name in .html.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from scorewright.core.features import Aggregate
+from scorewright.core.features.definitions import Aggregate
 from scorewright.sql.database import Database
 from scorewright.sql.history import Grid
 from scorewright.sql.text import quote

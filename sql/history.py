@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.errors import InputError
-from scorewright.core.features import Note, Timeline, notes_on, require_column
-from scorewright.core.history_calendar import Calendar, month_number
+from scorewright.core.features.definitions import FeatureNote, Timeline, notes_on, require_column
+from scorewright.core.features.history_calendar import Calendar, month_number
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, query
 from scorewright.storage.table import Table
@@ -97,7 +97,7 @@ class KnownHistory:
             self._refuse_repeats(rows.height - rows.n_unique(["__case", "months_back"]))
         return rows
 
-    def notes(self, longest_window: int) -> list[Note]:
+    def notes(self, longest_window: int) -> list[FeatureNote]:
         rows = self._rows(self.columns)
         usable = self.db.row(
             query("features/usable_rows", history_rows=rows, width=len(self.columns)),

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.errors import InputError
-from scorewright.core.text import matching_codes, name_key
+from scorewright.core.values.categories import MISSING_WORDS
+from scorewright.core.values.text import matching_codes, name_key
 from scorewright.sql.database import Database
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from scorewright.cli.result import Result
 from scorewright.cli.session import add_project, flows_for, month
 
 if TYPE_CHECKING:
-    from scorewright.tasks.month_summaries import Backfill
+    from scorewright.tasks.monitoring.summaries import Backfill
 
 
 def add_arguments(parser: ArgumentParser) -> None:

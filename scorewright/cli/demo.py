@@ -7,9 +7,9 @@ from pathlib import Path
 from scorewright.cli import backfill, develop
 from scorewright.cli.result import Result
 from scorewright.cli.session import flows_for
-from scorewright.core.months import add_months, format_month
+from scorewright.core.values.months import add_months, format_month
 from scorewright.synthetic.demo import DEMO_APPLICATIONS, write_demo
-from scorewright.synthetic.plan import Plan
+from scorewright.synthetic.plan import PortfolioPlan
 
 _PROJECTS = {"application": "project", "behaviour": "behaviour", "collection": "collection"}
 LIVE_MONTHS = 9
@@ -28,11 +28,11 @@ def run(args: Namespace) -> Result:
     project = write_demo(args.folder, args.applications, args.seed).with_stem(_PROJECTS[args.kind])
     print(f"Wrote {args.applications:,} synthetic applications and {project}", file=sys.stderr)
     as_of, first, last = (
-        format_month(add_months(Plan.last_month, -back))
+        format_month(add_months(PortfolioPlan.last_month, -back))
         for back in (LIVE_MONTHS, LIVE_MONTHS - 1, 0)
     )
     with flows_for(project) as flows:
-        from scorewright.tasks.promotion import promote
+        from scorewright.tasks.monitoring.promotion import promote
 
         built = flows.develop(project.resolve(), as_of)
         entry = promote(project, built.run_dir, first, force="The demo monitors any card.")

@@ -8,8 +8,8 @@ from scorewright.cli.result import Result
 from scorewright.cli.session import add_as_of, add_project, flows_for
 
 if TYPE_CHECKING:
-    from scorewright.core.strategy.cutoffs import Achieved
-    from scorewright.tasks.summaries import Development
+    from scorewright.core.strategy.cutoffs import CutoffResult
+    from scorewright.tasks.publish.summaries import DevelopmentSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def develop(project: Path, as_of: str | None = None) -> Result:
     return Result(found.model_dump(mode="json"), in_words(found))
 
 
-def in_words(found: "Development") -> str:
+def in_words(found: "DevelopmentSummary") -> str:
     from scorewright.core.evaluation.samples import SAMPLE_NAMES
     from scorewright.report.blocks import show
 
@@ -58,7 +58,7 @@ def in_words(found: "Development") -> str:
     return "\n".join(lines)
 
 
-def _cutoff_in_words(cutoff: "Achieved") -> str:
+def _cutoff_in_words(cutoff: "CutoffResult") -> str:
     from scorewright.report.blocks import show
 
     refer = "" if cutoff.refer_from is None else f", refer from {cutoff.refer_from}"

@@ -56,7 +56,7 @@ def run(args: Namespace) -> Result:
 
 def _score_lines(found: "Verdict") -> Iterator[str]:
     from scorewright.report.blocks import show
-    from scorewright.report.sections.comparison import interval
+    from scorewright.report.comparison import interval
 
     if not (found.rows or found.left_out):
         return

@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     from scorewright.export.files import export_card
-    from scorewright.scorecard import Scorecard
+    from scorewright.scoring.scorecard import Scorecard
 
     given = {name: getattr(args, name) for name in ("dialect", "table", "prefix")}
     options = {name: value for name, value in given.items() if value is not None}

@@ -9,7 +9,7 @@ from scorewright.cli.session import add_project, flows_for, month
 from scorewright.settings.places import local_path
 
 if TYPE_CHECKING:
-    from scorewright.tasks.month_summaries import MonthSummary
+    from scorewright.tasks.monitoring.summaries import MonthSummary
 
 HEADER = f"{'Month':<9}{'Scored':>10}{'PSI':>8}{'Gini':>8}  Verdict"
 

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    from scorewright.tasks.promotion import promote, roll_back
+    from scorewright.tasks.monitoring.promotion import promote, roll_back
 
     if [args.run_dir is not None, args.rollback, args.history].count(True) != 1:
         raise InputError("Give one of RUN_DIR, --rollback and --history.")

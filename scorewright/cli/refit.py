@@ -10,7 +10,7 @@ from scorewright.cli.session import add_as_of, add_project, flows_for
 from scorewright.settings.places import local_path
 
 if TYPE_CHECKING:
-    from scorewright.tasks.summaries import Development
+    from scorewright.tasks.publish.summaries import DevelopmentSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def run(args: Namespace) -> Result:
     return against_parent(found)
 
 
-def against_parent(found: "Development") -> Result:
+def against_parent(found: "DevelopmentSummary") -> Result:
     from scorewright.core.evaluation.samples import SAMPLE_NAMES
     from scorewright.report.blocks import show
 

@@ -8,8 +8,8 @@ from scorewright.cli.result import Result
 from scorewright.cli.score_remarks import remarks
 from scorewright.core.errors import InputError
 from scorewright.intake.destinations import check_destination
-from scorewright.scorecard import Scorecard
-from scorewright.scoring import Scored, score_file
+from scorewright.scoring.files import ScoredFile, score_file
+from scorewright.scoring.scorecard import Scorecard
 from scorewright.settings.pools import thread_number
 from scorewright.settings.sources import FileFormat
 
@@ -68,7 +68,7 @@ def _score_month(args: Namespace) -> Result:
     return score_month(args.card, args.month, args.run_dir, args.out, args.down, args.force)
 
 
-def in_words(scored: Scored) -> str:
+def in_words(scored: ScoredFile) -> str:
     lines = [
         f"Scored {scored.rows:,} row(s) into {scored.out}.",
         *[f"{scored.without_data:,} row(s) have no value at all."] * bool(scored.without_data),

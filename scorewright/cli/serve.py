@@ -10,7 +10,7 @@ from contextlib import suppress
 from scorewright.cli.result import Result
 from scorewright.cli.session import add_project
 from scorewright.core.errors import InputError
-from scorewright.flows.runtime import ServerAccess, lasting_server
+from scorewright.runtime.session import ServerAccess, lasting_server
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from types import ModuleType
 
 from scorewright import flows
 from scorewright.core.errors import InputError
-from scorewright.flows.runtime import prefect_session
-from scorewright.tasks.imports import SLOW_IMPORTS
+from scorewright.runtime.imports import SLOW_IMPORTS
+from scorewright.runtime.session import prefect_session
 
 
 def add_project(parser: ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_as_of(parser: ArgumentParser) -> None:
 
 
 def month(text: str) -> str:
-    from scorewright.core.months import format_month, parse_month
+    from scorewright.core.values.months import format_month, parse_month
 
     try:
         return format_month(parse_month(text))

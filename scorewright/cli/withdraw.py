@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    from scorewright.tasks.withdrawal import withdraw, withdrawals
+    from scorewright.tasks.monitoring.withdrawal import withdraw, withdrawals
 
     if args.history and not args.month:
         records = withdrawals(args.project)

@@ -9,12 +9,12 @@ import polars as pl
 
 
 @dataclass
-class Limits:
+class ResourceLimits:
     threads: int | None = None
     memory: int | None = None
 
 
-LIMITS = Limits()
+LIMITS = ResourceLimits()
 _SHARERS: ContextVar[int] = ContextVar("sharers", default=1)
 
 

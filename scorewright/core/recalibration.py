@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import PositiveFloat
 
+from scorewright.core.card.scaling import Scaling, logistic
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.odds import odds_line
-from scorewright.core.scaling import Scaling, logistic
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_weights
+from scorewright.core.values.weights import Floats, checked_weights
 
 # On this scale a score is the log-odds of good.
 _LOG_ODDS = Scaling(points=0, odds=1, pdo=math.log(2))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorewright.core.weights import Floats, checked_weights, weighted_quantile
+from scorewright.core.values.weights import Floats, checked_weights, weighted_quantile
 
 Method = Literal["min_max", "z", "robust", "rank", "box_cox"]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scorewright.core.candidates import reason_to_withhold
+from scorewright.core.features.candidates import reason_to_withhold
 from scorewright.drafting import features, roles
 from scorewright.intake.reader import Batch, Reader
 from scorewright.settings.sources import Source

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from scorewright.core.candidates import Rows
-from scorewright.core.columns import as_numbers
+from scorewright.core.features.candidates import ScreeningRows
+from scorewright.core.values.columns import as_numbers
 from scorewright.drafting.roles import Outcome, says
 
 _WRITTEN_LATER = (
@@ -35,15 +35,15 @@ def named_as_lenders_view(name: str) -> bool:
     return says(_LENDERS_VIEW, name)
 
 
-def labelled_rows(columns: dict[str, pl.Series], outcome: Outcome | None) -> Rows:
+def labelled_rows(columns: dict[str, pl.Series], outcome: Outcome | None) -> ScreeningRows:
     nobody = np.zeros(len(next(iter(columns.values()))), dtype=bool)
     if outcome is None:
-        return Rows(goods=nobody, bads=nobody, rejects=nobody, applications=~nobody)
+        return ScreeningRows(goods=nobody, bads=nobody, rejects=nobody, applications=~nobody)
     goods, bads = (
         columns[outcome.column].is_in(codes).fill_null(False).to_numpy()
         for codes in (outcome.good, outcome.bad)
     )
-    return Rows(goods=goods, bads=bads, rejects=nobody, applications=~nobody)
+    return ScreeningRows(goods=goods, bads=bads, rejects=nobody, applications=~nobody)
 
 
 def special_codes(values: pl.Series) -> list[int]:

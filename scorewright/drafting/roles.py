@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scorewright.core.candidates import named_as_id, words_of
-from scorewright.core.categories import FLAGS
+from scorewright.core.features.candidates import named_as_id, words_of
+from scorewright.core.values.categories import FLAGS
 from scorewright.settings.tables import Codes
 
 MOST_OUTCOMES = 12

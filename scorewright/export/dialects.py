@@ -9,7 +9,7 @@ from functools import reduce
 from sqlglot import exp, parse_one
 
 from scorewright.core.errors import InputError
-from scorewright.core.text import BLANKS, capitals_of
+from scorewright.core.values.text import BLANKS, capitals_of
 
 _EXACT_WHOLE = 2**53
 _EQUALS_NAN = "x = CAST('NaN' AS DOUBLE PRECISION)"

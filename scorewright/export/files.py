@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
 from scorewright.export.probes import probe_cases

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scorewright.core.card import Card
-from scorewright.core.predicates import Predicate
+from scorewright.core.card.card import Card
+from scorewright.core.card.predicates import Predicate
 from scorewright.core.strategy.policy import DECLINE, NO_DATA, OUTPUTS, REFER, Policy, Threshold
 
 # From each lowest score, the value. The first step has no lowest score.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, indent, tostring
 
-from scorewright.core.card import Card
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.columns import by_name
-from scorewright.core.conditions import number_text
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import number_text
+from scorewright.core.card.reasons import Reasons, reasons_of
 from scorewright.core.errors import InputError
-from scorewright.core.reasons import Reasons, reasons_of
-from scorewright.export.pmml_conditions import Conditions
+from scorewright.core.values.columns import by_name
+from scorewright.export.pmml_conditions import PmmlConditions
 from scorewright.export.pmml_elements import NUMBER, TEXT, choice, node
 from scorewright.export.pmml_outputs import output_fields
 from scorewright.export.routes import Route, routes
@@ -23,7 +23,7 @@ _TARGET = "sum of points"
 
 def card_pmml(card: Card, prefix: str = "") -> str:
     """Gives every output of the scorer, reasons included, each under its name after `prefix`."""
-    ways, tests, target = routes(card), Conditions(card), prefix + _TARGET
+    ways, tests, target = routes(card), PmmlConditions(card), prefix + _TARGET
     names = {each.attrib["name"] for each in output_fields(card, ways[-1], tests, prefix)}
     if taken := card.inputs.keys() & {*names, target}:
         raise InputError(
@@ -60,7 +60,7 @@ def card_pmml(card: Card, prefix: str = "") -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
-def _scorecard(card: Card, way: Route, tests: Conditions, prefix: str) -> Element:
+def _scorecard(card: Card, way: Route, tests: PmmlConditions, prefix: str) -> Element:
     part = way.card or card
     reasons = reasons_of(part)
     return node(
@@ -80,7 +80,7 @@ def _schema(card: Card) -> Element:
     return node("MiningSchema", *(node("MiningField", name=name) for name in card.inputs))
 
 
-def _characteristics(card: Card, reasons: Reasons, tests: Conditions) -> Iterator[Element]:
+def _characteristics(card: Card, reasons: Reasons, tests: PmmlConditions) -> Iterator[Element]:
     """Evaluators settle ties as they please, so each later reason's baseline is a shade lower."""
     worded: set[str] = set()
     for place, c in enumerate(sorted(card.characteristics, key=lambda c: by_name(c.name))):
@@ -91,7 +91,7 @@ def _characteristics(card: Card, reasons: Reasons, tests: Conditions) -> Iterato
 
 
 def _characteristic(
-    characteristic: Characteristic, reasons: Reasons, tests: Conditions, baseline: float
+    characteristic: Characteristic, reasons: Reasons, tests: PmmlConditions, baseline: float
 ) -> Element:
     name, bins = characteristic.name, characteristic.bins
     worded = zip(bins, tests.of_bins(characteristic), reasons.of_bins(characteristic), strict=True)

@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from scorewright.core.card import Card
-from scorewright.core.categories import Categories
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.conditions import Missing, OneOf, Range, number_text
-from scorewright.core.input_column import InputColumn, numbers_among
-from scorewright.core.predicates import TRUTHS, Among, Constant, IsNull, Junction, Not, Predicate
-from scorewright.core.text import BLANKS
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import Missing, OneOf, Range, number_text
+from scorewright.core.card.input_column import InputColumn, numbers_among
+from scorewright.core.card.predicates import (
+    TRUTHS,
+    Among,
+    Constant,
+    IsNull,
+    Junction,
+    Not,
+    Predicate,
+)
+from scorewright.core.values.categories import Categories
+from scorewright.core.values.text import BLANKS
 from scorewright.export.pmml_elements import NUMBER, TEXT, apply, choice, field, junction, node
 
 Spellings = list[list[str]]
@@ -19,7 +27,7 @@ _BLANK = "[" + "".join(rf"\u{ord(blank):04X}" for blank in BLANKS) + "]"
 _INFINITIES = {"inf": "Infinity", "-inf": "-Infinity"}
 
 
-class Conditions:
+class PmmlConditions:
     """Text is also read trimmed and by its `category_key`, through the fields of `derived`."""
 
     def __init__(self, card: Card) -> None:

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from scorewright.core.card import Card
-from scorewright.core.reasons import REASON_COLUMNS
+from scorewright.core.card.card import Card
+from scorewright.core.card.reasons import REASON_COLUMNS
 from scorewright.core.strategy.policy import DECLINE, NO_DATA, REFER
 from scorewright.export.outputs import Output, Steps, overrides, policy_outputs
-from scorewright.export.pmml_conditions import Conditions
+from scorewright.export.pmml_conditions import PmmlConditions
 from scorewright.export.pmml_elements import NUMBER, TEXT, Term, apply, choice, field, node
 from scorewright.export.routes import Route
 
 _WORKING = {"isFinalResult": "false"}
 
 
-def output_fields(card: Card, way: Route, tests: Conditions, prefix: str) -> Iterator[Element]:
+def output_fields(card: Card, way: Route, tests: PmmlConditions, prefix: str) -> Iterator[Element]:
     """A row that cannot be read, or has nothing left to score on, gets no output."""
     policy, unreadable = card.policy, [(test, None) for test in tests.unreadable()]
     # Stands for no rule in the working field, since a test of a missing value stops JPMML.
@@ -61,7 +61,7 @@ def output_fields(card: Card, way: Route, tests: Conditions, prefix: str) -> Ite
     yield from map(final, REASON_COLUMNS, own)
 
 
-def _by_score(output: Output, tests: Conditions, score: Element) -> Element:
+def _by_score(output: Output, tests: PmmlConditions, score: Element) -> Element:
     segments = [(tests.holds(when), _stepped(steps, score)) for when, steps in output.by_segment]
     return choice(segments, _stepped(output.usual, score))
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from scorewright.core.card import Card, titled
-from scorewright.core.categories import MISSING_WORDS, Categories
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.conditions import OneOf, Range, number_text
-from scorewright.core.input_column import numbers_among
-from scorewright.core.outputs import outputs
-from scorewright.core.predicates import TRUTHS, Constant
+from scorewright.core.card.card import Card, titled
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import OneOf, Range, number_text
+from scorewright.core.card.input_column import numbers_among
+from scorewright.core.card.outputs import outputs
+from scorewright.core.card.predicates import TRUTHS, Constant
+from scorewright.core.values.categories import MISSING_WORDS, Categories
 
 Cell = Constant | None
 Row = dict[str, Cell]

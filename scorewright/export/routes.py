@@ -3,9 +3,9 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
+from scorewright.core.card.predicates import Predicate, joined
 from scorewright.core.errors import InputError
-from scorewright.core.predicates import Predicate, joined
 from scorewright.core.segments.routing import Clusters
 
 

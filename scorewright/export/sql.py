@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.strategy.policy import Policy
 from scorewright.export.dialects import Dialect, dialect_named
 from scorewright.export.outputs import Steps, overrides, policy_outputs
 from scorewright.export.routes import Route, routes
-from scorewright.export.sql_conditions import Branch, Conditions, case
+from scorewright.export.sql_conditions import Branch, SqlConditions, case
 
 _APPLICANT, _SCORED = "applicant", "scored"
 # Wide enough for a column's missing words to stay on one line.
@@ -27,7 +27,7 @@ def card_sql(
     """
     engine, policy = dialect_named(dialect), card.policy
     _refuse_clashes(engine, list(card.inputs))
-    ways, inputs = routes(card), Conditions(engine, _APPLICANT, card)
+    ways, inputs = routes(card), SqlConditions(engine, _APPLICANT, card)
     total = _by_route(ways, inputs, [_total(way.card, inputs) for way in ways])
     first = {"score": case(((test, exp.null()) for test in inputs.unreadable()), total)}
     if policy.decides:
@@ -38,7 +38,7 @@ def card_sql(
                 f"A condition of the card reads a column called '{prefix}{name}'. Give a --prefix."
             )
     scoring = exp.select(*_named(first, engine, prefix))
-    source, results = _table(engine, table), Conditions(engine, _SCORED, card)
+    source, results = _table(engine, table), SqlConditions(engine, _SCORED, card)
     score, rule = (results.column(prefix + name) for name in ("score", "rule"))
 
     if engine.name == "postgres":
@@ -60,20 +60,20 @@ def _named(values: dict[str, exp.Expr], engine: Dialect, prefix: str) -> list[ex
     return [exp.alias_(value, engine.identifier(prefix + name)) for name, value in values.items()]
 
 
-def _rule(card: Card, engine: Dialect, inputs: Conditions) -> exp.Expr:
+def _rule(card: Card, engine: Dialect, inputs: SqlConditions) -> exp.Expr:
     unread = [(test, exp.null()) for test in inputs.unreadable()]
     hits = [(inputs.truth(when), engine.text(name)) for name, when in overrides(card)]
     return case([*unread, *hits], exp.null())
 
 
-def _total(card: Card | None, inputs: Conditions) -> exp.Expr:
+def _total(card: Card | None, inputs: SqlConditions) -> exp.Expr:
     if card is None:
         return exp.null()
     points = map(inputs.points, card.characteristics)
     return reduce(lambda a, b: exp.Add(this=a, expression=b), points)
 
 
-def _by_route(ways: list[Route], inputs: Conditions, results: list[exp.Expr]) -> exp.Expr:
+def _by_route(ways: list[Route], inputs: SqlConditions, results: list[exp.Expr]) -> exp.Expr:
     tests = (inputs.truth(way.when) for way in ways if way.when)
     return case(zip(tests, results, strict=False), results[-1])
 
@@ -114,7 +114,7 @@ def _pd(card: Card, engine: Dialect, score: exp.Expr) -> exp.Expr:
 
 
 def _policy(
-    policy: Policy, engine: Dialect, inputs: Conditions, score: exp.Expr, rule: exp.Expr
+    policy: Policy, engine: Dialect, inputs: SqlConditions, score: exp.Expr, rule: exp.Expr
 ) -> dict[str, exp.Expr]:
     outputs = {}
     for name, output in policy_outputs(policy).items():

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
-from scorewright.core.card import Card
-from scorewright.core.categories import Categories
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.columns import category_text
-from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
-from scorewright.core.input_column import numbers_among
-from scorewright.core.predicates import (
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import Missing, OneOf, Otherwise, Range
+from scorewright.core.card.input_column import numbers_among
+from scorewright.core.card.predicates import (
     TRUTHS,
     Among,
     Comparison,
@@ -20,6 +18,8 @@ from scorewright.core.predicates import (
     Not,
     Predicate,
 )
+from scorewright.core.values.categories import Categories
+from scorewright.core.values.columns import category_text
 from scorewright.export.dialects import Dialect
 
 Branch = tuple[exp.Expr, exp.Expr]
@@ -31,7 +31,7 @@ def case(branches: Iterable[Branch], otherwise: exp.Expr) -> exp.Expr:
     return exp.Case(ifs=ifs, default=otherwise.copy()) if ifs else otherwise
 
 
-class Conditions:
+class SqlConditions:
     """Reads the card's inputs from the table known as `alias`."""
 
     def __init__(self, dialect: Dialect, alias: str, card: Card) -> None:
@@ -44,7 +44,7 @@ class Conditions:
 
     def unreadable(self) -> list[exp.Expr]:
         """Tests for what the scorer refuses, and the engine would not stop at by itself."""
-        tests = []
+        tests: list[exp.Expr] = []
         for name, column in self._columns.items():
             if column.kind == "number" and (test := self._dialect.not_a_number(self.column(name))):
                 tests.append(exp.and_(test, exp.not_(self._is_missing_word(name))))
@@ -157,7 +157,8 @@ class Conditions:
         categories = Categories(held)
         found = [(categories.spellings(values), result) for values, result in groups]
         found.append((self._columns[name].categories(self._held[name]).spellings([None]), missing))
-        as_number, as_text = [(dialect.is_missing(double), missing)], []
+        as_number = [(dialect.is_missing(double), missing)]
+        as_text: list[Branch] = []
         for spellings, result in found:
             every = dict.fromkeys(form for forms in spellings for form in forms)
             if numbers := [form for form in every if _spells_a_number(form)]:

@@ -4,11 +4,11 @@ import json
 
 import polars as pl
 
-from scorewright.core.card import POOLED, Card
-from scorewright.core.conditions import Condition, OneOf, Range
-from scorewright.core.predicates import in_words
-from scorewright.core.reasons import reasons_of
-from scorewright.core.segments.routing import Conditions
+from scorewright.core.card.card import POOLED, Card
+from scorewright.core.card.conditions import Condition, OneOf, Range
+from scorewright.core.card.predicates import in_words
+from scorewright.core.card.reasons import reasons_of
+from scorewright.core.segments.routing import SegmentConditions
 from scorewright.core.strategy.policy import DECLINE, NO_DATA, REFER
 from scorewright.export.outputs import overrides
 
@@ -86,7 +86,7 @@ def _which_card(card: Card) -> list[tuple[str, str]]:
     rows = [(v.title, f"down: {', '.join(v.down)}") for v in card.variants[::-1] if v.down]
     if card.segments:
         titles = {variant.segment: variant.title for variant in card.variants}
-        if isinstance(card.segments, Conditions):
+        if isinstance(card.segments, SegmentConditions):
             whens = [*map(in_words, card.segments.conditions), "otherwise"]
         else:
             whens = [f"nearest to a centre of {name} in card.json" for name in card.segments.names]

@@ -1,13 +1,13 @@
 """How a table is read for a card."""
 
-from scorewright.core.card import Card
-from scorewright.core.conditions import Range
-from scorewright.intake.cells import Need
+from scorewright.core.card.card import Card
+from scorewright.core.card.conditions import Range
+from scorewright.intake.cells import ColumnSpec
 
 _LARGEST_FRACTION = 2
 
 
-def card_needs(card: Card) -> dict[str, Need]:
+def card_specs(card: Card) -> dict[str, ColumnSpec]:
     """How each column that the card reads must be read."""
     unread = {name for source in card.sources if source.state == "down" for name in source.columns}
     held, constants = card.categories, card.constants
@@ -19,7 +19,7 @@ def card_needs(card: Card) -> dict[str, Need]:
     flags, needs = set(card.flags) - set(card.names), {}
     for name, column in card.input_columns.items():
         sizes = cuts[name] or [each for each in constants.get(name, ()) if isinstance(each, float)]
-        needs[name] = Need(
+        needs[name] = ColumnSpec(
             "flag" if name in flags else column.kind,
             listed=tuple(held[name]),
             may_be_fraction=bool(sizes) and max(map(abs, sizes)) <= _LARGEST_FRACTION,

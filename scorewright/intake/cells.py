@@ -7,15 +7,15 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
-from scorewright.core.input_column import Percent, numbers_among
-from scorewright.core.text import category_keys
+from scorewright.core.card.input_column import Percent, numbers_among
+from scorewright.core.values.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
+from scorewright.core.values.text import category_keys
 from scorewright.intake.spellings import tidy
 from scorewright.settings.tables import Codes, Reading
 
 
 @dataclass(frozen=True)
-class Need:
+class ColumnSpec:
     """What a column must be read as, and the values that the settings or the card list for it.
 
     Beyond the roles: "any" is whatever the cells hold, "text" keeps NA as a word, and "category"
@@ -47,7 +47,11 @@ class Cells:
     """
 
     def __init__(
-        self, raw: pl.Series, need: Need, missing: tuple[str, ...], place: Callable[[int], str]
+        self,
+        raw: pl.Series,
+        need: ColumnSpec,
+        missing: tuple[str, ...],
+        place: Callable[[int], str],
     ) -> None:
         self.raw, self._need, self._missing, self._place = raw, need, missing, place
         self.missing_numbers = numbers_among(missing)

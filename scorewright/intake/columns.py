@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from scorewright.core.columns import is_read_as_written
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.text import category_key, name_key
-from scorewright.intake.cells import Need
+from scorewright.core.values.columns import is_read_as_written
+from scorewright.core.values.text import category_key, name_key
+from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.part import Part
 
 
 @dataclass(frozen=True)
-class Column:
+class SourceColumn:
     name: str
     own_name: str
     """As the first file spells it."""
-    need: Need
+    need: ColumnSpec
     stored: pl.DataType
     """The type that every file's cells are brought to before they are read."""
     declared: bool
@@ -38,7 +38,7 @@ class Column:
                 return True
         return self.stored == pl.String
 
-    def spelled_as(self, literals: Sequence[str]) -> "Column":
+    def spelled_as(self, literals: Sequence[str]) -> "SourceColumn":
         """Cells like one of these take its spelling, unless they are like a listed value."""
         if self.need.reading not in ("any", "category", "code"):
             return self
@@ -62,7 +62,7 @@ class Column:
         return values.fill_nan(None) if values.dtype.is_float() else values
 
 
-def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, Column]:
+def all_columns(parts: Sequence[Part], needs: Mapping[str, ColumnSpec]) -> dict[str, SourceColumn]:
     """By folded name, in the files' order. A needed column takes the spelling of `needs`."""
     for part in parts:
         held = set(map(name_key, part.schema))
@@ -87,7 +87,9 @@ def all_columns(parts: Sequence[Part], needs: Mapping[str, Need]) -> dict[str, C
             part.declared and own not in part.untyped and not part.schema[own].is_numeric()
             for part, own in places
         )
-        column = Column(name, places[0][1], needs.get(name, Need()), _common_type(dtypes), declared)
+        column = SourceColumn(
+            name, places[0][1], needs.get(name, ColumnSpec()), _common_type(dtypes), declared
+        )
         if (column.is_parsed or len(dtypes) > 1) and any(d.is_nested() for d in dtypes):
             raise InputError(f"{places[0][0].label}: column '{name}' holds lists or records.")
         columns[key] = column

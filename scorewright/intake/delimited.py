@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.text import name_key
+from scorewright.core.values.text import name_key
 from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, batch_rows, column_names, find_header
 from scorewright.settings.sources import FileFormat
 

@@ -5,17 +5,17 @@ from collections import Counter
 import polars as pl
 
 from scorewright.intake import spellings
-from scorewright.intake.cells import Cell, Cells, Need
+from scorewright.intake.cells import Cell, Cells, ColumnSpec
 from scorewright.intake.spellings import DAY_FIRST, EXACT_UP_TO, MONTH_FIRST
 from scorewright.settings.sources import FileFormat
 
 _MOST_SPELLINGS = 2_000
 
 
-class Evidence:
+class TypeEvidence:
     """`first` maps each kind of cell that was met to the first of its kind."""
 
-    def __init__(self, need: Need, form: FileFormat, may_be_numbers: bool) -> None:
+    def __init__(self, need: ColumnSpec, form: FileFormat, may_be_numbers: bool) -> None:
         self.need, self._form, self.may_be_numbers = need, form, may_be_numbers
         self.first: dict[str, Cell] = {}
         self.filled = self.numbers = self.dates = self.missing_words = self.distinct_numbers = 0

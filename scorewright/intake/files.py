@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from scorewright.core.errors import InputError, SourceUnavailableError, suggestion
-from scorewright.core.text import name_key
+from scorewright.core.values.text import name_key
 from scorewright.intake.delimited import open_delimited
 from scorewright.intake.lakes import MARKERS, refuse_lake_tables
 from scorewright.intake.parquet import open_parquet

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from scorewright.core.text import name_key
-from scorewright.intake.cells import Need
+from scorewright.core.values.text import name_key
+from scorewright.intake.cells import ColumnSpec
+from scorewright.intake.date_range import DateRange
 from scorewright.intake.files import open_files
 from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part
 from scorewright.intake.query import run_query
-from scorewright.intake.span import Span
 from scorewright.settings.sources import Source
 from scorewright.storage.files import fingerprint
 
@@ -21,8 +21,8 @@ def open_result(
     source: Source,
     label: str,
     folder: Path,
-    needs: Mapping[str, Need],
-    span: Span | None,
+    needs: Mapping[str, ColumnSpec],
+    span: DateRange | None,
     scratch: Path,
 ) -> Opened:
     """Run a query into the folder `scratch`."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scorewright.core.categories import MISSING_WORDS
 from scorewright.core.errors import InputError
-from scorewright.core.text import name_key
+from scorewright.core.values.categories import MISSING_WORDS
+from scorewright.core.values.text import name_key
 from scorewright.storage.table import ROW
 
 MAX_COLUMNS = 10_000

@@ -8,10 +8,10 @@ from typing import Literal
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.text import category_key
+from scorewright.core.values.text import category_key
 from scorewright.intake import spellings
 from scorewright.intake.cells import Cell, Cells
-from scorewright.intake.evidence import Evidence
+from scorewright.intake.evidence import TypeEvidence
 from scorewright.intake.spellings import DAY_FIRST, MONTH_FIRST, Mark
 from scorewright.settings.sources import FileFormat
 
@@ -23,7 +23,7 @@ _ORDER_HINT = "Set date_format to %d/%m/%Y or %m/%d/%Y, with the file's own sepa
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Ambiguity:
     cell: Cell
     cause: str
 
@@ -33,7 +33,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ParsePlan:
     """How text becomes values. Equal plans give equal columns."""
 
     kind: Literal["text", "integer", "float", "date", "flag"]
@@ -42,7 +42,7 @@ class Plan:
     percent_as_fraction: bool = False
     huge: bool = False
     respell: Mapping[str, str] = field(default_factory=dict)
-    doubt: Doubt | None = field(default=None, compare=False)
+    doubt: Ambiguity | None = field(default=None, compare=False)
 
     def convert(self, cells: Cells) -> pl.Series:
         return cells.spread(self._values(cells))
@@ -76,14 +76,14 @@ class Plan:
 class Planner:
     """One column may settle another's decimal mark or date order, so all are judged together."""
 
-    def __init__(self, columns: Mapping[str, Evidence], form: FileFormat, point: bool) -> None:
+    def __init__(self, columns: Mapping[str, TypeEvidence], form: FileFormat, point: bool) -> None:
         self._form, self._point_is_usual = form, point
         numeric = [seen for seen in columns.values() if "not number" not in seen.first]
         dated = [seen for seen in columns.values() if "not date" not in seen.first]
         self._marks = _proven(numeric, ".", ",")
         self._orders = _proven(dated, DAY_FIRST, MONTH_FIRST)
 
-    def plan(self, seen: Evidence) -> Plan:
+    def plan(self, seen: TypeEvidence) -> ParsePlan:
         match seen.need.reading:
             case "number":
                 return self._number(seen)
@@ -91,47 +91,49 @@ class Planner:
                 return self._date(seen)
             case "flag":
                 cause = "this is not true or false, yes or no, 1 or 0."
-                return Plan("flag", doubt=_doubt(seen, "not flag", cause))
+                return ParsePlan("flag", doubt=_doubt(seen, "not flag", cause))
             case "key":
                 named = {"not number", "not whole", "beyond integers"} & seen.first.keys()
                 whole = seen.may_be_numbers and not named
-                return Plan("integer", huge="huge" in seen.first) if whole else Plan("text")
+                return (
+                    ParsePlan("integer", huge="huge" in seen.first) if whole else ParsePlan("text")
+                )
             case "code":
                 return self._code(seen)
             case "any":
                 return self._any(seen)
-        return Plan("text")
+        return ParsePlan("text")
 
-    def _code(self, seen: Evidence) -> Plan:
+    def _code(self, seen: TypeEvidence) -> ParsePlan:
         """The type of the listed values, if every cell can have it."""
         listed = {type(value) for value in seen.need.listed}
         if str in listed or not seen.may_be_numbers:
-            return Plan("text")
+            return ParsePlan("text")
         if "not true or false" not in seen.first or (
             bool in listed and "not flag" not in seen.first
         ):
-            return Plan("flag")
+            return ParsePlan("flag")
         named = "not number" in seen.first or (
             not listed and "padded" in seen.first and "only ." not in seen.first
         )
-        return Plan("text") if named else self._number(seen)
+        return ParsePlan("text") if named else self._number(seen)
 
-    def _any(self, seen: Evidence) -> Plan:
+    def _any(self, seen: TypeEvidence) -> ParsePlan:
         if not seen.filled:
-            return Plan("float" if seen.may_be_numbers and not seen.spellings else "text")
+            return ParsePlan("float" if seen.may_be_numbers and not seen.spellings else "text")
         if seen.dates >= _MOSTLY * seen.filled:
             return self._date(seen)
         if seen.may_be_numbers and "not true or false" not in seen.first:
-            return Plan("flag")
+            return ParsePlan("flag")
         named = {"padded", "long digits"} & seen.first.keys() and "only ." not in seen.first
         numeric = seen.numbers >= _MOSTLY * seen.filled or (
             seen.distinct_numbers > _MANY_NUMBERS and len(seen.words) <= _FEW_WORDS
         )
         if seen.may_be_numbers and numeric and not named:
             return self._number(seen)
-        return Plan("text", respell=_commonest_spellings(seen))
+        return ParsePlan("text", respell=_commonest_spellings(seen))
 
-    def _number(self, seen: Evidence) -> Plan:
+    def _number(self, seen: TypeEvidence) -> ParsePlan:
         mark, doubt = self._mark(seen)
         cause = "this is not a number. Mend it, or list the word in the setting missing"
         if seen.need.reading == "any":
@@ -142,10 +144,10 @@ class Planner:
         doubt = _doubt(seen, "not number", cause + ".") or doubt or self._unit_doubt(seen)
         fraction = "%" in seen.units and self._percent(seen) == "fraction"
         if fraction or {f"fraction {mark}", "beyond integers"} & seen.first.keys():
-            return Plan("float", mark, percent_as_fraction=fraction, doubt=doubt)
-        return Plan("integer", mark, huge="huge" in seen.first, doubt=doubt)
+            return ParsePlan("float", mark, percent_as_fraction=fraction, doubt=doubt)
+        return ParsePlan("integer", mark, huge="huge" in seen.first, doubt=doubt)
 
-    def _mark(self, seen: Evidence) -> tuple[Mark, Doubt | None]:
+    def _mark(self, seen: TypeEvidence) -> tuple[Mark, Ambiguity | None]:
         marks = {self._form.decimal} if self._form.decimal else _proven([seen], ".", ",")
         if marks:
             mark: Mark = "." if "." in marks else ","
@@ -162,26 +164,28 @@ class Planner:
         doubt = _doubt(seen, "either ,", cause)
         return ".", doubt if self._point_is_usual else doubt or _doubt(seen, "either .", cause)
 
-    def _percent(self, seen: Evidence) -> str | None:
+    def _percent(self, seen: TypeEvidence) -> str | None:
         return self._form.percent or seen.need.percent
 
-    def _unit_doubt(self, seen: Evidence) -> Doubt | None:
+    def _unit_doubt(self, seen: TypeEvidence) -> Ambiguity | None:
         if len(seen.units) > 1:
-            return Doubt(list(seen.units.values())[1], "the column mixes units or currencies.")
+            return Ambiguity(list(seen.units.values())[1], "the column mixes units or currencies.")
         if "%" not in seen.units or self._percent(seen):
             return None
         hint = "Set percent to 'number' (12% is 12) or 'fraction' (12% is 0.12)."
         if "no unit" in seen.first:
-            return Doubt(seen.units["%"], f"this has a percent sign and others have none. {hint}")
+            return Ambiguity(
+                seen.units["%"], f"this has a percent sign and others have none. {hint}"
+            )
         if seen.need.may_be_fraction:
-            return Doubt(seen.units["%"], f"the card may hold this as a fraction. {hint}")
+            return Ambiguity(seen.units["%"], f"the card may hold this as a fraction. {hint}")
         return None
 
-    def _date(self, seen: Evidence) -> Plan:
+    def _date(self, seen: TypeEvidence) -> ParsePlan:
         cause = "this is not a date. Mend it, or set date_format (such as %d/%m/%y) or missing."
         doubt = _doubt(seen, "not date", cause)
         if self._form.date_format:
-            return Plan("date", layout=self._form.date_format, doubt=doubt)
+            return ParsePlan("date", layout=self._form.date_format, doubt=doubt)
         orders = _proven([seen], DAY_FIRST, MONTH_FIRST)
         if len(orders) > 1:
             cause = f"the month comes first here, and the day elsewhere. {_ORDER_HINT}"
@@ -189,19 +193,19 @@ class Planner:
         elif not orders and "either order" in seen.first and len(orders := self._orders) != 1:
             cause = f"day and month could be either way round. {_ORDER_HINT}"
             doubt = doubt or _doubt(seen, "either order", cause)
-        return Plan("date", layout=min(orders, default=DAY_FIRST), doubt=doubt)
+        return ParsePlan("date", layout=min(orders, default=DAY_FIRST), doubt=doubt)
 
 
-def _proven(columns: list[Evidence], *options: str) -> set[str]:
+def _proven(columns: list[TypeEvidence], *options: str) -> set[str]:
     """The options that some cell can only be read with."""
     return {option for option in options for seen in columns if f"only {option}" in seen.first}
 
 
-def _doubt(seen: Evidence, kind: str, cause: str) -> Doubt | None:
-    return Doubt(seen.first[kind], cause) if kind in seen.first else None
+def _doubt(seen: TypeEvidence, kind: str, cause: str) -> Ambiguity | None:
+    return Ambiguity(seen.first[kind], cause) if kind in seen.first else None
 
 
-def _commonest_spellings(seen: Evidence) -> dict[str, str]:
+def _commonest_spellings(seen: TypeEvidence) -> dict[str, str]:
     """`OWN` becomes `own` where that is commoner."""
     counts: Mapping[str, int] = seen.spellings or {}
     groups = defaultdict(list)

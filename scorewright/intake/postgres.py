@@ -15,12 +15,12 @@ from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.core.features import matching
-from scorewright.core.months import add_months
-from scorewright.core.text import name_key
+from scorewright.core.features.definitions import matching
+from scorewright.core.values.months import add_months
+from scorewright.core.values.text import name_key
+from scorewright.intake.date_range import DateRange
 from scorewright.intake.extras import extra
 from scorewright.intake.part import column_names
-from scorewright.intake.span import Span
 from scorewright.settings.sources import Source
 from scorewright.sql.database import Database
 from scorewright.sql.text import quote
@@ -49,7 +49,9 @@ _REFUSED = (
 _PASSING_STATES = ("08", "40", "53", "55", "57", "58")
 
 
-def fetch(source: Source, label: str, keys: Container[str], span: Span | None, path: Path) -> None:
+def fetch(
+    source: Source, label: str, keys: Container[str], span: DateRange | None, path: Path
+) -> None:
     """Stream the result into Parquet, in a repeatable order. `keys` are folded column names."""
     query, ordered = _one_statement(source.query or "", label)
     unsorted = path if ordered else path.with_name("unsorted")
@@ -100,7 +102,7 @@ def _converted(name: str, kind: str, keys: Container[str]) -> str:
     return f"{conversion.format(quote(name))} as {quote(name)}"
 
 
-def _within(span: Span, types: dict[str, str], source: Source) -> str | None:
+def _within(span: DateRange, types: dict[str, str], source: Source) -> str | None:
     """Drops only rows that surely lie outside, so an undated or misspelt one is still reported."""
     if (name := matching(span.column, types)) is None:
         return None

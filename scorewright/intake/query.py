@@ -8,14 +8,14 @@ import duckdb
 import polars as pl
 
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.core.text import name_key
-from scorewright.intake.cells import Need
+from scorewright.core.values.text import name_key
+from scorewright.intake.cells import ColumnSpec
+from scorewright.intake.date_range import DateRange
 from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part, column_names
 from scorewright.intake.query_files import attach_files
 from scorewright.intake.query_tables import QueryTables
 from scorewright.intake.query_tree import ColumnUses, is_row_by_row, parse, sql_of
-from scorewright.intake.span import Span
 from scorewright.settings.sources import Source
 from scorewright.sql.database import Database
 from scorewright.sql.text import quote
@@ -32,8 +32,8 @@ def run_query(
     source: Source,
     label: str,
     folder: Path,
-    needs: Mapping[str, Need],
-    span: Span | None,
+    needs: Mapping[str, ColumnSpec],
+    span: DateRange | None,
     result: Path,
 ) -> tuple[Part, list[str]]:
     """Write the result as Parquet, in a folder that has room for copies of the query's files.

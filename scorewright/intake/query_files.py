@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError
-from scorewright.core.text import name_key
+from scorewright.core.values.text import name_key
 from scorewright.intake.files import DELIMITED, EXCEL, PARQUET, SAS, find_files, open_files
 from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import polars as pl
 
-from scorewright.core.text import name_key
-from scorewright.intake.cells import Need
-from scorewright.intake.columns import Column, all_columns
+from scorewright.core.values.text import name_key
+from scorewright.intake.cells import ColumnSpec
+from scorewright.intake.columns import SourceColumn, all_columns
+from scorewright.intake.date_range import DateRange
 from scorewright.intake.output import write_parquet
 from scorewright.intake.part import Part
 from scorewright.intake.query_tree import ColumnUses
 from scorewright.intake.reader import Batch, Reader
-from scorewright.intake.span import Span
 from scorewright.settings.sources import FileFormat
 from scorewright.sql.database import Database
 from scorewright.sql.text import quote
@@ -38,9 +38,9 @@ class QueryTables:
     database: Database
     scratch: Path
     uses: ColumnUses
-    needs: Mapping[str, Need]
+    needs: Mapping[str, ColumnSpec]
     """Of the result's columns, by folded name."""
-    span: Span | None
+    span: DateRange | None
     untyped: set[str] = field(default_factory=set)
     """The folded names under which a file's untyped text can reach the result."""
     decimal_point: bool = True
@@ -68,18 +68,18 @@ class QueryTables:
         listed = ", ".join(f"{value} as {quote(name)}" for name, value in shown.items())
         stored.project(listed).create_view(view)
 
-    def _need(self, column: str, form: FileFormat) -> Need:
+    def _need(self, column: str, form: FileFormat) -> ColumnSpec:
         names = set(self.uses.names_of(column))
         if names & {*self.uses.as_text, *map(name_key, form.text)}:
-            return Need("text")
+            return ColumnSpec("text")
         needs = (self.needs[name] for name in self.uses.results_of(column) if name in self.needs)
-        need = next(needs, Need())
+        need = next(needs, ColumnSpec())
         if need.reading in ("key", "number") or (need.reading == "date" and form.date_format):
             return need
         # A query that compares a month with 202401 takes it for a number, whatever its role.
-        return Need() if names & self.uses.computed else need
+        return ColumnSpec() if names & self.uses.computed else need
 
-    def _span(self, columns: Sequence[str]) -> Span | None:
+    def _span(self, columns: Sequence[str]) -> DateRange | None:
         """Under the file's names for its dates, if they reach the result as they are."""
         if self.span is None:
             return None
@@ -99,12 +99,12 @@ def suits_duckdb(parts: Sequence[Part]) -> bool:
     )
 
 
-def _is_untyped(column: Column) -> bool:
+def _is_untyped(column: SourceColumn) -> bool:
     return column.stored == pl.String and not column.declared
 
 
 def _write(
-    batches: Iterator[Batch], columns: Sequence[Column], file: Path
+    batches: Iterator[Batch], columns: Sequence[SourceColumn], file: Path
 ) -> tuple[pl.Schema, set[str]]:
     """Gives the file's types, and the columns of dates in which some cell has a time of day."""
     schema, timed = pl.Schema({c.name: c.stored for c in columns}), set[str]()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scorewright.core.text import name_key
+from scorewright.core.values.text import name_key
 from scorewright.sql.database import Database
 
 Node = dict[str, Any]

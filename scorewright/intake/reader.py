@@ -9,17 +9,17 @@ from typing import TypeVar
 
 import polars as pl
 
+from scorewright.core.card.input_column import numbers_among
 from scorewright.core.errors import InputError
-from scorewright.core.input_column import numbers_among
-from scorewright.core.opaque import is_opaque, opaque_cause
-from scorewright.core.text import name_key
-from scorewright.intake.cells import Cells, Need
-from scorewright.intake.columns import Column, all_columns, as_text
-from scorewright.intake.evidence import Evidence
-from scorewright.intake.horizon import Horizon
+from scorewright.core.values.opaque import is_opaque, opaque_cause
+from scorewright.core.values.text import name_key
+from scorewright.intake.as_of import AsOfFilter
+from scorewright.intake.cells import Cells, ColumnSpec
+from scorewright.intake.columns import SourceColumn, all_columns, as_text
+from scorewright.intake.date_range import DateRange
+from scorewright.intake.evidence import TypeEvidence
 from scorewright.intake.part import Part, unnamed
-from scorewright.intake.plans import Plan, Planner
-from scorewright.intake.span import Span
+from scorewright.intake.plans import ParsePlan, Planner
 from scorewright.intake.spellings import UNIT, plain_integers
 from scorewright.settings.sources import FileFormat
 
@@ -51,21 +51,21 @@ class Reader:
         self,
         parts: Sequence[Part],
         form: FileFormat,
-        needs: Mapping[str, Need],
+        needs: Mapping[str, ColumnSpec],
         only: Sequence[str] | None = None,
         keep_empty_rows: bool = False,
         literals: Mapping[str, Sequence[str]] | None = None,
-        span: Span | None = None,
+        span: DateRange | None = None,
         lenient: bool = False,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
-        wanted = dict.fromkeys(only or (), Need()) | dict(needs)
+        wanted = dict.fromkeys(only or (), ColumnSpec()) | dict(needs)
         self._needed, self._lenient = set() if lenient else set(wanted), lenient
         spelled = {name_key(name): name for name in wanted}
-        forced = {spelled.get(name_key(name), name): Need("text") for name in form.text}
+        forced = {spelled.get(name_key(name), name): ColumnSpec("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
             if wanted[name].reading in ("any", "key", "code", "category"):
-                wanted[name] = Need("text", wanted[name].listed)
+                wanted[name] = ColumnSpec("text", wanted[name].listed)
         self._columns = all_columns(parts, {} if lenient else forced | wanted)
         for name, need in wanted.items() if lenient else ():
             self._columns[name_key(name)] = replace(self._columns[name_key(name)], need=need)
@@ -76,9 +76,9 @@ class Reader:
         self._refuse_other_types()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         parsed = [column for column in self._typed if column.is_parsed]
-        self._horizon = span and Horizon(span, self._columns, parsed, form)
-        self._plans: dict[str, Plan] = {}
-        self.evidence: dict[str, Evidence] = {}
+        self._horizon = span and AsOfFilter(span, self._columns, parsed, form)
+        self._plans: dict[str, ParsePlan] = {}
+        self.evidence: dict[str, TypeEvidence] = {}
         self.doubts: dict[str, InputError] = {}
         self._empty_rows: Counter[str] = Counter()
 
@@ -100,7 +100,7 @@ class Reader:
                 self.doubts[name] = plan.doubt.error(name)
                 if name in self._needed:
                     raise self.doubts[name]
-                plans[name] = Plan("text")
+                plans[name] = ParsePlan("text")
         if plans == self._plans:
             return result
         self._plans = plans
@@ -157,14 +157,14 @@ class Reader:
                 if not (is_text or (reading == "any" and column.stored == dtype)):
                     raise InputError(f"{part.label}: {opaque_cause(column.name, dtype)}")
 
-    def _judge(self) -> dict[str, Plan]:
+    def _judge(self) -> dict[str, ParsePlan]:
         point = all(part.decimal_point for part in self._parts)
         planner = Planner(self.evidence, self._form, point)
         return {name: planner.plan(seen) for name, seen in self.evidence.items()}
 
     def _batches(self, keep_text: bool) -> Iterator[Batch]:
         parsed = [column for column in self._typed if column.is_parsed]
-        self.evidence = {c.name: Evidence(c.need, self._form, not c.declared) for c in parsed}
+        self.evidence = {c.name: TypeEvidence(c.need, self._form, not c.declared) for c in parsed}
         self._empty_rows.clear()
         rows = 0
         floats: set[str] = set()
@@ -190,19 +190,19 @@ class Reader:
         if not (rows or self._lenient):
             raise InputError(f"{self._parts[0].label} has column names but no rows.")
 
-    def _is_settled_float(self, column: Column) -> bool:
+    def _is_settled_float(self, column: SourceColumn) -> bool:
         """The parser may then read its numbers itself, which is far quicker than by way of text."""
-        plain = self._plans[column.name] == Plan("float")
+        plain = self._plans[column.name] == ParsePlan("float")
         return plain and self.evidence[column.name].settles("only .", "fraction .")
 
-    def _examine(self, raw: pl.DataFrame, place: Place, column: Column) -> Cells | pl.Series:
+    def _examine(self, raw: pl.DataFrame, place: Place, column: SourceColumn) -> Cells | pl.Series:
         """The cells, or at once their numbers if they cannot bear on the column's type."""
         values, seen = raw.get_column(column.name).rename("value"), self.evidence[column.name]
         numbers = None
         if values.dtype == pl.Float64 and column.stored == pl.String:
             seen.missing_words += int(values.is_nan().sum())
             numbers = values.fill_nan(None)
-        elif self._plans.get(column.name) == Plan("integer") and seen.settles():
+        elif self._plans.get(column.name) == ParsePlan("integer") and seen.settles():
             numbers = plain_integers(values)
         if numbers is not None:
             seen.add_settled(numbers)
@@ -211,7 +211,7 @@ class Reader:
         seen.add(cells)
         return cells
 
-    def _convert(self, column: Column, cells: Cells | pl.Series) -> pl.Series:
+    def _convert(self, column: SourceColumn, cells: Cells | pl.Series) -> pl.Series:
         return self._plans[column.name].convert(cells) if isinstance(cells, Cells) else cells
 
     def _raw_batches(self, floats: Container[str] = ()) -> Iterator[tuple[pl.DataFrame, Place]]:

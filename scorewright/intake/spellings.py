@@ -4,9 +4,9 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.categories import FLAGS
 from scorewright.core.errors import InputError
-from scorewright.core.text import category_keys
+from scorewright.core.values.categories import FLAGS
+from scorewright.core.values.text import category_keys
 
 Mark = Literal[".", ","]
 EXACT_UP_TO = 2**53

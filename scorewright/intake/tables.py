@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from scorewright.intake.cells import Need
+from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.files import find_files, open_files
 from scorewright.intake.reader import Reader
 from scorewright.settings.sources import FileFormat
 
 
 def read_columns(
-    path: Path, form: FileFormat, needs: Mapping[str, Need]
+    path: Path, form: FileFormat, needs: Mapping[str, ColumnSpec]
 ) -> tuple[pl.DataFrame, list[str]]:
     """The needed columns under the names given, and notes on what was skipped or changed."""
     reader = Reader(open_files(find_files(str(path), Path.cwd()), form), form, needs, only=())

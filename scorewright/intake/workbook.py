@@ -11,7 +11,7 @@ import fastexcel
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.text import name_key
+from scorewright.core.values.text import name_key
 from scorewright.intake.part import HEADER_SEARCH_ROWS, Part, column_names, find_header
 from scorewright.intake.spellings import EXACT_UP_TO
 from scorewright.settings.sources import FileFormat

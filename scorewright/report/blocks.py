@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from pydantic import Field
 
-from scorewright.core.months import format_month
 from scorewright.core.value import Value
+from scorewright.core.values.months import format_month
 
 Tone = Literal["plain", "good", "warning", "bad"]
 

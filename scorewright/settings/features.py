@@ -4,10 +4,10 @@ from typing import Annotated, ClassVar, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from scorewright.core.aggregations import Aggregation
 from scorewright.core.errors import suggestion
-from scorewright.core.months import Month
+from scorewright.core.features.aggregations import Aggregation
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month
 from scorewright.settings.tables import Reading, RoleSource
 
 LONGEST_WINDOW = 60

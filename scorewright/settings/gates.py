@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from scorewright.core.evaluation.ranking import Interval, Ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
-from scorewright.core.options import Share
+from scorewright.core.fitting.options import Share
 from scorewright.core.value import Value
 from scorewright.settings.sample import Kind
 

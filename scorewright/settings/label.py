@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from scorewright.core.months import Month
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month
 from scorewright.settings.tables import Codes, Reading
 
 USUAL_GOOD_DPD = 30

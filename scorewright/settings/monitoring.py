@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from scorewright.core.monitoring.chronology import Event
-from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.limits import AlertLimits
 from scorewright.settings.tables import Reading, RoleSource
 
 
@@ -30,7 +30,7 @@ class ProductionLog(Rekeyed):
     pd: str | None = None
 
 
-class Monitoring(Limits):
+class Monitoring(AlertLimits):
     # Columns of the applications.
     by: tuple[str, ...] = ()
     override_reason: str | None = None
@@ -42,8 +42,8 @@ class Monitoring(Limits):
     chronology: tuple[Event, ...] = ()
 
     @property
-    def limits(self) -> Limits:
-        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+    def limits(self) -> AlertLimits:
+        return AlertLimits(**{name: getattr(self, name) for name in AlertLimits.model_fields})
 
     @property
     def columns(self) -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from scorewright.core.card.predicates import columns_read
 from scorewright.core.errors import InputError
-from scorewright.core.options import CardOptions
-from scorewright.core.predicates import columns_read
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.segments.outages import MOST_SOURCES
 from scorewright.core.value import Value
 from scorewright.settings.compute import Compute
@@ -21,9 +21,9 @@ from scorewright.settings.monitoring import Monitoring
 from scorewright.settings.places import local_path
 from scorewright.settings.portfolio import Portfolio
 from scorewright.settings.problems import explain, explain_syntax
-from scorewright.settings.reasons import Reasons
+from scorewright.settings.reasons import ReasonSettings
 from scorewright.settings.rejects import Rejects
-from scorewright.settings.report import Challengers, FirstLook
+from scorewright.settings.report import Challengers, ProfileSettings
 from scorewright.settings.sample import Kind, Snapshots, Split
 from scorewright.settings.sampling import Sampling
 from scorewright.settings.schedule import Schedule
@@ -61,11 +61,11 @@ class Settings(Compute):
     rules: Rules = Field(default_factory=Rules)
     grades: Grades = Field(default_factory=Grades)
     cutoff: Cutoff = Field(default_factory=Cutoff)
-    reasons: Reasons = Field(default_factory=Reasons)
+    reasons: ReasonSettings = Field(default_factory=ReasonSettings)
     monitoring: Monitoring = Field(default_factory=Monitoring)
     schedule: Schedule = Field(default_factory=Schedule)
     gates: Gates = Field(default_factory=Gates)
-    first_look: FirstLook = Field(default_factory=FirstLook)
+    first_look: ProfileSettings = Field(default_factory=ProfileSettings)
     challengers: Challengers = Field(default_factory=Challengers)
 
     @property

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import PositiveFloat
 
-from scorewright.core.reasons import Wording
+from scorewright.core.card.reasons import Wording
 
 
-class Reasons(Wording):
+class ReasonSettings(Wording):
     """`near_cutoff` compares with those at most `within` points (default: one PDO) above it.
 
     Until the card has a cut-off, it compares with all applicants.

@@ -5,7 +5,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from scorewright.core.value import Value
 
 
-class FirstLook(Value):
+class ProfileSettings(Value):
     rows: int = Field(30_000, ge=100)
 
 

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import field_validator
 
 from scorewright.core.errors import suggestion
-from scorewright.core.months import add_months
 from scorewright.core.value import Value
+from scorewright.core.values.months import add_months
 
 Cron = str | Literal[False]
 

@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from scorewright.core.columns import Kind
-from scorewright.core.predicates import Predicate, columns_read
+from scorewright.core.card.predicates import Predicate, columns_read
 from scorewright.core.strategy.policy import RejectRule
 from scorewright.core.value import Value
+from scorewright.core.values.columns import Kind
 
 
 def parsed(sql: str) -> Predicate:
-    from scorewright.core.predicate_sql import parse_predicate
+    from scorewright.core.card.predicate_sql import parse_predicate
 
     return parse_predicate(sql)
 

@@ -6,13 +6,13 @@ from typing import Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
 
-from scorewright.core.columns import Kind
+from scorewright.core.card.predicates import Predicate, columns_read
 from scorewright.core.errors import InputError
-from scorewright.core.predicates import Predicate, columns_read
 from scorewright.core.strategy.amounts import Stakes
-from scorewright.core.strategy.cutoffs import Wish
-from scorewright.core.strategy.rules import Rule
+from scorewright.core.strategy.cutoffs import CutoffRequest
+from scorewright.core.strategy.rules import CutoffRule
 from scorewright.core.value import Value
+from scorewright.core.values.columns import Kind
 from scorewright.settings.problems import explain
 
 EVERYONE, EVERYONE_ELSE = "everyone", "everyone else"
@@ -61,21 +61,21 @@ class Grades(Value):
 class SegmentCutoff(Value):
     name: str = Field(min_length=1)
     when: str
-    approve: Rule
-    refer: Rule | None = None
+    approve: CutoffRule
+    refer: CutoffRule | None = None
 
     @property
-    def wish(self) -> Wish:
-        from scorewright.core.predicate_sql import parse_predicate
+    def wish(self) -> CutoffRequest:
+        from scorewright.core.card.predicate_sql import parse_predicate
 
-        return Wish(self.name, parse_predicate(self.when), self.approve, self.refer)
+        return CutoffRequest(self.name, parse_predicate(self.when), self.approve, self.refer)
 
 
 class Cutoff(Value):
     """`gain` and `loss` are for each account, or for each unit of the column `exposure`."""
 
-    approve: Rule | None = None
-    refer: Rule | None = None
+    approve: CutoffRule | None = None
+    refer: CutoffRule | None = None
     segments: tuple[SegmentCutoff, ...] = Field((), max_length=50)
     gain: PositiveFloat | None = None
     loss: PositiveFloat | None = None
@@ -87,11 +87,13 @@ class Cutoff(Value):
         return Stakes(self.gain, self.loss) if self.gain and self.loss else None
 
     @property
-    def wishes(self) -> list[Wish]:
+    def wishes(self) -> list[CutoffRequest]:
         """The segments', and last the one for whoever is in none. Empty if no cut-off is set."""
         if self.approve is None:
             return []
-        rest = Wish(EVERYONE_ELSE if self.segments else EVERYONE, None, self.approve, self.refer)
+        rest = CutoffRequest(
+            EVERYONE_ELSE if self.segments else EVERYONE, None, self.approve, self.refer
+        )
         return [*(segment.wish for segment in self.segments), rest]
 
     @property

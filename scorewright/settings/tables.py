@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from scorewright.core.months import Month
+from scorewright.core.values.months import Month
 from scorewright.settings.sources import Source
 
 # What a column with a role must be read as. A code is compared with values that the user lists.

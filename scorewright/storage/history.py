@@ -7,8 +7,8 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Literal
 
-from scorewright.core.months import Month, format_month
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month, format_month
 from scorewright.settings.places import is_remote
 from scorewright.storage.bucket import claim, fetch, fetch_folder, find, send_folder
 from scorewright.storage.files import whole

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from scorewright.core.errors import InputError
-from scorewright.core.months import Month, format_month
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month, format_month
 from scorewright.settings.places import is_remote
 from scorewright.storage.bucket import claim, fetch, fetch_folder, find
 from scorewright.storage.files import fingerprint, write_text

@@ -15,11 +15,11 @@ from polars.exceptions import PolarsError
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
-from scorewright.core.features import FeatureSet
-from scorewright.core.months import Month
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month
 from scorewright.settings.places import address_of, local_path
 from scorewright.storage.bucket import fetch, fetch_folder, send_folder
 from scorewright.storage.files import fingerprint, whole

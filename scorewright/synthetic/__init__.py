@@ -1,7 +1,7 @@
 """A synthetic lender with a known truth, for the demo, the tests and the benchmarks."""
 
 from scorewright.synthetic.demo import write_demo
-from scorewright.synthetic.plan import Plan
+from scorewright.synthetic.plan import PortfolioPlan
 from scorewright.synthetic.portfolio import SyntheticPortfolio, generate_portfolio
 
-__all__ = ["Plan", "SyntheticPortfolio", "generate_portfolio", "write_demo"]
+__all__ = ["PortfolioPlan", "SyntheticPortfolio", "generate_portfolio", "write_demo"]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from scorewright.synthetic.plan import DRIFT_MONTHS, Floats, Integers, Plan
+from scorewright.synthetic.plan import DRIFT_MONTHS, Floats, Integers, PortfolioPlan
 
 NOT_WORKING = 365243
 DRIFT_SIZE = 0.9  # In standard deviations.
@@ -43,7 +43,7 @@ class Customers:
 
 
 @dataclass(frozen=True)
-class Applicants:
+class SyntheticApplicants:
     """One entry per application, in date order."""
 
     customer: Integers
@@ -55,7 +55,9 @@ class Applicants:
     legacy_risk: Floats
 
 
-def draw_applicants(rng: Generator, count: int, plan: Plan) -> tuple[Customers, Applicants]:
+def draw_applicants(
+    rng: Generator, count: int, plan: PortfolioPlan
+) -> tuple[Customers, SyntheticApplicants]:
     # A customer's applications fall in independent months, so every month has the same mix.
     visits = rng.choice([1, 2, 3], count, p=[0.86, 0.11, 0.03])
     customer = rng.permutation(np.repeat(np.arange(count), visits)[:count])
@@ -68,7 +70,7 @@ def draw_applicants(rng: Generator, count: int, plan: Plan) -> tuple[Customers, 
     effects = person_risk[customer].hstack(request_risk)
     bureau = _bureau_risk(customers)[customer]
     legacy = effects.select("age", "annual_income", "debt_to_income", "housing")
-    return customers, Applicants(
+    return customers, SyntheticApplicants(
         customer=customer,
         month=month,
         day=day,
@@ -122,7 +124,7 @@ def _draw_people(rng: Generator, count: int) -> tuple[pl.DataFrame, pl.DataFrame
 
 
 def _draw_requests(
-    rng: Generator, drifted: np.ndarray, plan: Plan
+    rng: Generator, drifted: np.ndarray, plan: PortfolioPlan
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """What differs from one application to the next, and each field's effect on risk."""
     count = len(drifted)

@@ -4,14 +4,18 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from scorewright.synthetic.applicants import Applicants, Customers
-from scorewright.synthetic.plan import Integers, Plan
+from scorewright.synthetic.applicants import Customers, SyntheticApplicants
+from scorewright.synthetic.plan import Integers, PortfolioPlan
 
 MONTHS_BEFORE = 12
 
 
 def bureau_tables(
-    rng: Generator, customers: Customers, applicants: Applicants, first_id: int, plan: Plan
+    rng: Generator,
+    customers: Customers,
+    applicants: SyntheticApplicants,
+    first_id: int,
+    plan: PortfolioPlan,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The monthly series, and the dated enquiries."""
     customer, month = _covered_months(applicants, plan)
@@ -42,7 +46,9 @@ def bureau_tables(
     return series, enquiries
 
 
-def _covered_months(applicants: Applicants, plan: Plan) -> tuple[Integers, Integers]:
+def _covered_months(
+    applicants: SyntheticApplicants, plan: PortfolioPlan
+) -> tuple[Integers, Integers]:
     """Each customer's months from a year before an application to the month of it.
 
     That last month comes after the observation point, so no feature may use it.

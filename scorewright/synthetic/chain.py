@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from scorewright.core.roll_rates import WORST_BUCKET
+from scorewright.core.portfolio.roll_rates import WORST_BUCKET
 from scorewright.synthetic.plan import Floats, Integers
 
 WRITTEN_OFF = WORST_BUCKET + 1

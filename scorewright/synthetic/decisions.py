@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from scorewright.synthetic.applicants import Applicants
-from scorewright.synthetic.plan import Plan
+from scorewright.synthetic.applicants import SyntheticApplicants
+from scorewright.synthetic.plan import PortfolioPlan
 
 LOW_SIDE_REASONS = ("existing relationship", "guarantor", "income verified")
 HIGH_SIDE_REASONS = ("affordability", "documents missing")
 
 
-def decide(rng: Generator, applicants: Applicants, plan: Plan) -> pl.DataFrame:
+def decide(rng: Generator, applicants: SyntheticApplicants, plan: PortfolioPlan) -> pl.DataFrame:
     """`legacy_score`, `decision`, `decline_reason`, `override_reason` and `opened_on`."""
     count = len(applicants.risk)
     score = np.round(600 - 50 * (applicants.legacy_risk + rng.normal(0, 0.5, count)))

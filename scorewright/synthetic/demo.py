@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from scorewright.core.errors import InputError
-from scorewright.core.months import format_month
+from scorewright.core.values.months import format_month
 from scorewright.storage.files import whole, write_text
-from scorewright.synthetic.plan import Plan
+from scorewright.synthetic.plan import PortfolioPlan
 from scorewright.synthetic.portfolio import SyntheticPortfolio, pieces
 
 DEMO_APPLICATIONS = 40_000
@@ -24,15 +24,15 @@ def write_demo(
     applications: int = DEMO_APPLICATIONS,
     seed: int = 0,
     *,
-    months: int = Plan.months,
-    drift: bool = Plan.drift,
-    reversal: bool = Plan.reversal,
+    months: int = PortfolioPlan.months,
+    drift: bool = PortfolioPlan.drift,
+    reversal: bool = PortfolioPlan.reversal,
 ) -> Path:
     """Write the tables of `generate_portfolio`, a piece at a time. Gives `project.toml`'s path.
 
     In an earlier demo's folder the tables are replaced, and the project files kept as edited.
     """
-    plan = Plan(applications, seed, months, drift, reversal)
+    plan = PortfolioPlan(applications, seed, months, drift, reversal)
     projects = sorted(PROJECTS.glob("*.toml"))
     _refuse_to_overwrite(folder, [*TABLE_FILES, *(project.name for project in projects)])
     write_text(folder / NOTICE, "Every table here is synthetic. The demo may replace them.\n")
@@ -54,7 +54,7 @@ def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:
         raise InputError(f"The demo would overwrite {folder / taken[0]}. Name another folder.")
 
 
-def _write_tables(plan: Plan, drafts: dict[str, Path]) -> None:
+def _write_tables(plan: PortfolioPlan, drafts: dict[str, Path]) -> None:
     from pyarrow.parquet import ParquetWriter
 
     drafts[PERFORMANCE].mkdir()

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from scorewright.synthetic import chain
-from scorewright.synthetic.plan import Floats, Integers, Plan
+from scorewright.synthetic.plan import Floats, Integers, PortfolioPlan
 
 CLOSED, GONE = -1, -2
 States = NDArray[np.int8]
@@ -43,11 +43,11 @@ def walk(rng: Generator, risk: Floats, last_mob: Integers) -> States:
     return states
 
 
-def performance_rows(rng: Generator, accounts: Accounts, plan: Plan) -> pl.DataFrame:
+def performance_rows(rng: Generator, accounts: Accounts, plan: PortfolioPlan) -> pl.DataFrame:
     return pl.concat(_rows_by_mob(rng, accounts, plan))
 
 
-def _rows_by_mob(rng: Generator, accounts: Accounts, plan: Plan) -> Iterator[pl.DataFrame]:
+def _rows_by_mob(rng: Generator, accounts: Accounts, plan: PortfolioPlan) -> Iterator[pl.DataFrame]:
     count = len(accounts.booked)
     # Under 30, so that 90 days past due is exactly M4.
     days_since_due = rng.integers(1, 29, count, dtype=np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.errors import InputError
-from scorewright.core.months import add_months
+from scorewright.core.values.months import add_months
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -18,7 +18,7 @@ LONGEST_SPAN = 240
 
 
 @dataclass(frozen=True)
-class Plan:
+class PortfolioPlan:
     applications: int
     seed: int = 0
     months: int = 48

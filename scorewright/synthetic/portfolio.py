@@ -11,7 +11,7 @@ from scorewright.synthetic.applicants import draw_applicants
 from scorewright.synthetic.bureau import bureau_tables
 from scorewright.synthetic.decisions import decide
 from scorewright.synthetic.paths import Accounts, States, performance_rows, walk
-from scorewright.synthetic.plan import Floats, Integers, Plan
+from scorewright.synthetic.plan import Floats, Integers, PortfolioPlan
 
 PIECE = 200_000
 FOLLOWED_MONTHS = 24
@@ -27,7 +27,7 @@ class SyntheticPortfolio:
     are as of `plan.window`; `bad_mob` is the first MOB at `plan.bad_dpd`, if within 24 months.
     """
 
-    plan: Plan
+    plan: PortfolioPlan
     applications: pl.DataFrame
     performance: pl.DataFrame
     bureau: pl.DataFrame
@@ -39,22 +39,22 @@ def generate_portfolio(
     applications: int,
     seed: int = 0,
     *,
-    months: int = Plan.months,
-    drift: bool = Plan.drift,
-    reversal: bool = Plan.reversal,
+    months: int = PortfolioPlan.months,
+    drift: bool = PortfolioPlan.drift,
+    reversal: bool = PortfolioPlan.reversal,
 ) -> SyntheticPortfolio:
-    plan = Plan(applications, seed, months, drift, reversal)
+    plan = PortfolioPlan(applications, seed, months, drift, reversal)
     made = list(pieces(plan))
     tables = {name: pl.concat(getattr(piece, name) for piece in made) for name in TABLES}
     return SyntheticPortfolio(plan, **tables)
 
 
-def pieces(plan: Plan) -> Iterator[SyntheticPortfolio]:
+def pieces(plan: PortfolioPlan) -> Iterator[SyntheticPortfolio]:
     for done in range(0, plan.applications, PIECE):
         yield _piece(plan, first_id=done + 1, count=min(PIECE, plan.applications - done))
 
 
-def _piece(plan: Plan, first_id: int, count: int) -> SyntheticPortfolio:
+def _piece(plan: PortfolioPlan, first_id: int, count: int) -> SyntheticPortfolio:
     rng = np.random.default_rng([plan.seed, first_id])
     ids = first_id + np.arange(count)
     customers, applicants = draw_applicants(rng, count, plan)

@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 from scorewright.cli.main import main
-from scorewright.core.characteristic import Bin, Characteristic
-from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
-from scorewright.core.scaling import Scaling
+from scorewright.core.card.characteristic import Bin, Characteristic
+from scorewright.core.card.conditions import Missing, OneOf, Otherwise, Range
+from scorewright.core.card.scaling import Scaling
 from scorewright.intake import part
-from scorewright.scorecard import Scorecard
+from scorewright.scoring.scorecard import Scorecard
 
 
 def characteristic(name, kind, *bins):

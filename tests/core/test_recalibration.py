@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scorewright.core.card.scaling import Scaling, logistic
 from scorewright.core.errors import InputError
 from scorewright.core.recalibration import Recalibration
-from scorewright.core.scaling import Scaling, logistic
 
 
 def outside_model(rows=20_000):

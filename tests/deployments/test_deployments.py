@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from scorewright.core.errors import InputError
-from scorewright.core.months import months_between
+from scorewright.core.values.months import months_between
 from scorewright.settings.project import load_project
 from scorewright.settings.schedule import Schedule
 from support.lender import PROJECT

@@ -14,9 +14,9 @@ from importlib.resources import files
 import httpx
 import pytest
 
-from scorewright.flows.scheduling import run_name
+from scorewright.runtime.scheduling import run_name
 from scorewright.settings.schedule import Schedule
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.browser import chromium
 from support.lender import AS_OF, DRIFTED, write_lender
 from support.serving import eventually, own_environment, receiver, serving

@@ -6,7 +6,7 @@ from typing import get_args, get_origin
 import pytest
 from pydantic import BaseModel
 
-from scorewright.core.strategy.rules import Rule
+from scorewright.core.strategy.rules import CutoffRule
 from scorewright.settings.project import Settings
 from scorewright.settings.sources import Origin
 from support.manual import DOCS, PAGES, code, name_of, rows, sections
@@ -18,7 +18,7 @@ ANY_SOURCE = "Any table's source"
 def table_in(annotation):
     """The class of the table that a setting holds, if any. A rule is written as a value."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return None if annotation is Rule else annotation
+        return None if annotation is CutoffRule else annotation
     return next(filter(None, map(table_in, get_args(annotation))), None)
 
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from scorewright.storage.table import Table
-from scorewright.tasks.contracts import check_features, check_sample, check_scores
+from scorewright.tasks.inputs.contracts import check_features, check_sample, check_scores
 from support.contracts import breach, put, run
 
 SAMPLE = pl.DataFrame(

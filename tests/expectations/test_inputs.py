@@ -3,11 +3,11 @@ from datetime import date
 import polars as pl
 import pytest
 
-from scorewright.report.sections.contracts import contracts_section
+from scorewright.report.contracts import contracts_section
 from scorewright.settings.features import History
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Events, Performance
-from scorewright.tasks.contracts import check_inputs
+from scorewright.tasks.inputs.contracts import check_inputs
 from support.contracts import breach, month, put, run, typed
 
 ODD = 'a."b" %s :x {y} $1'

@@ -9,7 +9,7 @@ from scorewright.expectations.own import TYPES
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications
-from scorewright.tasks.contracts import check_inputs
+from scorewright.tasks.inputs.contracts import check_inputs
 from support.contracts import breach, month, run, typed
 
 TABLE = pl.DataFrame(

@@ -15,14 +15,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scorewright.core.categories import MISSING_CATEGORIES, MISSING_WORDS
-from scorewright.core.input_column import InputColumn
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.segments.routing import Conditions
+from scorewright.core.card.input_column import InputColumn
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.segments.routing import SegmentConditions
 from scorewright.core.strategy.policy import NO_DATA, Policy, RejectRule, Threshold
+from scorewright.core.values.categories import MISSING_CATEGORIES, MISSING_WORDS
 from scorewright.intake.output import write_excel
-from scorewright.scorecard import Scorecard
-from scorewright.scoring import score_file
+from scorewright.scoring.files import score_file
+from scorewright.scoring.scorecard import Scorecard
 from scorewright.settings.sources import FileFormat
 from support import cards, engines
 from support.postgres import postgres  # noqa: F401
@@ -32,7 +32,7 @@ OTHERWISE, NO_HOME, NO_AGE = 3, 45, 540
 CARD = cards.card_of(
     cards.numbers("age", [29.5], [500, 530], missing=NO_AGE, specials=[(-1, 480)]),
     cards.categories("home", HOMES, OTHERWISE, NO_HOME),
-    segments=Conditions.named({"partner": parse_predicate("channel = 'partner'")}),
+    segments=SegmentConditions.named({"partner": parse_predicate("channel = 'partner'")}),
     variants=[{"segment": "partner", "characteristics": [cards.numbers("age", [], [555], 550)]}],
     policy=Policy(
         cutoffs=[

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 
+from scorewright.core.card.reasons import Reasons
 from scorewright.core.errors import InputError
-from scorewright.core.reasons import Reasons
 from scorewright.export.pmml import card_pmml
 from scorewright.export.probes import probe_cases
 from support import cards, engines

@@ -5,10 +5,10 @@ from functools import partial
 import polars as pl
 import pytest
 
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.segments.routing import Conditions
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.segments.routing import SegmentConditions
 from scorewright.export.probes import probe_cases
-from scorewright.scoring import score_file
+from scorewright.scoring.files import score_file
 from scorewright.settings.sources import FileFormat
 from support import cards, engines
 from support.postgres import postgres  # noqa: F401
@@ -88,7 +88,7 @@ def test_a_characteristic_that_a_condition_reads_as_a_flag_has_probes():
     ],
 )
 def test_conditions(door, condition, meet, do_not):
-    segments = Conditions.named({"in": parse_predicate(condition)})
+    segments = SegmentConditions.named({"in": parse_predicate(condition)})
     card = cards.card_of(
         cards.numbers("age", [], [500]),
         segments=segments,

@@ -5,7 +5,7 @@ import pytest
 
 from scorewright import flows
 from scorewright.core.errors import InputError
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.card_sets import segmented_loans
 from support.projects import labelled_project
 

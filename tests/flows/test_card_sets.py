@@ -5,7 +5,7 @@ import pytest
 from scorewright import Scorecard, flows
 from scorewright.core.errors import InputError
 from scorewright.synthetic import write_demo
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support import engines
 from support.card_sets import segmented_loans
 from support.projects import QUICK, labelled_project

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from scorewright import Scorecard, flows
 from scorewright.core.errors import InputError
-from scorewright.core.months import add_months
+from scorewright.core.values.months import add_months
 from scorewright.synthetic import generate_portfolio, write_demo
 from support.projects import QUICK, labelled_project, loans
 from support.sample import slow_finding

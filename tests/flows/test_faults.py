@@ -8,7 +8,7 @@ import pytest
 from scorewright import flows
 from scorewright.storage.files import fingerprint
 from scorewright.storage.runs import Run
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.lender import AS_OF, steps_of, write_lender
 
 # The command, killed as soon as a file has been written in a folder that matches the pattern.
@@ -16,7 +16,7 @@ COMMAND = """
 import os, signal, sys
 from scorewright.cli.main import main
 from scorewright.storage import files, table
-from scorewright.tasks import step
+from scorewright.runtime import step
 
 def deadly(function):
     def call(path):

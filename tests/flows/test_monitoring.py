@@ -12,9 +12,9 @@ import pytest
 from scorewright import flows, withdraw
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.core.months import add_months, format_month, parse_month
+from scorewright.core.values.months import add_months, format_month, parse_month
 from scorewright.synthetic import write_demo
-from scorewright.tasks.promotion import promote, roll_back
+from scorewright.tasks.monitoring.promotion import promote, roll_back
 from support.browser import open_page
 from support.demo_settings import MONTHLY_TABLES_AND_LABEL
 from support.projects import labelled_project, loans

@@ -8,7 +8,7 @@ from scorewright import flows
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
 from scorewright.storage.runs import Run
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.lender import AS_OF, SHIFT, write_lender
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from scorewright import Scorecard
 from scorewright.cli.main import main
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
-from scorewright.core.scaling import Scaling
 from scorewright.settings.places import address_of, local_path
 from scorewright.storage import bucket as storage
 from scorewright.storage.history import MonthlyResults
@@ -17,7 +17,7 @@ from scorewright.storage.live import Promotion, Promotions
 from scorewright.storage.remote import calling
 from scorewright.storage.runs import Run, new_run
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.withdrawal import withdraw, withdrawals
+from scorewright.tasks.monitoring.withdrawal import withdraw, withdrawals
 from support.monitored import CARD
 from support.placed import MONTHS, developed, monitored, plain, project_with
 from support.s3 import bucket

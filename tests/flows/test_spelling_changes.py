@@ -6,7 +6,7 @@ import pytest
 from scorewright import flows
 from scorewright.core.errors import InputError
 from scorewright.sql.user_text import compared_words
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.card_sets import segmented_loans
 from support.projects import QUICK, labelled_project
 

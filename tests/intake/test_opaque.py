@@ -4,12 +4,12 @@ import polars as pl
 import pytest
 
 from scorewright.core.errors import InputError
-from scorewright.intake.cells import Need
+from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.tables import read_columns
 from scorewright.settings.sources import FileFormat, Source
-from scorewright.tasks.application_columns import named_column
-from scorewright.tasks.candidates import choose_candidates
-from scorewright.tasks.intake import read_source
+from scorewright.tasks.features.candidates import choose_candidates
+from scorewright.tasks.inputs.application_columns import named_column
+from scorewright.tasks.inputs.reading import read_source
 from support.sources import steps_run_directly  # noqa: F401
 
 
@@ -19,7 +19,7 @@ def test_other_types_are_carried_along_and_refused_where_they_are_used(tmp_path,
     pl.DataFrame({"x": [value]}).write_parquet(tmp_path / "a.parquet")
     for reading in ("number", "category", "date"):
         with pytest.raises(InputError, match=r"a\.parquet: column 'x' (is of type|holds lists)"):
-            read_columns(tmp_path / "a.parquet", FileFormat(), {"x": Need(reading)})
+            read_columns(tmp_path / "a.parquet", FileFormat(), {"x": ColumnSpec(reading)})
     table = read_source("a", Source(path="a.parquet"), tmp_path, {}).table
     assert table.read()["x"].to_list() == [value]
     with pytest.raises(InputError, match="column 'x' is of type"):
@@ -32,4 +32,4 @@ def test_durations_in_one_file_and_numbers_in_another_are_refused(tmp_path):
     for name, value in (("a", 2), ("b", timedelta(2))):
         pl.DataFrame({"x": [value]}).write_parquet(tmp_path / f"{name}.parquet")
     with pytest.raises(InputError, match=r"b\.parquet: column 'x' is of type Duration"):
-        read_columns(tmp_path, FileFormat(), {"x": Need()})
+        read_columns(tmp_path, FileFormat(), {"x": ColumnSpec()})

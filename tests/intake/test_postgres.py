@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 import pytest
 
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.intake.span import Span
-from scorewright.tasks.step import _may_pass
+from scorewright.intake.date_range import DateRange
+from scorewright.runtime.step import _may_pass
 from support.postgres import postgres  # noqa: F401
 from support.prefect import prefect_server  # noqa: F401
 from support.sources import rows_of, steps_run_directly  # noqa: F401
 
 pytestmark = pytest.mark.services
 PASSWORD = "p@ss/w:rd &%41é"
-FEBRUARY = Span(column="Month", first=date(2024, 2, 1), last=date(2024, 2, 1))
+FEBRUARY = DateRange(column="Month", first=date(2024, 2, 1), last=date(2024, 2, 1))
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from scorewright.core.errors import InputError
-from scorewright.intake.span import Span
+from scorewright.intake.date_range import DateRange
 from scorewright.settings.sources import Source
-from scorewright.tasks.intake import read_source
-from scorewright.tasks.keys import with_matching_keys
+from scorewright.tasks.inputs.keys import with_matching_keys
+from scorewright.tasks.inputs.reading import read_source
 from support.sources import rows_of, steps_run_directly  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("steps_run_directly")
@@ -158,7 +158,7 @@ def test_a_row_known_later_bears_on_no_type(tmp_path, source):
     rows = [f"{n},2024-03-01,2024-07-01,{n},own" for n in range(1, 9)]
     late = ["A7,2024-03-01,2024-07-02,disputed,OWN", "9,soon,2024-12-15,1.5,OWN"] * 5
     (tmp_path / "a.csv").write_text("\n".join(["id,day,loaded,x,home", *rows, *late]))
-    span = Span(column="day", last=date(2024, 6, 1), known_at="loaded", grace_days=1)
+    span = DateRange(column="day", last=date(2024, 6, 1), known_at="loaded", grace_days=1)
     found = read_source("a", Source(**source), tmp_path, ROLES | {"loaded": "date"}, span=span)
     expected = pl.DataFrame({"id": range(1, 9), "x": range(1, 9), "home": "own"})
     assert_frame_equal(found.table.read(["id", "x", "home"]).head(8), expected)

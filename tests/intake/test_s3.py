@@ -7,8 +7,8 @@ from threading import Thread
 import pytest
 
 from scorewright.core.errors import InputError, SourceUnavailableError
+from scorewright.intake.date_range import DateRange
 from scorewright.intake.s3 import find_objects
-from scorewright.intake.span import Span
 from scorewright.storage.remote import calling
 from support.s3 import bucket  # noqa: F401
 from support.sources import rows_of, steps_run_directly  # noqa: F401
@@ -42,7 +42,7 @@ def test_a_key_a_glob_and_a_prefix(bucket, tmp_path):
 
     bucket.put_object(Key="paid/month=2024-01/a b.csv", Body=b"id,x\n007,2\n")
     bucket.put_object(Key="paid/month=2024-02/a.csv.gz", Body=b"not needed")
-    assert read("paid", Span(column="month", last=JANUARY)) == [("007", 2, JANUARY)]
+    assert read("paid", DateRange(column="month", last=JANUARY)) == [("007", 2, JANUARY)]
 
 
 def test_a_delta_table_is_refused_and_so_is_a_part_of_it(bucket):

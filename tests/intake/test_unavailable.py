@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.tasks.redaction import RedactedError
+from scorewright.runtime.redaction import RedactedError
 from support.sources import rows_of, steps_run_directly  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("steps_run_directly")

@@ -10,14 +10,14 @@ import pytest
 from scorewright.core.fitting.results import Candidate
 from scorewright.report import bundle, charts
 from scorewright.report.blocks import Chart, Note, TextTable, section, table
+from scorewright.report.development.fit import fit_sections
+from scorewright.report.development.gates import summary_section
 from scorewright.report.page import render_page
-from scorewright.report.sections.fit import fit_sections
-from scorewright.report.sections.gates import summary_section
 from scorewright.settings.gates import Gates
-from scorewright.settings.report import Challengers, FirstLook
-from scorewright.tasks.challengers import challenge_card
-from scorewright.tasks.evaluation import evaluate_card
-from scorewright.tasks.first_look import take_first_look
+from scorewright.settings.report import Challengers, ProfileSettings
+from scorewright.tasks.features.profile import profile_features
+from scorewright.tasks.validation.challengers import challenge_card
+from scorewright.tasks.validation.evaluation import evaluate_card
 from support.browser import open_page  # noqa: F401
 from support.judged import AWKWARD_LEVEL, AWKWARD_NAME, blocks_in, fitted, stored, synthetic_cases
 
@@ -50,7 +50,7 @@ def every_section(folder, fit, rows):
         summary_section(fit.card, judged.metrics, judged.gates, [AWKWARD_LEVEL] * 6),
         *judged.sections,
         *fit_sections(fit),
-        take_first_look.work(folder, *tables, {}, FirstLook(), 0),
+        profile_features.work(folder, *tables, {}, ProfileSettings(), 0),
         challenge_card.work(folder, fit, *tables, {}, Challengers(rows=1000), 0).section,
     ]
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from scorewright import flows
 from scorewright.storage.runs import seal
 from scorewright.synthetic import write_demo
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 
 
 def anonymous(member):

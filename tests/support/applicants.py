@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import CardOptions
+from scorewright.core.fitting.options import CardOptions
 
 TABLE_T = {0: (200, 50), 1: (300, 30), 2: (400, 20)}
 

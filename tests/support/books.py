@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from scorewright.core.months import add_months
+from scorewright.core.values.months import add_months
 from scorewright.storage.table import Table
 
 START = date(2020, 1, 1)

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Variant
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.segments.outages import Source
-from scorewright.core.segments.routing import Conditions
+from scorewright.core.card.card import Variant
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.segments.outages import SourceInputs
+from scorewright.core.segments.routing import SegmentConditions
 from scorewright.core.strategy.policy import Policy, RejectRule, Threshold
 from support.cards import card_of, categories, numbers
 
@@ -24,9 +24,9 @@ def hand_set(rules=True, down="status <> 'ok'", blank_share=0.1):
     return card_of(
         numbers("age", [30], [510, 530], missing=500),
         bureau,
-        segments=Conditions.named({n: parse_predicate(sql) for n, sql in SEGMENTS.items()}),
+        segments=SegmentConditions.named({n: parse_predicate(sql) for n, sql in SEGMENTS.items()}),
         sources=[
-            Source(
+            SourceInputs(
                 name="bureau",
                 columns=["bureau"],
                 blank_share=blank_share,

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
-from scorewright.core.characteristic import Bin, Characteristic
-from scorewright.core.conditions import Missing, OneOf, Otherwise, Range
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.scaling import Scaling
+from scorewright.core.card.characteristic import Bin, Characteristic
+from scorewright.core.card.conditions import Missing, OneOf, Otherwise, Range
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.strategy.policy import Grade, Policy, Threshold
-from scorewright.scorecard import Scorecard
+from scorewright.scoring.scorecard import Scorecard
 
 AWKWARD = [
     "O'Neil",

@@ -8,10 +8,10 @@ from tempfile import mkdtemp
 
 import polars as pl
 
-from scorewright.core.months import add_months
+from scorewright.core.values.months import add_months
 from scorewright.settings.features import Features, History
 from scorewright.storage.table import Table
-from scorewright.tasks.features import build_features, define_features
+from scorewright.tasks.features.building import build_features, define_features
 
 TODAY = date(2024, 1, 15)
 

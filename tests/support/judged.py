@@ -7,7 +7,7 @@ import polars as pl
 
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import CardOptions
+from scorewright.core.fitting.options import CardOptions
 from scorewright.storage.table import Table
 
 E_LABELS, E_PDS = [0, 0, 1, 1], np.array([0.1, 0.4, 0.35, 0.8])

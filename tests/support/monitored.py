@@ -5,15 +5,15 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card
-from scorewright.core.characteristic import Bin, Characteristic
-from scorewright.core.conditions import Missing, Range
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Bin, Characteristic
+from scorewright.core.card.conditions import Missing, Range
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.feed_health import month_faults
-from scorewright.core.monitoring.limits import Limits
-from scorewright.core.monitoring.month import Terms, alerts_of, measure
-from scorewright.core.months import add_months, format_month
-from scorewright.core.scaling import Scaling
+from scorewright.core.monitoring.limits import AlertLimits
+from scorewright.core.monitoring.month import MonitoringParameters, alerts_of, measure
+from scorewright.core.values.months import add_months, format_month
 
 SCALING = Scaling(points=600, odds=50, pdo=20)
 NAMES = "abcdefgh"
@@ -75,11 +75,11 @@ def terms(**changes):
         "live_from": date(2021, 1, 1),
         "window": WINDOW,
         "events": (),
-        "limits": Limits(),
+        "limits": AlertLimits(),
         "gates": {"gini": 0.3, "ks": 0.2},
         "by": (),
     }
-    return Terms(**usual | changes)
+    return MonitoringParameters(**usual | changes)
 
 
 def faults_of(frozen, later):

@@ -6,7 +6,7 @@ from functools import cache
 from scorewright import flows
 from scorewright.storage.runs import Run
 from scorewright.synthetic import write_demo
-from scorewright.tasks.promotion import promote
+from scorewright.tasks.monitoring.promotion import promote
 from support.demo_settings import MONTHLY_TABLES_AND_LABEL
 
 PROJECT = f"""

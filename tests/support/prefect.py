@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from scorewright.flows.embedded import EmbeddedServer
-from scorewright.flows.offline import stay_offline
+from scorewright.runtime.embedded import EmbeddedServer
+from scorewright.runtime.offline import stay_offline
 
 
 @cache

@@ -5,15 +5,15 @@ from itertools import count
 
 import polars as pl
 
-from scorewright.core.months import add_months, months_between
+from scorewright.core.values.months import add_months, months_between
 from scorewright.settings.label import Label
 from scorewright.settings.sample import Snapshots, Split
 from scorewright.settings.tables import Applications, Performance
 from scorewright.storage.table import ROW, Table
-from scorewright.tasks.book import book_from_outcomes, book_from_performance
-from scorewright.tasks.cases import application_cases, snapshot_cases
-from scorewright.tasks.labels import define, label_cases
-from scorewright.tasks.split import split_sample
+from scorewright.tasks.portfolio.book import book_from_outcomes, book_from_performance
+from scorewright.tasks.sample.cases import application_cases, snapshot_cases
+from scorewright.tasks.sample.labels import define, label_cases
+from scorewright.tasks.sample.split import split_sample
 
 START = date(2020, 1, 1)
 GAP = "gap"

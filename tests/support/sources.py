@@ -2,9 +2,9 @@
 
 import pytest
 
+from scorewright.runtime.step import Step
 from scorewright.settings.sources import Source
-from scorewright.tasks.intake import read_source
-from scorewright.tasks.step import Step
+from scorewright.tasks.inputs.reading import read_source
 
 
 @pytest.fixture

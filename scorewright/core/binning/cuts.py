@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # A cut may move by this share of the weight, or of the range, to land on a rounder number.
 _LEEWAY = 0.006

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scorewright.core.options import BinningOptions
-from scorewright.core.weights import Floats
+from scorewright.core.fitting.options import BinningOptions
+from scorewright.core.values.weights import Floats
 
 _SIGNIFICANT = 3.841  # chi-square with one degree of freedom, at 5%
 

@@ -13,11 +13,11 @@ from scorewright.core.binning.optimal import best_edges, span_sums
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.binning.woe import information_value, weight_of_evidence
-from scorewright.core.characteristic import Bin, Characteristic
-from scorewright.core.conditions import Condition, OneOf, Range
-from scorewright.core.options import Overrides
+from scorewright.core.card.characteristic import Bin, Characteristic
+from scorewright.core.card.conditions import Condition, OneOf, Range
+from scorewright.core.fitting.options import Overrides
 from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Positions = NDArray[np.intp]
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.woe import signed_index
-from scorewright.core.options import BinningOptions, Trend
-from scorewright.core.weights import Floats
+from scorewright.core.fitting.options import BinningOptions, Trend
+from scorewright.core.values.weights import Floats
 
 # A turn in the trend must also gain this share of what the best monotone bins are worth.
 _TURN_SHARE = 0.03

@@ -10,9 +10,13 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.binning.cuts import UNSUPERVISED, Ranked, equal_frequency_cuts
-from scorewright.core.bins import assign, category_positions
-from scorewright.core.card import Card
-from scorewright.core.columns import (
+from scorewright.core.card.bins import assign, category_positions
+from scorewright.core.card.card import Card
+from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.errors import InputError, suggestion
+from scorewright.core.fitting.options import BinningOptions, CardOptions, Overrides
+from scorewright.core.threads import map_in_threads
+from scorewright.core.values.columns import (
     Kind,
     as_categories,
     as_numbers,
@@ -21,12 +25,8 @@ from scorewright.core.columns import (
     column_of,
     natural_kind,
 )
-from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
-from scorewright.core.errors import InputError, suggestion
-from scorewright.core.options import BinningOptions, CardOptions, Overrides
-from scorewright.core.text import category_key, trimmed
-from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import Floats, checked_weights
+from scorewright.core.values.text import category_key, trimmed
+from scorewright.core.values.weights import Floats, checked_weights
 
 Cells = NDArray[np.uint8] | NDArray[np.uint16]
 Specials = Mapping[str, Sequence[float]]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scorewright.core.binning.prebins import Prebinned, Prebins
 from scorewright.core.errors import InputError
 from scorewright.core.threads import row_blocks
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 
 @dataclass(frozen=True)

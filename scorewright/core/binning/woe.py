@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 
 def weight_of_evidence(goods: Floats, bads: Floats, all_goods: float, all_bads: float) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.woe import information_value, weight_of_evidence
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.conditions import OneOf, Range
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import OneOf, Range
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 _ONE_SIDED_Z_95 = 1.6448536269514722
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from scorewright.core.evaluation.tally import Tally, sum_by
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 FEWEST_EXPECTED_BADS = 5
 
 
-class Group(NamedTuple):
+class CalibrationGroup(NamedTuple):
     """Sums over some accounts: of weight, its square, the bads' weight, and weight x PD."""
 
     weight: float
@@ -34,8 +34,8 @@ class Group(NamedTuple):
     def mean_pd(self) -> float:
         return self.expected_bads / self.weight
 
-    def joined(self, other: "Group") -> "Group":
-        return Group(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+    def joined(self, other: "CalibrationGroup") -> "CalibrationGroup":
+        return CalibrationGroup(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 
 class HosmerLemeshow(Value):
@@ -44,15 +44,17 @@ class HosmerLemeshow(Value):
     p_value: float
 
 
-def groups(tally: Tally, pds: Floats, cuts: Floats) -> dict[int, Group]:
+def groups(tally: Tally, pds: Floats, cuts: Floats) -> dict[int, CalibrationGroup]:
     """The bands between `cuts` that hold anyone, by number. `pds` has a PD for each score."""
     band, totals = tally.band_of_scores(cuts), tally.totals
     columns = totals, tally.squares, tally.bads, totals * pds
     sums = np.column_stack([sum_by(band, column, len(cuts) + 1) for column in columns])
-    return {number: Group(*row) for number, row in enumerate(sums.tolist()) if row[0] > 0}
+    return {
+        number: CalibrationGroup(*row) for number, row in enumerate(sums.tolist()) if row[0] > 0
+    }
 
 
-def jeffreys(group: Group) -> float:
+def jeffreys(group: CalibrationGroup) -> float:
     """One-sided: a small p-value says that the PD is too low."""
     from scipy.special import betainc
 
@@ -60,7 +62,7 @@ def jeffreys(group: Group) -> float:
     return float(betainc(bads + 0.5, group.size - bads + 0.5, group.mean_pd))
 
 
-def binomial(group: Group) -> float:
+def binomial(group: CalibrationGroup) -> float:
     """The chance of at least this many bads if the PD is right."""
     from scipy.special import betainc
 
@@ -95,7 +97,7 @@ def brier(tally: Tally, pds: Floats) -> float | None:
     return float((tally.goods * pds**2 + tally.bads * (1 - pds) ** 2).sum() / tally.totals.sum())
 
 
-def reliability(tally: Tally, pds: Floats) -> list[Group]:
+def reliability(tally: Tally, pds: Floats) -> list[CalibrationGroup]:
     """Ten bins of equal width in PD, or deciles if one such bin would hold half of everyone."""
     tenths = np.minimum((pds * 10).astype(np.int64), 9)
     crowded = sum_by(tenths, tally.totals, 10).max() > tally.totals.sum() * (0.5 + 1e-12)
@@ -103,11 +105,11 @@ def reliability(tally: Tally, pds: Floats) -> list[Group]:
     return list(groups(tally, pds, cuts).values())
 
 
-def _large_enough(riskiest_first: list[Group]) -> list[Group]:
-    def is_small(group: Group) -> bool:
+def _large_enough(riskiest_first: list[CalibrationGroup]) -> list[CalibrationGroup]:
+    def is_small(group: CalibrationGroup) -> bool:
         return group.size * group.mean_pd < FEWEST_EXPECTED_BADS - 1e-9
 
-    merged: list[Group] = []
+    merged: list[CalibrationGroup] = []
     for group in reversed(riskiest_first):
         merged.append(merged.pop().joined(group) if merged and is_small(merged[-1]) else group)
     if merged and is_small(merged[-1]):

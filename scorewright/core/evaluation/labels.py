@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from scorewright.core.columns import as_categories
 from scorewright.core.errors import InputError
-from scorewright.core.text import code_key
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import as_categories
+from scorewright.core.values.text import code_key
+from scorewright.core.values.weights import Floats
 
 Code = str | float | bool
 

@@ -7,16 +7,16 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from scorewright.core.bins import assign
-from scorewright.core.columns import Kind, as_categories, as_numbers, natural_kind
-from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.bins import assign
+from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
-from scorewright.core.evaluation.ruler import MOST_GRADES, Ruler, range_names, readable
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.score_bands import MOST_GRADES, ScoreBands, range_names, readable
 from scorewright.core.evaluation.stability import Stability, stability
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.weights import Floats, effective_size
+from scorewright.core.values.columns import Kind, as_categories, as_numbers, natural_kind
+from scorewright.core.values.weights import Floats, effective_size
 
 # By bin, its accounts and its bads.
 Counts = Mapping[str, tuple[float, float]]
@@ -25,7 +25,7 @@ _MOST_CATEGORIES = 30
 
 
 @dataclass(frozen=True)
-class Rows:
+class PeriodRows:
     """One period. A low score is risky, and NaN is no score or no label."""
 
     scores: Floats
@@ -34,7 +34,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinnedPeriods:
     """By period: the bins' weights with or without a label, their effective size, and outcomes."""
 
     bins: list[str]
@@ -54,11 +54,11 @@ class ScorePeriods:
     """`spread` is what the PSI compares."""
 
     tallies: list[Tally]
-    ruler: Ruler
-    spread: Binned
+    ruler: ScoreBands
+    spread: BinnedPeriods
 
 
-def score_of_rows(periods: Sequence[Rows], title: str, negated: bool) -> ScorePeriods:
+def score_of_rows(periods: Sequence[PeriodRows], title: str, negated: bool) -> ScorePeriods:
     """Labels play no part in the PSI, and rows without a score are a band of their own."""
     tallies = [Tally.of_rows(rows.scores, rows.labels, rows.weights) for rows in periods]
     baseline = _everyone(periods[0].scores, periods[0].weights)
@@ -68,7 +68,7 @@ def score_of_rows(periods: Sequence[Rows], title: str, negated: bool) -> ScorePe
         for rows in periods
     ]
     spread = _binned([*range_names(cuts, negated), "no score"], bands, periods)
-    return ScorePeriods(tallies, Ruler.of_any(baseline, title, negated), spread)
+    return ScorePeriods(tallies, ScoreBands.of_any(baseline, title, negated), spread)
 
 
 def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) -> ScorePeriods:
@@ -80,7 +80,7 @@ def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) 
     cuts = _grades_or_deciles(tallies[0])
     names, banded = range_names(cuts, negated), [tally.banded(cuts) for tally in tallies]
     spread = _counted(names, [(tally.totals, tally.bads) for tally in banded])
-    return ScorePeriods(tallies, Ruler.of_any(tallies[0], title, negated), spread)
+    return ScorePeriods(tallies, ScoreBands.of_any(tallies[0], title, negated), spread)
 
 
 def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
@@ -91,14 +91,14 @@ def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
             raise InputError("The two periods must list the same bands in the same order.")
     spread = _aligned(names, periods)
     tallies = [Tally.of_bands(counts.totals, counts.bads) for counts in spread.outcomes]
-    return ScorePeriods(tallies, Ruler.of_names(names), spread)
+    return ScorePeriods(tallies, ScoreBands.of_names(names), spread)
 
 
-def factor_of_counts(periods: Sequence[Counts]) -> Binned:
+def factor_of_counts(periods: Sequence[Counts]) -> BinnedPeriods:
     return _aligned(list(dict.fromkeys(name for counts in periods for name in counts)), periods)
 
 
-def factor_of_rows(columns: Sequence[pl.Series], periods: Sequence[Rows]) -> Binned:
+def factor_of_rows(columns: Sequence[pl.Series], periods: Sequence[PeriodRows]) -> BinnedPeriods:
     kind: Kind = natural_kind(columns[0].dtype) or "category"
     bins = _ranges(columns[0], periods[0].weights) if kind == "number" else _groups(columns[0])
     codes = [assign(kind, bins, column).astype(np.int64) for column in columns]
@@ -128,13 +128,15 @@ def _groups(column: pl.Series) -> list[Condition]:
     return [*(OneOf(values=(value,)) for value in usual["value"].sort()), Otherwise(), Missing()]
 
 
-def _binned(names: list[str], codes: Sequence[np.ndarray], periods: Sequence[Rows]) -> Binned:
+def _binned(
+    names: list[str], codes: Sequence[np.ndarray], periods: Sequence[PeriodRows]
+) -> BinnedPeriods:
     cells = [
         count_cells(own, len(names), np.nan_to_num(rows.labels, nan=2).astype(int), 3, rows.weights)
         for own, rows in zip(codes, periods, strict=True)
     ]
     used = np.flatnonzero(np.sum(cells, axis=(0, 1, 2)))
-    return Binned(
+    return BinnedPeriods(
         bins=[names[position] for position in used],
         totals=[own[1].sum(axis=0)[used] for own in cells],
         sizes=[effective_size(rows.weights) for rows in periods],
@@ -142,13 +144,13 @@ def _binned(names: list[str], codes: Sequence[np.ndarray], periods: Sequence[Row
     )
 
 
-def _aligned(names: list[str], periods: Sequence[Counts]) -> Binned:
+def _aligned(names: list[str], periods: Sequence[Counts]) -> BinnedPeriods:
     pairs = [np.array([counts.get(name, (0.0, 0.0)) for name in names]) for counts in periods]
     return _counted(names, [(pair[:, 0], pair[:, 1]) for pair in pairs])
 
 
-def _counted(names: list[str], periods: Sequence[tuple[Floats, Floats]]) -> Binned:
-    return Binned(
+def _counted(names: list[str], periods: Sequence[tuple[Floats, Floats]]) -> BinnedPeriods:
+    return BinnedPeriods(
         bins=names,
         totals=[totals for totals, _ in periods],
         sizes=[float(totals.sum()) for totals, _ in periods],

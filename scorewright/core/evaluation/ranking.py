@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from scorewright.core.evaluation.tally import Tally, usable_rows
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Z_95 = 1.959963984540054
 
@@ -31,7 +31,7 @@ class Ranking(Value):
     ks_interval: Interval | None = None
 
 
-class Comparison(Value):
+class AucComparison(Value):
     """The first score's AUC less the second's, on the same rows. Double it for Gini."""
 
     difference: float
@@ -85,7 +85,7 @@ def ranking(tally: Tally) -> Ranking:
 
 def compare(
     first: ArrayLike, second: ArrayLike, labels: ArrayLike, weights: ArrayLike | None = None
-) -> Comparison | None:
+) -> AucComparison | None:
     """DeLong's paired test, two-sided, on rows that have both scores. Higher is safer in each."""
     one, other = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
     lacking = np.isnan(one) | np.isnan(other)
@@ -106,7 +106,7 @@ def compare(
         sum(_variance(gaps[c], weight[c], weight[c] ** 2, int(c.sum())) for c in (bad, ~bad))
     )
     p_value = math.erfc(abs(difference) / se / math.sqrt(2)) if se else float(difference == 0)
-    return Comparison(difference=difference, se=se, p_value=p_value)
+    return AucComparison(difference=difference, se=se, p_value=p_value)
 
 
 def _placements(tally: Tally) -> tuple[Floats, Floats]:

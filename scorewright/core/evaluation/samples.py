@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.conditions import Range
+from scorewright.core.card.conditions import Range
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.weights import Floats, weighted_quantile
+from scorewright.core.values.weights import Floats, weighted_quantile
 
 SampleName = Literal["development", "validation", "oot"]
 

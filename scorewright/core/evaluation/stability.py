@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 INVESTIGATE_FROM = 0.1
 MAJOR_FROM = 0.25

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.errors import InputError
 from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
 # Whole scores within this span are counted in place, with no sorting.
 _WIDEST_COUNTED_SPAN = 1 << 16

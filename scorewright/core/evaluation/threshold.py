@@ -6,7 +6,7 @@ import numpy as np
 
 from scorewright.core.evaluation.tally import Tally, running_shares
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 
 class Confusion(Value):

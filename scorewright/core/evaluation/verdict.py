@@ -7,9 +7,9 @@ import numpy as np
 
 from scorewright.core.evaluation.bivariate import BinCounts
 from scorewright.core.evaluation.calibration import brier
-from scorewright.core.evaluation.periods import Binned, ScorePeriods
+from scorewright.core.evaluation.periods import BinnedPeriods, ScorePeriods
 from scorewright.core.evaluation.ranking import Ranking, ranking
-from scorewright.core.evaluation.ruler import Ruler
+from scorewright.core.evaluation.score_bands import ScoreBands
 from scorewright.core.evaluation.stability import Stability
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.evaluation.threshold import average_precision
@@ -53,7 +53,7 @@ class Verdict(Period):
 
 
 def verdict(
-    score: ScorePeriods | None, factors: Mapping[str, Binned], notes: Sequence[str]
+    score: ScorePeriods | None, factors: Mapping[str, BinnedPeriods], notes: Sequence[str]
 ) -> Verdict:
     periods = [_period(tally, score.ruler) for tally in score.tallies] if score else []
     shift = score.spread.shift if score else None
@@ -74,7 +74,7 @@ def verdict(
     )
 
 
-def _period(tally: Tally, ruler: Ruler) -> Period:
+def _period(tally: Tally, ruler: ScoreBands) -> Period:
     found = ranking(tally)
     peak = None if found.ks_score is None else ruler.shown(np.array([found.ks_score])).item()
     return Period(
@@ -86,7 +86,7 @@ def _period(tally: Tally, ruler: Ruler) -> Period:
     )
 
 
-def _factor(binned: Binned) -> Factor:
+def _factor(binned: BinnedPeriods) -> Factor:
     def woe(counts: BinCounts) -> dict[str, float | None]:
         values = (None if math.isnan(value) else value for value in counts.woe.tolist())
         return dict(zip(binned.bins, values, strict=True))
@@ -124,7 +124,7 @@ def _score_warnings(score: ScorePeriods, periods: Sequence[Period]) -> Iterator[
     yield from _shift_warnings("The score", "PSI", score.spread.shift, score.spread)
 
 
-def _remedy(ruler: Ruler) -> str:
+def _remedy(ruler: ScoreBands) -> str:
     if ruler.named:
         return "Bands are taken in the file's order, riskiest first."
     if ruler.negated:
@@ -132,7 +132,9 @@ def _remedy(ruler: Ruler) -> str:
     return "A low score was taken as risky. If a high one is, give --pd or --high-is-risky."
 
 
-def _shift_warnings(what: str, index: str, shift: Stability | None, on: Binned) -> Iterator[str]:
+def _shift_warnings(
+    what: str, index: str, shift: Stability | None, on: BinnedPeriods
+) -> Iterator[str]:
     if shift and shift.reading in _SHIFTED:
         yield f"{what} has shifted: its {index} is {shift.psi:.3f}."
     if shift and shift.filled:

@@ -6,10 +6,10 @@ import numpy as np
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.fitting.model import Model
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.fitting.results import Candidate
 from scorewright.core.fitting.screening import WEAK_IV, screen_alone
 from scorewright.core.fitting.shortlist import Shortlist
-from scorewright.core.options import CardOptions
 
 SUSPICIOUS_IV = 0.5
 

@@ -10,20 +10,20 @@ from threadpoolctl import threadpool_limits
 from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import Prebinned, Specials, prebin, require_known
 from scorewright.core.binning.sample import Sample, labelled_weights
-from scorewright.core.card import Card
-from scorewright.core.columns import by_name
+from scorewright.core.card.card import Card
+from scorewright.core.card.scaling import Scaling, whole_points
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.candidates import candidates
 from scorewright.core.fitting.logistic import summarise
 from scorewright.core.fitting.model import Model, audited, fit_model
+from scorewright.core.fitting.options import CardOptions, Method
 from scorewright.core.fitting.order import group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
 from scorewright.core.fitting.shortlist import shortlist
 from scorewright.core.fitting.stability import screen_stability
 from scorewright.core.fitting.trial import try_methods
-from scorewright.core.options import CardOptions, Method
-from scorewright.core.scaling import Scaling, whole_points
-from scorewright.core.weights import checked_labels, checked_weights
+from scorewright.core.values.columns import by_name
+from scorewright.core.values.weights import checked_labels, checked_weights
 
 __all__ = ["Fit", "fit_card", "fit_prebinned"]
 

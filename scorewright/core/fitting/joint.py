@@ -10,11 +10,11 @@ import numpy as np
 
 from scorewright.core.binning.merging import Binning, Positions, Shape, merge_cells
 from scorewright.core.binning.sample import Sample, totals
+from scorewright.core.card.scaling import logistic
 from scorewright.core.fitting.screening import WEAK_IV
 from scorewright.core.fitting.shrinkage import EVEN, noise_likelihood, popular_sizes, shrink
-from scorewright.core.scaling import logistic
 from scorewright.core.threads import row_blocks
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 _MAX_STEP = 1.5  # in log-odds: Newton's step overshoots in a cell far from the current fit
 _STALE = 0.3  # root-mean-square movement of the logits after which the curvature is renewed

@@ -10,10 +10,10 @@ import numpy as np
 from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.prebins import Cells
 from scorewright.core.binning.sample import Sample
+from scorewright.core.card.scaling import logistic
 from scorewright.core.fitting.results import Regression, Term
-from scorewright.core.scaling import logistic
 from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # A wide design gets shorter blocks, so that a few thousand rows already keep the threads busy.
 _BLOCK_ROWS, _WIDE_BLOCK_ROWS, _WIDE = 1 << 14, 1 << 12, 64

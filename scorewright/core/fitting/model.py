@@ -9,11 +9,11 @@ from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
 from scorewright.core.fitting.joint import JointModel
 from scorewright.core.fitting.logistic import Design, Point, maximise
+from scorewright.core.fitting.options import Method, SelectionOptions
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.fitting.selection import Selection, select
 from scorewright.core.fitting.shortlist import Shortlist
-from scorewright.core.options import Method, SelectionOptions
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # A jointly learned characteristic must move the log-odds by this much (a standard deviation).
 _LEAST_EFFECT = 0.02

@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.binning.prebins import Prebinned
-from scorewright.core.columns import by_name
 from scorewright.core.errors import InputError
 from scorewright.core.threads import row_blocks
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import by_name
+from scorewright.core.values.weights import Floats
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 

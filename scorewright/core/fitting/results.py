@@ -4,9 +4,9 @@ from typing import Literal
 
 import polars as pl
 
-from scorewright.core.card import Card
-from scorewright.core.columns import Kind
+from scorewright.core.card.card import Card
 from scorewright.core.value import Value
+from scorewright.core.values.columns import Kind
 
 Fate = Literal[
     "selected",

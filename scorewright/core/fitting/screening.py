@@ -7,9 +7,9 @@ import numpy as np
 from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
 from scorewright.core.fitting.logistic import Design, inverse
+from scorewright.core.fitting.options import Method, ScreeningOptions
 from scorewright.core.fitting.results import Verdict, Verdicts
-from scorewright.core.options import Method, ScreeningOptions
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 WEAK_IV = 0.02
 # The joint method shrinks a weak characteristic to its worth, so it has no need to refuse one.

@@ -13,11 +13,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from scorewright.core.columns import by_name
 from scorewright.core.fitting.logistic import Design, Point, inverse, maximise
+from scorewright.core.fitting.options import SelectionOptions
 from scorewright.core.fitting.results import Verdict, Verdicts
-from scorewright.core.options import SelectionOptions
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import by_name
+from scorewright.core.values.weights import Floats
 
 WRONG_SIGN: Verdict = ("wrong_sign", "Beside the others, its points would run against its WOE.")
 _SEARCH_TOLERANCE = 1e-3

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from scorewright.core.binning.merging import Binning
 from scorewright.core.binning.sample import Sample
-from scorewright.core.columns import by_name
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.logistic import Design
+from scorewright.core.fitting.options import CardOptions, Method
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.fitting.screening import correlations, screen_alone, screen_together
-from scorewright.core.options import CardOptions, Method
+from scorewright.core.values.columns import by_name
 
 
 class NoCardError(InputError):

@@ -8,7 +8,7 @@ weighted by how well it explains this column and by how common it is among all t
 import numpy as np
 
 from scorewright.core.binning.prebins import Prebins
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # Prior standard deviations, in log-odds. The first says that the column is noise.
 SIZES = np.array([0, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56])

@@ -12,7 +12,7 @@ from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.stability import critical_value, psi
 from scorewright.core.fitting.results import Verdicts
 from scorewright.core.threads import map_in_threads
-from scorewright.core.weights import checked_weights, effective_size
+from scorewright.core.values.weights import checked_weights, effective_size
 
 
 def screen_stability(

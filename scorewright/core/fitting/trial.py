@@ -8,9 +8,9 @@ from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.ranking import auc
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.model import Model, fit_model
+from scorewright.core.fitting.options import CardOptions, Method
 from scorewright.core.fitting.results import MethodTrial, Verdicts
 from scorewright.core.fitting.shortlist import NoCardError, shortlist
-from scorewright.core.options import CardOptions, Method
 
 _METHODS: tuple[Method, ...] = ("woe", "joint")
 

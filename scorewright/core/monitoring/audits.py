@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 from pydantic import Field
 
-from scorewright.core.columns import as_categories
 from scorewright.core.monitoring.alerts import Alert
 from scorewright.core.value import Value
+from scorewright.core.values.columns import as_categories
 
 PD_TOLERANCE = 1e-9
 

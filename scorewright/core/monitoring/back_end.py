@@ -6,18 +6,18 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.evaluation.calibration import groups, jeffreys
 from scorewright.core.evaluation.ranking import Ranking, ranking
 from scorewright.core.evaluation.samples import band_names
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.alerts import chance_below
 from scorewright.core.monitoring.baseline import Baseline, from_score
-from scorewright.core.monitoring.odds import OddsLine, odds_line
+from scorewright.core.monitoring.odds import ObservedOdds, odds_line
 from scorewright.core.monitoring.rows import tally_of
 from scorewright.core.monitoring.separation import Separation
-from scorewright.core.months import Month
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month
 
 
 class BandOutcome(Value):
@@ -54,7 +54,7 @@ class BackEnd(Value):
     grades: tuple[GradeOutcome, ...]
     # The baseline's and today's, each from the first whole band above the cut-off.
     separations: dict[str, tuple[Separation, Separation]]
-    odds: OddsLine | None
+    odds: ObservedOdds | None
 
     @property
     def gini_change(self) -> float | None:

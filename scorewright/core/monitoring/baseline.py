@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from scorewright.core.card import Card
-from scorewright.core.conditions import Missing, Otherwise
+from scorewright.core.card.card import Card
+from scorewright.core.card.conditions import Missing, Otherwise
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.alerts import BROKEN_CHANCE
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.early import EarlyRates
 from scorewright.core.monitoring.rows import (
     BAD,
@@ -23,9 +24,8 @@ from scorewright.core.monitoring.rows import (
     tally_of,
 )
 from scorewright.core.monitoring.separation import Separation
-from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, effective_size
+from scorewright.core.values.weights import Floats, effective_size
 
 BANDS = 10
 MOST_SEGMENTS = 20
@@ -33,7 +33,7 @@ OFTEN = 1 / 4
 OTHER_SEGMENTS, NO_SEGMENT = "(other)", "(missing)"
 
 
-class Bins(Value):
+class BaselineBins(Value):
     """One characteristic. `unread` are the bins of values that are missing or not on the card.
 
     `separations` has one entry for the accounts from each score band upwards. One that is
@@ -45,12 +45,12 @@ class Bins(Value):
     points: tuple[int | float, ...]
     woe: tuple[float, ...]
     unread: tuple[int, ...]
-    applicants: Spread
+    applicants: BinDistribution
     separations: tuple[Separation | None, ...]
     set_by_month: bool = False
 
 
-class Outcomes(Value):
+class BaselineOutcomes(Value):
     """Goods and bads at each score, from which the baseline above any cut-off follows."""
 
     scores: tuple[float, ...]
@@ -84,19 +84,19 @@ class Baseline(Value):
     mean_score: float | None
     approval_rate: float | None
     cuts: tuple[float, ...]
-    bands: Spread
-    characteristics: tuple[Bins, ...]
-    segments: dict[str, dict[str, Spread]]
-    outcomes: Outcomes
+    bands: BinDistribution
+    characteristics: tuple[BaselineBins, ...]
+    segments: dict[str, dict[str, BinDistribution]]
+    outcomes: BaselineOutcomes
     early: dict[str, EarlyRates]
-    rules: dict[str, Spread] = Field(default_factory=dict)
-    exclusions: dict[str, Spread] = Field(default_factory=dict)
+    rules: dict[str, BinDistribution] = Field(default_factory=dict)
+    exclusions: dict[str, BinDistribution] = Field(default_factory=dict)
 
     def band_from(self, floor: float | None) -> int:
         """The lowest band that lies wholly at or above `floor`; one past the last if none does."""
         return 0 if floor is None else int(np.searchsorted(self.cuts, floor)) + 1
 
-    def band_spread(self, rows: pl.DataFrame) -> Spread:
+    def band_spread(self, rows: pl.DataFrame) -> BinDistribution:
         return _band_spread(rows, self.cuts)
 
 
@@ -114,8 +114,8 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
         needed = "score", "weight", label_column(BAD), bin_column(each.name)
         own = held_out.select(pl.selectors.by_name(needed))
         unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
-        applicants = Spread.over_bins(rows, each.name, len(woe), size)
-        bins = Bins(
+        applicants = BinDistribution.over_bins(rows, each.name, len(woe), size)
+        bins = BaselineBins(
             name=each.name,
             labels=tuple(b.label for b in each.bins),
             points=tuple(b.points for b in each.bins),
@@ -139,7 +139,7 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
             column: {name: _band_spread(part, cuts) for name, part in segments(rows, column)}
             for column in by
         },
-        outcomes=Outcomes.of(held_out),
+        outcomes=BaselineOutcomes.of(held_out),
         early={measure: each for measure, each in rates.items() if each},
     )
 
@@ -153,19 +153,19 @@ def _is_set_by_month(rows: pl.DataFrame, name: str, shares: Floats) -> bool:
     return bool(striking > OFTEN * int(months["rows"].sum()))
 
 
-def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> Bins:
+def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> BaselineBins:
     """Each part's points are its mean score, so that a change of mix shows in the mean score."""
     titles, part, score = tuple(card.parts), pl.col(bin_column(PART)), pl.col("score")
     means = [
         mean_of(rows.filter(part == n), score) or mean_of(rows, score) for n in range(len(titles))
     ]
-    return Bins(
+    return BaselineBins(
         name=PART,
         labels=titles,
         points=tuple(round(mean or 0.0, 6) for mean in means),
         woe=(0.0,) * len(titles),
         unread=(),
-        applicants=Spread.over_bins(rows, PART, len(titles), size),
+        applicants=BinDistribution.over_bins(rows, PART, len(titles), size),
         separations=(None,) * bands,
     )
 
@@ -194,6 +194,6 @@ def segments(rows: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
     return [(name, parts[name,]) for name in names]
 
 
-def _band_spread(rows: pl.DataFrame, cuts: tuple[float, ...]) -> Spread:
+def _band_spread(rows: pl.DataFrame, cuts: tuple[float, ...]) -> BinDistribution:
     weights = rows["weight"].to_numpy()
-    return Spread.of(bands_of(rows, cuts), len(cuts) + 1, weights, effective_size(weights))
+    return BinDistribution.of(bands_of(rows, cuts), len(cuts) + 1, weights, effective_size(weights))

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, SIGNIFICANT, Alert, Verdict
 from scorewright.core.monitoring.back_end import BackEnd
 from scorewright.core.monitoring.early import EarlyCohort
-from scorewright.core.monitoring.odds import OddsLine
+from scorewright.core.monitoring.odds import ObservedOdds
 from scorewright.core.monitoring.separation import Separation
-from scorewright.core.months import format_month
-from scorewright.core.scaling import Scaling
+from scorewright.core.values.months import format_month
 
 REBUILD_FALL, REFIT_FALL = 0.2, 0.1
 IV_FALL, USEFUL_IV, USELESS_IV = 0.3, 0.1, 0.02
@@ -75,7 +75,7 @@ def separation_alerts(
         yield Alert(check="iv", subject=name, message=message)
 
 
-def odds_alerts(line: OddsLine, scaling: Scaling) -> Iterator[Alert]:
+def odds_alerts(line: ObservedOdds, scaling: Scaling) -> Iterator[Alert]:
     if line.is_shifted(scaling):
         message = (
             f"At {line.at:.0f} points, the odds are those that the card gives to "

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from scorewright.core.evaluation.calibration import Group, jeffreys
+from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.monitoring.rows import bands_of, group_of, label_column
-from scorewright.core.months import Month
 from scorewright.core.value import Value
-from scorewright.core.weights import effective_size
+from scorewright.core.values.months import Month
+from scorewright.core.values.weights import effective_size
 
 
 class EarlyRates(Value):
@@ -71,7 +71,7 @@ def early_cohorts(
     return found
 
 
-def excess_p_value(group: Group, baseline_size: float) -> float:
+def excess_p_value(group: CalibrationGroup, baseline_size: float) -> float:
     """Jeffreys' test, on a size that allows for the expected rate being an estimate too."""
     if not group.expected_bads:
         return 1.0

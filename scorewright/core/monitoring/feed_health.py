@@ -7,19 +7,19 @@ from math import sqrt
 import numpy as np
 import polars as pl
 
-from scorewright.core.card import POOLED, Card, Placed, titled
-from scorewright.core.characteristic import Characteristic
-from scorewright.core.columns import as_categories, as_numbers, column_of
-from scorewright.core.conditions import Missing, OneOf, Range
+from scorewright.core.card.card import POOLED, BinnedRows, Card, titled
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import Missing, OneOf, Range
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.stability import INVESTIGATE_FROM, psi
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.rows import PART
-from scorewright.core.monitoring.spread import Spread
-from scorewright.core.monitoring.symptoms import MANY_BINS, Column, Rows, Symptom, symptoms
+from scorewright.core.monitoring.symptoms import MANY_BINS, BatchColumn, Rows, Symptom, symptoms
 from scorewright.core.monitoring.thinning import RowSample
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import as_categories, as_numbers, column_of
+from scorewright.core.values.weights import Floats
 
 # A file of up to this many rows may be anything, such as one customer's months.
 SMALL_BATCH = 50
@@ -35,7 +35,7 @@ class _Watched:
 
     name: str
     characteristic: Characteristic
-    column: Column
+    column: BatchColumn
     rows: Rows
 
     @property
@@ -83,14 +83,14 @@ def month_faults(
     """A month's cases in order of `days`, against the baseline. A month is never a subset."""
     frozen = {bins.name: bins for bins in baseline.characteristics if not bins.set_by_month}
 
-    def usual(name: str, _: Characteristic) -> Spread | None:
+    def usual(name: str, _: Characteristic) -> BinDistribution | None:
         return frozen[name].applicants if name in frozen else None
 
     watched = (each for placed in card.place(frame) for each in _watched(placed, frame, usual))
     columns = [(each.name, each.column, each.rows) for each in watched]
     if PART in frozen and not any(source.is_down(frame).any() for source in card.sources):
         route, titles = card.route(frame), [OneOf(values=(title,)) for title in card.parts]
-        used = Column(
+        used = BatchColumn(
             [*titles], frozen[PART].applicants, route.astype(np.uint8), route.astype(float)
         )
         columns.append((PART, used, np.arange(frame.height)))
@@ -110,16 +110,18 @@ def passed_faults(alerts: Sequence[Alert], what: str, force: bool) -> list[str]:
     return faults
 
 
-def _development(_: str, characteristic: Characteristic) -> Spread | None:
+def _development(_: str, characteristic: Characteristic) -> BinDistribution | None:
     """By weight, which undoes undersampling, and with the rejects where they were inferred."""
     bins = characteristic.bins
     weights = tuple(each.weight + each.inferred_goods + each.inferred_bads for each in bins)
     size = sum(each.rows for each in bins)
-    return Spread(weights=weights, size=size) if size and any(weights) else None
+    return BinDistribution(weights=weights, size=size) if size and any(weights) else None
 
 
 def _watched(
-    placed: Placed, frame: pl.DataFrame, usual: Callable[[str, Characteristic], Spread | None]
+    placed: BinnedRows,
+    frame: pl.DataFrame,
+    usual: Callable[[str, Characteristic], BinDistribution | None],
 ) -> Iterator[_Watched]:
     rows = np.arange(frame.height)[placed.rows]
     for each in placed.card.characteristics:
@@ -128,7 +130,9 @@ def _watched(
             cells = column_of(frame, each.name).alias("cell").gather(rows)
             if each.kind == "category":
                 cells = as_categories(cells).rank("dense")
-            column = Column(each.conditions, spread, placed.assigned[each.name], as_numbers(cells))
+            column = BatchColumn(
+                each.conditions, spread, placed.assigned[each.name], as_numbers(cells)
+            )
             yield _Watched(name, each, column, rows)
 
 
@@ -140,7 +144,7 @@ def _varies_one_applicant(frame: pl.DataFrame) -> bool:
     return bool(alone.sum() > 0.6 * frame.height and alone.max() < 0.85 * alone.sum())
 
 
-def _may_be_withdrawn(column: Column, symptom: Symptom) -> bool:
+def _may_be_withdrawn(column: BatchColumn, symptom: Symptom) -> bool:
     """With few options, or one that most took, a lender may have stopped offering the others."""
     options = np.count_nonzero(column.usual.shares[column.bins(Range) or column.bins(OneOf)])
     is_limited = options < MANY_BINS or symptom.usual_share >= 1 / 2
@@ -204,10 +208,10 @@ def _lack_together(own: _Watched, other: _Watched, rows: Rows) -> bool | None:
     return bool((lacking[0] == lacking[1]).mean() > 1 / 2)
 
 
-def _shift(column: Column, chance: float) -> float | None:
+def _shift(column: BatchColumn, chance: float) -> float | None:
     """The CSI, if it is large and beyond chance."""
     counts = np.bincount(column.codes, minlength=len(column.conditions))
-    now = Spread(weights=tuple(counts.tolist()), size=len(column.codes))
+    now = BinDistribution(weights=tuple(counts.tolist()), size=len(column.codes))
     # Most batches stop here, and so never wait for SciPy to load.
     if (psi(column.usual.weights, counts, (column.usual.size, now.size)) or 0) < INVESTIGATE_FROM:
         return None

@@ -7,10 +7,10 @@ from datetime import date
 from itertools import pairwise
 from statistics import median
 
-from scorewright.core.continuity import ENOUGH_ROWS
 from scorewright.core.monitoring.alerts import Alert
-from scorewright.core.months import Month, add_months, format_month
+from scorewright.core.portfolio.continuity import ENOUGH_ROWS
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month, add_months, format_month
 
 USUAL_MONTHS = 3
 # Where this many rows are expected to show a sign, chance does not leave none.

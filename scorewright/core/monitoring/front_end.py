@@ -7,16 +7,16 @@ import polars as pl
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.stability import Stability
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
-from scorewright.core.monitoring.baseline import Baseline, Bins, approval_rate
+from scorewright.core.monitoring.baseline import Baseline, BaselineBins, approval_rate
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import (
-    Hits,
+    HitRate,
     exclusion_spreads,
     hit_alerts,
     hits_against,
     rule_spreads,
 )
 from scorewright.core.monitoring.rows import mean_of, unlisted_column
-from scorewright.core.monitoring.spread import Spread
 from scorewright.core.value import Value
 
 MOST_UNLISTED = 10
@@ -26,7 +26,7 @@ class Shift(Value):
     """One characteristic. `unlisted` counts the commonest categories that the card lacks."""
 
     name: str
-    applicants: Spread
+    applicants: BinDistribution
     csi: Stability
     points: float
     unlisted: dict[str, int]
@@ -40,13 +40,13 @@ class FrontEnd(Value):
     rows: int
     mean_score: float | None
     approval_rate: float | None
-    bands: Spread
+    bands: BinDistribution
     psi: Stability
     shifts: tuple[Shift, ...]
-    rules: tuple[Hits, ...] = ()
-    exclusions: tuple[Hits, ...] = ()
+    rules: tuple[HitRate, ...] = ()
+    exclusions: tuple[HitRate, ...] = ()
 
-    def beside(self, baseline: Baseline) -> list[tuple[Bins, Shift]]:
+    def beside(self, baseline: Baseline) -> list[tuple[BaselineBins, Shift]]:
         by_name = {bins.name: bins for bins in baseline.characteristics}
         return [(by_name[shift.name], shift) for shift in self.shifts]
 
@@ -60,7 +60,7 @@ def front_end(
         return None
     chance, shifts = FAMILY_CHANCE / len(baseline.characteristics), []
     for bins in baseline.characteristics:
-        now = Spread.over_bins(rows, bins.name, len(bins.points), bands.size)
+        now = BinDistribution.over_bins(rows, bins.name, len(bins.points), bands.size)
         if (csi := now.against(bins.applicants, chance)) is None:
             continue  # Its card, one of a set, scored nobody this month.
         share = sum(now.weights) / sum(bands.weights)
@@ -113,7 +113,7 @@ def front_end_alerts(
     yield from hit_alerts("rule", front.rules)
 
 
-def _unlisted(rows: pl.DataFrame, bins: Bins) -> dict[str, int]:
+def _unlisted(rows: pl.DataFrame, bins: BaselineBins) -> dict[str, int]:
     if unlisted_column(bins.name) not in rows.columns:
         return {}
     counts = rows[unlisted_column(bins.name)].drop_nulls().rename("value").value_counts()

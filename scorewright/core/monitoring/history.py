@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from scorewright.core.monitoring.alerts import Alert, verdict_of
-from scorewright.core.monitoring.month import Figures
+from scorewright.core.monitoring.month import MonthFigures
 
 FORMAT_VERSION = 1
 
@@ -22,7 +22,7 @@ class Row(NamedTuple):
 
 
 def history_rows(
-    month: date, card: str, alerts: Sequence[Alert], figures: Figures | None
+    month: date, card: str, alerts: Sequence[Alert], figures: MonthFigures | None
 ) -> pl.DataFrame:
     """A figure that was not assessed has no row. A month that failed has only its alert."""
     rows = [Row("alerts", len(alerts))]
@@ -43,7 +43,7 @@ def history_rows(
     )
 
 
-def _front(figures: Figures) -> Iterator[Row]:
+def _front(figures: MonthFigures) -> Iterator[Row]:
     front = figures.front
     for measure in ("rows", "mean_score", "approval_rate"):
         yield Row(measure, getattr(front, measure))
@@ -63,7 +63,7 @@ def _front(figures: Figures) -> Iterator[Row]:
         yield Row("mismatch_rate", figures.production.from_raw.rate)
 
 
-def _outcomes(figures: Figures) -> Iterator[Row]:
+def _outcomes(figures: MonthFigures) -> Iterator[Row]:
     latest = {cohort.measure: cohort for cohort in figures.early}
     yield from (Row("early_ratio", cohort.ratio, name) for name, cohort in latest.items())
     if back := figures.back:
@@ -76,7 +76,7 @@ def _outcomes(figures: Figures) -> Iterator[Row]:
             yield Row("slope_ratio", back.odds.slope_ratio)
 
 
-def _segments(figures: Figures) -> Iterator[Row]:
+def _segments(figures: MonthFigures) -> Iterator[Row]:
     for each in figures.segments:
         for measure in ("rows", "mean_score", "approval_rate", "bad_rate", "gini"):
             yield Row(measure, getattr(each, measure), None, each.by, each.name)

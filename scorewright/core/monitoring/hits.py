@@ -9,19 +9,19 @@ import polars as pl
 
 from scorewright.core.evaluation.stability import INVESTIGATE_FROM
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert, Verdict
-from scorewright.core.monitoring.spread import Spread
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.value import Value
-from scorewright.core.weights import effective_size
+from scorewright.core.values.weights import effective_size
 
 # A rare rule can double and leave the PSI far below its limit.
 LARGE_RATIO = 2
 NEARLY_ALL = 0.9
 
 # By name: the weight that is hit, and then the rest.
-Spreads = Mapping[str, Spread]
+Spreads = Mapping[str, BinDistribution]
 
 
-class Hits(Value):
+class HitRate(Value):
     name: str
     share: float
     usual_share: float
@@ -32,29 +32,35 @@ class Hits(Value):
         return self.has_moved and self.share >= NEARLY_ALL and self.usual_share < 1 / 2
 
 
-def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, Spread]:
+def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, BinDistribution]:
     """`rule` is the first that a row meets. It is absent when no rule is in force."""
     if "rule" not in rows.columns:
         return {}
     weights = rows["weight"].to_numpy()
     spared = {name: rows["rule"].ne_missing(name).to_numpy().astype(np.uint8) for name in names}
-    return {n: Spread.of(codes, 2, weights, effective_size(weights)) for n, codes in spared.items()}
+    return {
+        n: BinDistribution.of(codes, 2, weights, effective_size(weights))
+        for n, codes in spared.items()
+    }
 
 
 def exclusion_spreads(
     excluded: Mapping[str, int], scored: int, names: Iterable[str]
-) -> dict[str, Spread]:
+) -> dict[str, BinDistribution]:
     counts = {name: excluded.get(name, 0) for name in names}
     total = scored + sum(counts.values())
-    return {name: Spread(weights=(hit, total - hit), size=total) for name, hit in counts.items()}
+    return {
+        name: BinDistribution(weights=(hit, total - hit), size=total)
+        for name, hit in counts.items()
+    }
 
 
 def usual_exclusions(
     months: Sequence[Mapping[str | None, int]], names: Sequence[str]
-) -> dict[str, Spread]:
+) -> dict[str, BinDistribution]:
     """From each month's count by reason, None for the scored. One-off exclusions are left out."""
 
-    def spreads(counts: Mapping[Any, int]) -> dict[str, Spread]:
+    def spreads(counts: Mapping[Any, int]) -> dict[str, BinDistribution]:
         return exclusion_spreads(counts, counts.get(None, 0), names)
 
     whole = spreads(sum(map(Counter, months), Counter()))
@@ -63,17 +69,17 @@ def usual_exclusions(
     return {name: each for name, each in whole.items() if unusual[name] <= len(months) / 4}
 
 
-def hits_against(baseline: Spreads, month: Spreads) -> Iterator[Hits]:
+def hits_against(baseline: Spreads, month: Spreads) -> Iterator[HitRate]:
     for name, now in month.items():
         if test := now.against(baseline[name]):
             share, usual = now.shares[0], baseline[name].shares[0]
             low, high = sorted((share, usual))
             large = test.psi >= INVESTIGATE_FROM or high >= LARGE_RATIO * low
             moved = bool(large and _chance(baseline[name], now) < FAMILY_CHANCE / len(baseline))
-            yield Hits(name=name, share=share, usual_share=usual, has_moved=moved)
+            yield HitRate(name=name, share=share, usual_share=usual, has_moved=moved)
 
 
-def _chance(before: Spread, now: Spread) -> float:
+def _chance(before: BinDistribution, now: BinDistribution) -> float:
     """Of all the hits splitting so unevenly between the two. A chi-square fails on so few."""
     from scipy.special import bdtr
 
@@ -82,7 +88,7 @@ def _chance(before: Spread, now: Spread) -> float:
     return 2 * float(min(bdtr(later, hits, part), bdtr(earlier, hits, 1 - part)))
 
 
-def hit_alerts(kind: Literal["rule", "exclusion"], found: Sequence[Hits]) -> Iterator[Alert]:
+def hit_alerts(kind: Literal["rule", "exclusion"], found: Sequence[HitRate]) -> Iterator[Alert]:
     """One that takes nearly everyone leaves none for the others, so it is named alone."""
     broken = [hits for hits in found if hits.takes_nearly_all]
     for hits in broken or (hits for hits in found if hits.has_moved):

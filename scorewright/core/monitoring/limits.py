@@ -2,11 +2,11 @@
 
 from pydantic import Field, PositiveInt
 
-from scorewright.core.options import Share
+from scorewright.core.fitting.options import Share
 from scorewright.core.value import Value
 
 
-class Limits(Value):
+class AlertLimits(Value):
     max_high_side: Share = 0.10
     max_low_side: Share = 0.05
     max_entry_errors: Share = 0.02

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from scorewright.core.card import Card
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import ranking
 from scorewright.core.evaluation.samples import FEWEST_SHOWN, band_names
@@ -29,10 +29,10 @@ from scorewright.core.monitoring.front_end import (
     front_end,
     front_end_alerts,
 )
-from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.limits import AlertLimits
 from scorewright.core.monitoring.overrides import (
+    DecisionOverrides,
     OverrideOutcome,
-    Overrides,
     override_alerts,
     override_outcomes,
     overrides,
@@ -46,14 +46,14 @@ from scorewright.core.monitoring.rows import (
     mean_of,
     tally_of,
 )
-from scorewright.core.months import Month, add_months, format_month, parse_month
 from scorewright.core.value import Value
+from scorewright.core.values.months import Month, add_months, format_month, parse_month
 
 POOLED_COHORTS = 12
 _BAND = ""  # No column has this name.
 
 
-class Terms(Value):
+class MonitoringParameters(Value):
     """What a month is measured by, beside the card and its baseline."""
 
     month: Month
@@ -68,7 +68,7 @@ class Terms(Value):
     # None for a card that made no decisions: a challenger, or one seen in retrospect.
     live_from: Month | None
     events: tuple[Event, ...]
-    limits: Limits
+    limits: AlertLimits
     gates: dict[str, float]
     by: tuple[str, ...]
     override_reason: str | None
@@ -90,7 +90,7 @@ class Terms(Value):
         return max(earliest, add_months(self.samples_until, 1))
 
 
-class Segment(Value):
+class SegmentFigures(Value):
     by: str
     name: str
     rows: int
@@ -101,15 +101,15 @@ class Segment(Value):
     gini: float | None
 
 
-class Figures(Value):
+class MonthFigures(Value):
     """`faults` are those of the feeds. `not_assessed` gives each absent check's reason."""
 
     front: FrontEnd
-    overrides: Overrides | None
+    overrides: DecisionOverrides | None
     back: BackEnd | None
     override_outcomes: tuple[OverrideOutcome, ...]
     early: tuple[EarlyCohort, ...]
-    segments: tuple[Segment, ...]
+    segments: tuple[SegmentFigures, ...]
     not_assessed: dict[str, str]
     excluded: dict[str, int] = Field(default_factory=dict)
     entry: EntryErrors | None = None
@@ -121,10 +121,10 @@ def measure(
     card: Card,
     baseline: Baseline,
     rows: pl.DataFrame,
-    terms: Terms,
+    terms: MonitoringParameters,
     excluded: Mapping[str, int] | None = None,
     faults: Mapping[str, Sequence[Alert]] | None = None,
-) -> Figures:
+) -> MonthFigures:
     """`rows` may reach past the month: later cases and outcomes are put out of sight first.
 
     `faults` are those of the characteristics' feeds, by YYYY-MM.
@@ -157,7 +157,7 @@ def measure(
         "overrides": "" if overridden else "They need a cut-off and a column of decisions.",
         **{f"the outcomes of {format_month(m)}": why for m, why in sorted(broken.items())},
     }
-    return Figures(
+    return MonthFigures(
         front=front,
         overrides=overridden,
         back=None if lack else back_end(card, baseline, matured, terms.floor),
@@ -171,7 +171,11 @@ def measure(
 
 
 def alerts_of(
-    card: Card, baseline: Baseline, figures: Figures, terms: Terms, shifted_before: bool
+    card: Card,
+    baseline: Baseline,
+    figures: MonthFigures,
+    terms: MonitoringParameters,
+    shifted_before: bool,
 ) -> Iterator[Alert]:
     yield from figures.faults
     if figures.production:
@@ -190,7 +194,7 @@ def alerts_of(
             yield Alert(check="chronology", message=message, calls_for="rebuild")
 
 
-def _advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+def _advised(rows: pl.DataFrame, terms: MonitoringParameters) -> pl.DataFrame:
     if terms.old_cutoff is None:
         return rows.with_columns(deciding_score="score", advice=advice_in_force(terms.events))
     rows = rows.with_columns(
@@ -199,7 +203,7 @@ def _advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return rows.with_columns(advice=advice_in_force(terms.events, "old_score"))
 
 
-def _followed(rows: pl.DataFrame, measures: list[str], terms: Terms) -> pl.DataFrame:
+def _followed(rows: pl.DataFrame, measures: list[str], terms: MonitoringParameters) -> pl.DataFrame:
     """The cohorts whose outcomes count, with each label blank until its window has ended."""
     if terms.outcomes_until is None or terms.samples_until is None:
         return rows.clear().with_columns(
@@ -212,7 +216,7 @@ def _followed(rows: pl.DataFrame, measures: list[str], terms: Terms) -> pl.DataF
     )
 
 
-def _lack_of_outcomes(above: pl.DataFrame, terms: Terms) -> str:
+def _lack_of_outcomes(above: pl.DataFrame, terms: MonitoringParameters) -> str:
     if terms.outcomes_until is None:
         return "The outcome has no date, so no cohort is known to be mature."
     if above.is_empty():
@@ -223,7 +227,9 @@ def _lack_of_outcomes(above: pl.DataFrame, terms: Terms) -> str:
     return ""
 
 
-def _overrides(current: pl.DataFrame, baseline: Baseline, terms: Terms) -> Overrides | None:
+def _overrides(
+    current: pl.DataFrame, baseline: Baseline, terms: MonitoringParameters
+) -> DecisionOverrides | None:
     rising = band_names(np.array(baseline.cuts))
     names = pl.Series(by_column(_BAND), rising, pl.Enum(rising))
     banded = current.with_columns(names.gather(bands_of(current, baseline.cuts)))
@@ -234,8 +240,8 @@ def _overrides(current: pl.DataFrame, baseline: Baseline, terms: Terms) -> Overr
 
 
 def _segments(
-    baseline: Baseline, current: pl.DataFrame, matured: pl.DataFrame, terms: Terms
-) -> Iterator[Segment]:
+    baseline: Baseline, current: pl.DataFrame, matured: pl.DataFrame, terms: MonitoringParameters
+) -> Iterator[SegmentFigures]:
     for column in terms.by:
         outcomes = dict(segments(matured, column))
         for name, rows in segments(current, column):
@@ -243,7 +249,7 @@ def _segments(
                 continue
             usual = baseline.segments.get(column, {}).get(name)
             ranked = ranking(tally_of(outcomes.get(name, matured.clear())))
-            yield Segment(
+            yield SegmentFigures(
                 by=column,
                 name=name,
                 rows=rows.height,

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from scorewright.core.months import add_months, months_between
+from scorewright.core.values.months import add_months, months_between
 
 _MONTH = re.compile(
     r"(?<![0-9])((?:19|20)[0-9]{2})(?:[-_/]?(0[1-9]|1[0-2])(?:[0-3][0-9])?|/month=(0?[1-9]|1[0-2]))"

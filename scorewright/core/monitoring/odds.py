@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
+from scorewright.core.card.scaling import Scaling, logistic
 from scorewright.core.evaluation.ranking import Z_95, Interval
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.scaling import Scaling, logistic
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 SLOPE_RATIOS = 0.8, 1.2
 _MOST_STEPS = 50
 
 
-class OddsLine(Value):
+class ObservedOdds(Value):
     """ln(odds) = intercept + slope x score. `level_shift` is in points, at the score `at`."""
 
     intercept: float
@@ -36,7 +36,7 @@ class OddsLine(Value):
         return abs(self.level_shift) > scaling.pdo / 2 and not low <= 0 <= high
 
 
-def odds_line(tally: Tally, scaling: Scaling, at: float | None = None) -> OddsLine | None:
+def odds_line(tally: Tally, scaling: Scaling, at: float | None = None) -> ObservedOdds | None:
     """By logistic regression, with sandwich intervals. `at` is the cut-off, else the mean score.
 
     None where goods and bads do not overlap in score, since no line then fits best.
@@ -52,7 +52,7 @@ def odds_line(tally: Tally, scaling: Scaling, at: float | None = None) -> OddsLi
     (level, ratio), (level_se, ratio_se) = _fit(tally, x)
     shift, slope = scaling.factor * level - (at - scaling.offset), ratio / scaling.factor
     margin = Z_95 * level_se * scaling.factor
-    return OddsLine(
+    return ObservedOdds(
         intercept=level - slope * at,
         slope=slope,
         actual_pdo=math.log(2) / slope if slope > 0 else None,

@@ -10,7 +10,7 @@ import polars as pl
 from scorewright.core.evaluation.calibration import jeffreys
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import segments
-from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.limits import AlertLimits
 from scorewright.core.monitoring.rows import BAD, group_of, label_column
 from scorewright.core.strategy.policy import APPROVE, DECLINE
 from scorewright.core.value import Value
@@ -21,7 +21,7 @@ _ABOVE, _BELOW = pl.col("advice") == APPROVE, pl.col("advice") == DECLINE
 _OVERRIDDEN = (_ABOVE & pl.col("rejected")) | (_BELOW & ~pl.col("rejected"))
 
 
-class Side(Value):
+class OverrideRate(Value):
     """`p_value` is small when the rate is above its `ceiling` by more than chance."""
 
     rows: int
@@ -31,17 +31,17 @@ class Side(Value):
     p_value: float
 
 
-class Part(Value):
+class OverridesByGroup(Value):
     by: str
     value: str
     high_side: int
     low_side: int
 
 
-class Overrides(Value):
-    high_side: Side | None
-    low_side: Side | None
-    parts: tuple[Part, ...]
+class DecisionOverrides(Value):
+    high_side: OverrideRate | None
+    low_side: OverrideRate | None
+    parts: tuple[OverridesByGroup, ...]
 
 
 class OverrideOutcome(Value):
@@ -58,14 +58,16 @@ class OverrideOutcome(Value):
         return self.bad_rate / self.marginal_bad_rate if self.marginal_bad_rate else None
 
 
-def overrides(rows: pl.DataFrame, limits: Limits, by: Mapping[str, str]) -> Overrides | None:
+def overrides(
+    rows: pl.DataFrame, limits: AlertLimits, by: Mapping[str, str]
+) -> DecisionOverrides | None:
     """`by` gives a title to each column to count them by. None without decisions or a cut-off."""
     decided = rows.drop_nulls(["advice", "rejected"])
     if decided.is_empty():
         return None
     overridden = decided.filter(_OVERRIDDEN)
     parts = [
-        Part(
+        OverridesByGroup(
             by=title,
             value=value,
             high_side=part["rejected"].sum(),
@@ -74,14 +76,14 @@ def overrides(rows: pl.DataFrame, limits: Limits, by: Mapping[str, str]) -> Over
         for title, column in by.items()
         for value, part in segments(overridden, column)
     ]
-    return Overrides(
+    return DecisionOverrides(
         high_side=_side(decided.filter(_ABOVE), limits.max_high_side),
         low_side=_side(decided.filter(_BELOW), limits.max_low_side),
         parts=tuple(parts),
     )
 
 
-def override_alerts(found: Overrides) -> Iterator[Alert]:
+def override_alerts(found: DecisionOverrides) -> Iterator[Alert]:
     for name, side in (("high-side", found.high_side), ("low-side", found.low_side)):
         if side and side.rate > side.ceiling and side.p_value < FAMILY_CHANCE / 2:
             message = (
@@ -111,10 +113,10 @@ def override_outcomes(matured: pl.DataFrame, reason: str | None) -> list[Overrid
     ]
 
 
-def _side(rows: pl.DataFrame, ceiling: float) -> Side | None:
+def _side(rows: pl.DataFrame, ceiling: float) -> OverrideRate | None:
     if (group := group_of(rows, _OVERRIDDEN, pl.lit(ceiling))) is None:
         return None
-    return Side(
+    return OverrideRate(
         rows=rows.height,
         overrides=rows.filter(_OVERRIDDEN).height,
         rate=group.bad_rate,

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.evaluation.calibration import Group
+from scorewright.core.evaluation.calibration import CalibrationGroup
 from scorewright.core.evaluation.tally import Tally
 
 # The measure that the card was built to predict. The others are early signs of it.
@@ -63,10 +63,12 @@ def mean_of(rows: pl.DataFrame, value: pl.Expr) -> float | None:
     return float((weights * values).sum() / weights.sum()) if weights.any() else None
 
 
-def group_of(rows: pl.DataFrame, hit: pl.Expr, expected: pl.Expr) -> Group | None:
+def group_of(rows: pl.DataFrame, hit: pl.Expr, expected: pl.Expr) -> CalibrationGroup | None:
     """The sums that test a rate against what was expected. None if the rows have no weight."""
     weights = rows["weight"].to_numpy()
     if not weights.any():
         return None
     columns = rows.select("weight", hit=hit.cast(pl.Float64), expected=expected)
-    return Group(float(weights.sum()), *(float((weights * c.to_numpy()).sum()) for c in columns))
+    return CalibrationGroup(
+        float(weights.sum()), *(float((weights * c.to_numpy()).sum()) for c in columns)
+    )

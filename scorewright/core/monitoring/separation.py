@@ -10,7 +10,7 @@ from scorewright.core.evaluation.bivariate import BinCounts, count_cells
 from scorewright.core.monitoring.alerts import chance_below
 from scorewright.core.monitoring.rows import BAD, bin_column, binned_rows, label_column
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, effective_size
+from scorewright.core.values.weights import Floats, effective_size
 
 
 class Separation(Value):

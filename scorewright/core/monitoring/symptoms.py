@@ -8,12 +8,12 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewright.core.bins import Codes
-from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.bins import Codes
+from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import NEARLY_ALL
-from scorewright.core.monitoring.spread import Spread
 from scorewright.core.monitoring.units import has_few_values, is_off_scale, rounded, unit_factor
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -34,14 +34,14 @@ _LARGEST_CODE = 120
 
 
 @dataclass(frozen=True)
-class Column:
+class BatchColumn:
     """One characteristic's rows in a batch, in order, and how its bins are usually filled.
 
     `values` are its numbers, or a number for each distinct category.
     """
 
     conditions: list[Condition]
-    usual: Spread
+    usual: BinDistribution
     codes: Codes
     values: Floats
 
@@ -74,10 +74,10 @@ class Symptom:
     part_way: bool = False
 
 
-Test = Callable[[Column], Symptom | None]
+Test = Callable[[BatchColumn], Symptom | None]
 
 
-def symptoms(column: Column, in_time_order: bool) -> Iterator[Symptom]:
+def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
     """Those of the whole batch, and then those of a stretch of its rows."""
     everyone, ranges = np.arange(len(column.codes)), column.bins(Range)
     unread, listed = column.bins(Missing, Otherwise), column.bins(OneOf)
@@ -118,7 +118,7 @@ def symptoms(column: Column, in_time_order: bool) -> Iterator[Symptom]:
             yield from stretch(_other_units, filled, hit, sorted({end, *zeros}))
 
 
-def _empty(column: Column) -> Symptom | None:
+def _empty(column: BatchColumn) -> Symptom | None:
     unread = column.bins(Missing, Otherwise)
     share, usual = float(np.isin(column.codes, unread).mean()), column.share(unread)
     if not _is_nearly_all(share, len(column.codes), usual):
@@ -132,7 +132,7 @@ def _empty(column: Column) -> Symptom | None:
     return Symptom("empty", text, "selection" if is_group else "none", share, usual)
 
 
-def _special(column: Column) -> Symptom | None:
+def _special(column: BatchColumn) -> Symptom | None:
     special = column.bins(OneOf) if column.bins(Range) else []
     share, usual = float(np.isin(column.codes, special).mean()), column.share(special)
     if not _is_nearly_all(share, len(column.codes), usual):
@@ -141,7 +141,7 @@ def _special(column: Column) -> Symptom | None:
     return Symptom("empty", text, "selection" if usual >= _LEAST_GROUP else "none", share, usual)
 
 
-def _stuck(column: Column) -> Symptom | None:
+def _stuck(column: BatchColumn) -> Symptom | None:
     read = column.bins(Range) or column.bins(OneOf)
     values, first, counts = np.unique(column.values, return_index=True, return_counts=True)
     top = counts.argmax()
@@ -176,14 +176,14 @@ def _may_be_all_of(bin_: Range, value: float, usual: float) -> bool:
     return value.is_integer() and (is_count or value == bin_.low or (not value and usual >= 1 / 2))
 
 
-def _other_units(column: Column) -> Symptom | None:
+def _other_units(column: BatchColumn) -> Symptom | None:
     ranges = column.bins(Range)
     lows = (getattr(column.conditions[n], "low", None) for n in ranges)
     cuts = np.array([low for low in lows if low is not None])
     if not (len(cuts) and column.usual.shares[ranges].any()) or np.ptp(column.values) == 0:
         return None
     weights = tuple(column.usual.weights[n] for n in ranges)
-    usual = Spread(weights=weights, size=column.usual.size)
+    usual = BinDistribution(weights=weights, size=column.usual.size)
     values, is_far = column.values, is_off_scale(column.values, cuts, usual, CHANCE)
     how, is_certain = "far outside the card's ranges", False
     if factor := unit_factor(values, cuts, usual, CHANCE):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from scorewright.core.evaluation.stability import MAJOR_FROM, critical_value, psi
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import NEARLY_ALL
-from scorewright.core.monitoring.spread import Spread
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # Whole numbers land on their cuts only under the exact factor. A currency may have any.
 _NAMED = np.array([10, 12, 30, 52, 100, 365, 1e3, 1e6])
@@ -19,7 +19,9 @@ _BETTER_FIT = 10
 _FEW_VALUES, _FAR, _FAR_FOR_CODES = 20, 4, 20
 
 
-def unit_factor(values: Floats, cuts: Floats, usual: Spread, chance: float) -> float | None:
+def unit_factor(
+    values: Floats, cuts: Floats, usual: BinDistribution, chance: float
+) -> float | None:
     """What the values seem to have been multiplied by: undoing it gives their usual spread back.
 
     The youngest or the richest applicants fill an outer range too, but no factor spreads them
@@ -55,7 +57,7 @@ def has_few_values(values: Floats) -> bool:
 
 
 def is_off_scale(
-    values: Floats, cuts: Floats, usual: Spread, chance: float, far: float = _FAR
+    values: Floats, cuts: Floats, usual: BinDistribution, chance: float, far: float = _FAR
 ) -> bool:
     """Whether nearly all lie `far` times beyond an outer cut, which honest values stay near."""
     if len(cuts) == 1 and cuts[0] in (0, 0.5, 1):
@@ -71,7 +73,7 @@ def is_off_scale(
     return False
 
 
-def _misfit(values: Floats, cuts: Floats, usual: Spread, chance: float) -> float | None:
+def _misfit(values: Floats, cuts: Floats, usual: BinDistribution, chance: float) -> float | None:
     """The PSI of the values as they stand, if it is large and beyond chance."""
     counts = np.bincount(np.searchsorted(cuts, values, "right"), minlength=len(cuts) + 1)
     found = psi(usual.weights, counts, (usual.size, len(values))) or 0.0

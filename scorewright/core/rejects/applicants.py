@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import Prebinned, prebin
 from scorewright.core.binning.sample import Sample
-from scorewright.core.columns import natural_kind
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.rejects.frozen import FrozenBins
 from scorewright.core.rejects.shares import Mask, equal_bands, evenly
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.columns import natural_kind
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
 # A side lacks a column if it is filled under this many times as often as on the other side.
 LACKING = 0.1
@@ -27,7 +27,7 @@ _ROWS_FOR_ACCEPTANCE = 100_000
 
 
 @dataclass(frozen=True)
-class Applicants:
+class InferenceSample:
     """`labels` are observed, so a reject's is NaN. `proxies` are rejects' labels from elsewhere."""
 
     features: pl.DataFrame
@@ -88,7 +88,7 @@ def lacked_by(features: pl.DataFrame, these: Mask, those: Mask) -> list[str]:
     return lacked
 
 
-def rejection_chances(applicants: Applicants, table: Prebinned) -> Floats:
+def rejection_chances(applicants: InferenceSample, table: Prebinned) -> Floats:
     """A scorecard for being rejected, on the columns of `table` and on the old score."""
     if not np.isnan(applicants.old_scores).all():
         old = prebin(pl.DataFrame({"old score": applicants.old_scores}), applicants.weights)
@@ -113,7 +113,7 @@ def rejection_chances(applicants: Applicants, table: Prebinned) -> Floats:
     return model.pds(model.fit(labels, weights, tolerance=0.03)).round(12)
 
 
-def overlap(applicants: Applicants, chances: Floats) -> Overlap:
+def overlap(applicants: InferenceSample, chances: Floats) -> Overlap:
     band = equal_bands(-chances, applicants.weights, _OVERLAP_BANDS)
     everyone, rejects = (
         sum_by(band, w, 0) for w in (applicants.weights, applicants.reject_weights)

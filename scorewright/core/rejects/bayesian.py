@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import Interval, auc
 from scorewright.core.evaluation.tally import Tally, sum_by
-from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.frozen import FrozenBins
 from scorewright.core.rejects.methods import checked_pds
 from scorewright.core.rejects.shares import Positions, mean
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 PRECISION = 0.0005  # the standard error of each mean, at which drawing stops
 
 
-class Drawn(Value):
+class PosteriorSummary(Value):
     """A metric's mean, and its range from 2.5% to 97.5% of the draws."""
 
     mean: float
@@ -35,9 +35,9 @@ class Drawn(Value):
 
 class Bayesian(Value):
     draws: int
-    auc: Drawn
-    brier: Drawn
-    auc_gain: Drawn  # over the first candidate, draw by draw
+    auc: PosteriorSummary
+    brier: PosteriorSummary
+    auc_gain: PosteriorSummary  # over the first candidate, draw by draw
 
 
 def bayesian_evaluation(
@@ -70,9 +70,9 @@ def bayesian_evaluation(
     return {
         name: Bayesian(
             draws=len(draws),
-            auc=Drawn.of(area),
-            brier=Drawn.of(brier),
-            auc_gain=Drawn.of(area - aucs[0]),
+            auc=PosteriorSummary.of(area),
+            brier=PosteriorSummary.of(brier),
+            auc_gain=PosteriorSummary.of(area - aucs[0]),
         )
         for name, area, brier in zip(candidates, aucs, briers, strict=True)
     }
@@ -99,7 +99,7 @@ class _Pool:
         return auc(tally) or 0.0, float(squares / tally.totals.sum())
 
 
-def prior_pds(development: Applicants, holdout: Applicants, uplift: float) -> Floats:
+def prior_pds(development: InferenceSample, holdout: InferenceSample, uplift: float) -> Floats:
     """A prior that no candidate made: the old score's PD, calibrated on accepts, with an uplift.
 
     Without an old score, the accepts' bad rate takes the place of its PD.

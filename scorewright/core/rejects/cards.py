@@ -10,16 +10,16 @@ from numpy.typing import ArrayLike
 from scorewright.core.binning.prebins import Prebinned, Specials, prebin
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import fit_card, fit_prebinned
+from scorewright.core.fitting.options import CardOptions
 from scorewright.core.fitting.results import Fit
-from scorewright.core.options import CardOptions
 from scorewright.core.rejects import methods
-from scorewright.core.rejects.applicants import Applicants, lacked_by, rejection_chances
+from scorewright.core.rejects.applicants import InferenceSample, lacked_by, rejection_chances
 from scorewright.core.rejects.frozen import FrozenBins
 from scorewright.core.rejects.methods import Inference
 from scorewright.core.rejects.observed import with_observed_figures
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions, Method
 from scorewright.core.rejects.shares import mean
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # The tolerance of a refit that only has to rank. It leaves an error far below a point.
 ROUGH = 0.03
@@ -37,7 +37,7 @@ def fit_with_rejects(
     seed: int = 0,
 ) -> Fit:
     """The all good/bad card under `options.method`. A row with a null label is a reject."""
-    applicants = Applicants.of(features, labels, weights, proxies=proxies)
+    applicants = InferenceSample.of(features, labels, weights, proxies=proxies)
     options, card_options = options or InferenceOptions(), card_options or CardOptions()
     known = fit_card(
         features, applicants.labels, applicants.weights, card_options, specials=specials, seed=seed
@@ -55,7 +55,7 @@ class Builder:
     """
 
     known: Fit
-    applicants: Applicants
+    applicants: InferenceSample
     options: InferenceOptions = field(default_factory=InferenceOptions)
     card_options: CardOptions = field(default_factory=CardOptions)
     specials: Specials = field(default_factory=dict)

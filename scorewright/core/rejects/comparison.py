@@ -7,22 +7,22 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from scorewright.core.bins import Codes
-from scorewright.core.card import Card
+from scorewright.core.card.bins import Codes
+from scorewright.core.card.card import Card
 from scorewright.core.evaluation.ranking import auc, compare
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.results import Fit
 from scorewright.core.fitting.shortlist import NoCardError
-from scorewright.core.rejects.applicants import Applicants, Overlap, overlap
+from scorewright.core.rejects.applicants import InferenceSample, Overlap, overlap
 from scorewright.core.rejects.bayesian import Bayesian, bayesian_evaluation, prior_pds
 from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.evidence import NewlyApproved, kickout, newly_approved, odds_ratio
-from scorewright.core.rejects.methods import Handling, Inference
+from scorewright.core.rejects.methods import Inference, InferenceDiagnostics
 from scorewright.core.rejects.options import METHODS, USUAL_UPLIFT, InferenceOptions, Method
 from scorewright.core.rejects.shares import evenly, mean
 from scorewright.core.rejects.sweep import SweepPoint, sweep_uplift
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # The candidate that uses test lending and proxy labels, and infers nothing more.
 GIVEN = "given_labels"
@@ -45,7 +45,7 @@ class Change(Value):
         return abs(self.value) > BEYOND_NOISE * self.standard_error > 0
 
 
-class Figures(Value):
+class MethodFigures(Value):
     """One candidate's evidence. A figure is None where it does not exist."""
 
     # Observed, on the holdout's accepts.
@@ -64,33 +64,33 @@ class Figures(Value):
     accepts_score_change: float | None = None
     rejects_score_change: float | None = None
     points_moved: dict[str, float] = Field(default_factory=dict)
-    handling: Handling = Handling()
+    handling: InferenceDiagnostics = InferenceDiagnostics()
     failure: str | None = None
 
 
-class Comparison(Value):
-    methods: dict[str, Figures]  # "none" first
+class MethodComparison(Value):
+    methods: dict[str, MethodFigures]  # "none" first
     overlap: Overlap
     sweep: tuple[SweepPoint, ...]
     sweep_terms: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Compared:
+class ComparedFits:
     """The evidence, each candidate's card as built, and the labels of the chosen one."""
 
-    comparison: Comparison
+    comparison: MethodComparison
     fits: dict[str, Fit]
     inference: Inference
 
 
 def compare_methods(
     builder: Builder,
-    holdout: Applicants | None,
+    holdout: InferenceSample | None,
     *,
     priors: Floats | None = None,
     plain: Fit | None = None,
-) -> Compared:
+) -> ComparedFits:
     """Build every method's card on the builder's applicants, and judge them all on `holdout`.
 
     `plain` is the card without any given labels, if the builder's known card already uses some.
@@ -99,7 +99,7 @@ def compare_methods(
     baseline, kept = plain or builder.known, builder.infer("none")
     given = baseline is not builder.known or kept.inferred.any()
     candidates: dict[str, Method] = {GIVEN: "none"} if given else {}
-    fits, figures = {"none": baseline}, {"none": Figures()}
+    fits, figures = {"none": baseline}, {"none": MethodFigures()}
     for name, method in (candidates | {method: method for method in METHODS}).items():
         inference = builder.infer(method)
         kept = inference if method == chosen else kept
@@ -108,7 +108,7 @@ def compare_methods(
         except NoCardError as error:
             if method == chosen:
                 raise
-            figures[name] = Figures(failure=str(error))
+            figures[name] = MethodFigures(failure=str(error))
             continue
         figures[name] = _moved(baseline.card, fits[name].card, development).model_copy(
             update={
@@ -123,22 +123,22 @@ def compare_methods(
         for name, judged in _judged(fits, holdout, priors, builder.options, builder.seed).items():
             found = {key: getattr(judged, key) for key in judged.model_fields_set}
             figures[name] = figures[name].model_copy(update=found)
-    comparison = Comparison(
+    comparison = MethodComparison(
         methods=figures,
         overlap=overlap(development, builder.rejection_chances),
         sweep=sweep_uplift(builder),
         sweep_terms=("intercept", *builder.frozen.names),
     )
-    return Compared(comparison, fits, kept)
+    return ComparedFits(comparison, fits, kept)
 
 
 def _judged(
     fits: Mapping[str, Fit],
-    holdout: Applicants,
+    holdout: InferenceSample,
     priors: Floats,
     options: InferenceOptions,
     seed: int,
-) -> dict[str, Figures]:
+) -> dict[str, MethodFigures]:
     labels, weights = holdout.labels, holdout.weights
     scored = {name: fit.card.score(holdout.features) for name, fit in fits.items()}
     pds = {name: frame["pd"].to_numpy() for name, frame in scored.items()}
@@ -156,7 +156,7 @@ def _judged(
             gini = Change(value=2 * paired.difference, standard_error=2 * paired.se)
         if name != "none" and (gap := kickouts[name] - kickouts["none"]).value is not None:
             kicked = Change(value=gap.value, standard_error=gap.standard_error)
-        judged[name] = Figures(
+        judged[name] = MethodFigures(
             accepts_gini=2 * (auc(Tally.of_rows(own, labels, weights)) or 0.0) - 1,
             gini_change=gini,
             kickout=kickouts[name].value,
@@ -182,7 +182,7 @@ def finding(gini: Change, kicked: Change | None) -> Finding:
     return "no gain" if kicked and kicked.beyond_noise and kicked.value < 0 else "gain"
 
 
-def _moved(before: Card, after: Card, applicants: Applicants) -> Figures:
+def _moved(before: Card, after: Card, applicants: InferenceSample) -> MethodFigures:
     """A characteristic's movement is its mean absolute change, less any shift of all its bins."""
     rows = np.flatnonzero(applicants.weights)
     rows = rows[evenly(len(rows), _ROWS_FOR_POINTS)]
@@ -192,7 +192,7 @@ def _moved(before: Card, after: Card, applicants: Applicants) -> Figures:
         name: new.get(name, 0) - old.get(name, 0) + np.zeros(len(rows)) for name in old | new
     }
     total = np.sum(list(changes.values()), axis=0)
-    return Figures(
+    return MethodFigures(
         accepts_score_change=mean(total, applicants.accept_weights[rows]),
         rejects_score_change=mean(total, applicants.reject_weights[rows]),
         points_moved={

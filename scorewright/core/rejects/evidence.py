@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scorewright.core.rejects.methods import Inference
 from scorewright.core.rejects.shares import highest, mean
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
 
 def odds_ratio(inference: Inference) -> float | None:

@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
+from scorewright.core.card.scaling import logistic
 from scorewright.core.fitting.logistic import Design, inverse, maximise, summarise
 from scorewright.core.fitting.results import Fit, Regression
-from scorewright.core.scaling import logistic
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Group(StrEnum):
+class ApplicantGroup(StrEnum):
     ACCEPTS = "Accepts"
     NOT_TAKEN_UP = "Approved, not taken up"
     UNLABELLED = "Approved, with no label"

@@ -20,13 +20,13 @@ from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.rejects.options import USUAL_UPLIFT
 from scorewright.core.rejects.shares import Mask, equal_bands, lowest
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_labels, checked_weights, effective_size
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights, effective_size
 
 USUAL_BAD_SHARE = 0.2
 SETTLED = 0.001  # of the rejects' weight, changing label in a round
 
 
-class Handling(Value):
+class InferenceDiagnostics(Value):
     """What a method met on its way. Shares are of all applicants' weight."""
 
     rounds: int | None = None
@@ -44,7 +44,7 @@ class Inference:
     labels: Floats
     weights: Floats
     inferred: Mask
-    handling: Handling = field(default_factory=Handling)
+    handling: InferenceDiagnostics = field(default_factory=InferenceDiagnostics)
 
 
 def hard_cutoff(
@@ -90,7 +90,7 @@ def reweighting(
     factors = sum_by(host, everyone, len(hosts)) / accepts[hosts]
     capped = np.minimum(factors, max_weight)
     raised = np.where(rejected, 0, weight * capped[host][band])
-    handling = Handling(
+    handling = InferenceDiagnostics(
         merged_share=everyone[accepts == 0].sum() / everyone.sum(),
         capped_share=((factors - capped) * accepts[hosts]).sum() / everyone.sum(),
         effective_size=effective_size(raised),
@@ -130,7 +130,7 @@ def parcelling(
         for number, rate in enumerate(rates):
             rows = generator.permutation(np.flatnonzero(rejected & (band == number)))
             inferred[rows] = np.arange(len(rows)) < int(rate * len(rows) + 0.5 + 1e-9)
-    handling = Handling(bands_without_bads=int(np.count_nonzero(bads == 0)))
+    handling = InferenceDiagnostics(bands_without_bads=int(np.count_nonzero(bads == 0)))
     return Inference(inferred, weight, rejected, handling)
 
 
@@ -151,16 +151,16 @@ def iterative(
     """
     pd, label, weight, rejected = _checked(pds, labels, weights)
     seen, own = [_riskiest(pd, weight, rejected, bad_share)], weight[rejected]
-    handling = Handling(rounds=max_rounds, stop="round limit")
+    handling = InferenceDiagnostics(rounds=max_rounds, stop="round limit")
     for round_ in range(1, max_rounds + 1):
         pd = refit(_labelled_bad(seen[-1], label, weight, rest))
         bad = _riskiest(pd, weight, rejected, bad_share)
         if not own.any() or (own * np.abs(bad - seen[-1])).sum() < SETTLED * own.sum():
-            seen, handling = [bad], Handling(rounds=round_, stop="settled")
+            seen, handling = [bad], InferenceDiagnostics(rounds=round_, stop="settled")
             break
         if repeats := [at for at, earlier in enumerate(seen) if np.array_equal(bad, earlier)]:
             seen = [np.mean(seen[repeats[0] :], axis=0)]
-            handling = Handling(rounds=round_, stop="cycle")
+            handling = InferenceDiagnostics(rounds=round_, stop="cycle")
             break
         seen.append(bad)
     return replace(_labelled_bad(seen[-1], label, weight, rest), handling=handling)

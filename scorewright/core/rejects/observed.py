@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from scorewright.core.card import Card
-from scorewright.core.characteristic import Bin
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Bin
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.results import Candidate, Fit, Regression, Term
-from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.frozen import FrozenBins
 
 _EXPLANATION = (
@@ -18,7 +18,7 @@ _EXPLANATION = (
 )
 
 
-def with_observed_figures(built: Fit, known: Fit, applicants: Applicants) -> Fit:
+def with_observed_figures(built: Fit, known: Fit, applicants: InferenceSample) -> Fit:
     """The all good/bad card's bins and points, with the evidence that the accepts alone give."""
     frozen = FrozenBins.of(built, applicants.features)
     observed = frozen.regression(applicants.labels, applicants.weights)
@@ -35,7 +35,7 @@ def with_observed_figures(built: Fit, known: Fit, applicants: Applicants) -> Fit
     )
 
 
-def _recounted(card: Card, known: Card, frozen: FrozenBins, applicants: Applicants) -> Card:
+def _recounted(card: Card, known: Card, frozen: FrozenBins, applicants: InferenceSample) -> Card:
     weights = applicants.accept_weights
     bad_weights = weights * np.nan_to_num(applicants.labels)
     words = {each.name: each.description for each in known.characteristics}

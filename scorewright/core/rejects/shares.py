@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]

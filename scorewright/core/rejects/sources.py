@@ -8,7 +8,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.rejects.methods import checked_pds
 from scorewright.core.rejects.shares import equal_bands, mean
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
 MOST_RULES = 16
 
@@ -50,7 +50,7 @@ def draw_test_lending(
     )
 
 
-class Combination(Value):
+class RuleCombination(Value):
     """Applicants who hit just these rules. `precision` is the bad rate of those with an outcome."""
 
     rules: tuple[str, ...]
@@ -61,7 +61,7 @@ class Combination(Value):
 
 def cross_rules(
     hits: pl.DataFrame, labels: ArrayLike, weights: ArrayLike | None = None, *, min_hits: int = 2
-) -> tuple[Floats, tuple[Combination, ...]]:
+) -> tuple[Floats, tuple[RuleCombination, ...]]:
     """Proxy labels: 1 for a reject that hits at least `min_hits` rules, and NaN for all others.
 
     `hits` has a boolean column for each rule, in which null is a miss. Keep the rules' variables
@@ -76,7 +76,7 @@ def cross_rules(
     order = np.argsort(patterns, kind="stable")
     starts = np.unique(patterns[order], return_index=True)[1]
     combinations = tuple(
-        Combination(
+        RuleCombination(
             rules=tuple(n for n, on in zip(hits.columns, hit[:, rows[0]], strict=True) if on),
             rejects=int(rejected[rows].sum()),
             labelled=int((~rejected[rows]).sum()),

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.tally import Tally, sum_by
-from scorewright.core.scaling import Scaling
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 GROUPINGS = (10, 20, 30)
 

@@ -2,17 +2,17 @@
 
 import polars as pl
 
-from scorewright.core.columns import as_categories, as_numbers
-from scorewright.core.conditions import number_text
+from scorewright.core.card.conditions import number_text
+from scorewright.core.card.predicates import Comparison
 from scorewright.core.errors import InputError
-from scorewright.core.predicates import Comparison
-from scorewright.core.segments.routing import Conditions
+from scorewright.core.segments.routing import SegmentConditions
+from scorewright.core.values.columns import as_categories, as_numbers
 
 MOST_SEGMENTS = 20
 SMALLEST_SHARE = 0.01
 
 
-def segments_by_values(column: pl.Series) -> Conditions:
+def segments_by_values(column: pl.Series) -> SegmentConditions:
     """Rare, missing and unseen values make the last segment."""
     values = column.alias("value")
     if values.dtype.is_numeric():
@@ -31,4 +31,4 @@ def segments_by_values(column: pl.Series) -> Conditions:
     held = usual["value"].sort()
     names = [number_text(v) for v in held] if held.dtype.is_float() else list(held.cast(pl.String))
     conditions = (Comparison(column=column.name, operator="=", value=value) for value in held)
-    return Conditions.named(dict(zip(names, conditions, strict=True)))
+    return SegmentConditions.named(dict(zip(names, conditions, strict=True)))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebins
-from scorewright.core.conditions import Condition, Missing, OneOf, Otherwise, Range
-from scorewright.core.predicates import Among, Comparison, IsNull, Not, Predicate, joined
+from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.predicates import Among, Comparison, IsNull, Not, Predicate, joined
 
 Mask = NDArray[np.bool_]
 # For each column that was tested on the way to a node of a tree, the cells that lead there.

@@ -8,11 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from scorewright.core.columns import as_numbers
 from scorewright.core.errors import InputError
-from scorewright.core.segments.routing import Axis, Centre, Clusters
+from scorewright.core.segments.routing import Centre, ClusterAxis, Clusters
 from scorewright.core.standardise import centre_and_spread
-from scorewright.core.weights import Floats, weighted_quantile
+from scorewright.core.values.columns import as_numbers
+from scorewright.core.values.weights import Floats, weighted_quantile
 
 Method = Literal["k_means", "gaussian_mixture", "mean_shift", "hierarchical", "dbscan"]
 Labels = NDArray[np.intp]
@@ -30,7 +30,7 @@ _NOISE = -1
 
 def axes_of(
     frame: pl.DataFrame, weights: Floats, specials: Mapping[str, Sequence[float]]
-) -> list[Axis]:
+) -> list[ClusterAxis]:
     """Each column that varies, held to its 1% and 99% quantiles so that no outlier is a cluster."""
     axes = []
     for column in frame:
@@ -43,14 +43,16 @@ def axes_of(
             found = centre_and_spread("z", values[known].clip(low, high), weights[known])
             mean, spread = _short(np.array(found))
             axes.append(
-                Axis(
+                ClusterAxis(
                     column=column.name, specials=codes, low=low, high=high, mean=mean, spread=spread
                 )
             )
     return axes
 
 
-def points_of(axes: Sequence[Axis], frame: pl.DataFrame, weights: Floats, seed: int) -> Floats:
+def points_of(
+    axes: Sequence[ClusterAxis], frame: pl.DataFrame, weights: Floats, seed: int
+) -> Floats:
     """The rows as points of equal weight: drawn again by weight, if theirs differ."""
     points = np.column_stack([axis.place(frame) for axis in axes])
     if np.ptp(weights):
@@ -62,7 +64,7 @@ def points_of(axes: Sequence[Axis], frame: pl.DataFrame, weights: Floats, seed: 
 
 def segments_by_clusters(
     method: Method,
-    axes: Sequence[Axis],
+    axes: Sequence[ClusterAxis],
     points: Floats,
     count: int | None = None,
     radius: float | None = None,
@@ -167,7 +169,7 @@ def _outline(points: Floats, labels: Labels, seed: int) -> list[Centre]:
 
 
 def _by_size(
-    method: Method, axes: Sequence[Axis], centres: list[Centre], points: Floats
+    method: Method, axes: Sequence[ClusterAxis], centres: list[Centre], points: Floats
 ) -> Clusters:
     """Numbered from the largest, so that the names do not depend on the order of finding."""
     if len({centre.segment for centre in centres}) < 2:

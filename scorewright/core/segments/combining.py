@@ -7,18 +7,18 @@ import numpy as np
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
-from scorewright.core.card import Card
-from scorewright.core.characteristic import Characteristic
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.scaling import Scaling, whole_points
 from scorewright.core.fitting.logistic import Design, maximise, summarise
 from scorewright.core.fitting.results import Regression
-from scorewright.core.scaling import Scaling, whole_points
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # Cards on the way to another have points so fine that only the last rounding matters.
 FINE = Scaling(points=0, odds=1, pdo=100_000)
 
 
-class Combination(NamedTuple):
+class CombinedCard(NamedTuple):
     card: Card
     regression: Regression
 
@@ -45,7 +45,7 @@ def combine(
     labels: Floats,
     weights: Floats,
     scale: Scaling,
-) -> Combination:
+) -> CombinedCard:
     """A logistic regression on the logits of fine cards. One that would count backwards leaves."""
     rows = np.arange(len(labels))
     sample = Sample.of(Prebinned((), len(labels), {}), labels, weights)
@@ -56,7 +56,7 @@ def combine(
     weighed = [
         (cards[n], slope / FINE.factor) for n, slope in zip(design.names, slopes, strict=True)
     ]
-    return Combination(scaled(weighed, -point.coefficients[0], scale), summarise(design, point))
+    return CombinedCard(scaled(weighed, -point.coefficients[0], scale), summarise(design, point))
 
 
 def _with_points(characteristic: Characteristic, exact: Floats) -> Characteristic:

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.binning.sample import Sample
-from scorewright.core.challengers import Input
-from scorewright.core.decision_tree import Node, grow
-from scorewright.core.evaluation.calibration import Group, jeffreys
-from scorewright.core.predicates import Predicate, matches
+from scorewright.core.card.predicates import Predicate, matches
+from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
+from scorewright.core.evaluation.challengers import ChallengerInput
+from scorewright.core.evaluation.decision_tree import Node, grow
 from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 DEPTH = 3
 TREES = 5
@@ -23,7 +23,7 @@ REDUNDANT = 0.8
 SIGNIFICANT = 0.05
 
 
-class Hits(Value):
+class RuleHits(Value):
     """What a rule catches in one sample. Every rate is weighted, and null if it hits nobody."""
 
     rows: int
@@ -44,7 +44,7 @@ class Hits(Value):
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class ScoredOutcomes:
     """Labelled rows, with what the card makes of each."""
 
     frame: pl.DataFrame
@@ -59,11 +59,15 @@ def mine_rules(
 ) -> list[Predicate]:
     """The riskiest nodes of several trees, and of a tree on each `strong` characteristic alone."""
     bad = sample.labels == 1
-    inputs = [Input.learn(c, bad, sample.weights) for c in sample.table.columns if np.ptp(c.cells)]
+    inputs = [
+        ChallengerInput.learn(c, bad, sample.weights)
+        for c in sample.table.columns
+        if np.ptp(c.cells)
+    ]
     columns = {each.prebins.name: each.prebins for each in inputs}
     found: list[tuple[float, Predicate]] = []
 
-    def harvest(offered: list[Input]) -> Node:
+    def harvest(offered: list[ChallengerInput]) -> Node:
         matrix = np.column_stack([each.ranks[each.prebins.cells] for each in offered])
         root = grow(matrix, bad, sample.weights, 1.0, DEPTH)
         limits = min_lift * sample.bad_rate, min_share * sample.weights.sum()
@@ -84,7 +88,7 @@ def mine_rules(
 
 
 def _risky(
-    node: Node, inputs: Sequence[Input], path: Path, min_rate: float, min_weight: float
+    node: Node, inputs: Sequence[ChallengerInput], path: Path, min_rate: float, min_weight: float
 ) -> Iterator[tuple[Path, Node]]:
     """The first node on each branch that qualifies, which is the shortest rule."""
     if node.goods + node.bads < min_weight * (1 - 1e-12):
@@ -109,7 +113,7 @@ def _distinct(rules: Sequence[Predicate], frame: pl.DataFrame, weights: Floats) 
     return kept
 
 
-def judge_rules(rules: Sequence[Predicate], rows: Outcomes) -> list[Hits]:
+def judge_rules(rules: Sequence[Predicate], rows: ScoredOutcomes) -> list[RuleHits]:
     """Each rule's overlap is with the rules before it."""
     found, covered = [], np.zeros(rows.frame.height, bool)
     for rule in rules:
@@ -119,13 +123,15 @@ def judge_rules(rules: Sequence[Predicate], rows: Outcomes) -> list[Hits]:
     return found
 
 
-def _hits(hit: Mask, covered: Mask, rows: Outcomes) -> Hits:
+def _hits(hit: Mask, covered: Mask, rows: ScoredOutcomes) -> RuleHits:
     if not hit.any():
-        return Hits(rows=0, hit_rate=0.0)
+        return RuleHits(rows=0, hit_rate=0.0)
     weights, labels, passed = rows.weights[hit], rows.labels[hit], rows.approved[hit]
     overall = float(np.average(rows.labels, weights=rows.weights))
-    group = Group(*(float((weights * each).sum()) for each in (1, weights, labels, rows.pds[hit])))
-    return Hits(
+    group = CalibrationGroup(
+        *(float((weights * each).sum()) for each in (1, weights, labels, rows.pds[hit]))
+    )
+    return RuleHits(
         rows=int(hit.sum()),
         hit_rate=group.weight / rows.weights.sum(),
         bad_rate=group.bad_rate,

@@ -7,8 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field
 
+from scorewright.core.card.predicates import IsNull, Predicate, columns_read, joined, matches
 from scorewright.core.errors import InputError
-from scorewright.core.predicates import IsNull, Predicate, columns_read, joined, matches
 from scorewright.core.value import Value
 
 MOST_SOURCES = 4
@@ -16,7 +16,7 @@ MOST_SOURCES = 4
 _BLANK_CHANCE = 1e-6
 
 
-class Source(Value):
+class SourceInputs(Value):
     """`blank_share` of development had none of its `columns`, as applicants with no record do."""
 
     name: str

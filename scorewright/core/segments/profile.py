@@ -12,7 +12,7 @@ from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.segments.cells import Mask
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Segments = NDArray[np.intp]
 

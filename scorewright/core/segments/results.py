@@ -5,11 +5,11 @@ from pydantic import ConfigDict, computed_field
 from scorewright.core.evaluation.ranking import Interval
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.segments.alignment import OddsLine
-from scorewright.core.segments.mining import Hits
+from scorewright.core.segments.mining import RuleHits
 from scorewright.core.value import Value
 
 
-class Standing(Value):
+class SegmentationGain(Value):
     """The set of cards against one card, on the same rows. The interval is at 95%."""
 
     gini: float | None
@@ -17,7 +17,7 @@ class Standing(Value):
     gain_interval: Interval | None
 
 
-class Profile(Value):
+class SegmentProfile(Value):
     """Counts are development's. `why_pooled` is null for a segment with a card of its own."""
 
     name: str
@@ -27,14 +27,14 @@ class Profile(Value):
     bad_rate: float | None
     why_pooled: str | None
     line: OddsLine | None
-    held_out: Standing | None
+    held_out: SegmentationGain | None
 
 
-class SegmentFindings(Value):
+class SegmentComparison(Value):
     model_config = ConfigDict(extra="ignore")
 
-    profiles: tuple[Profile, ...]
-    standings: dict[SampleName, Standing]
+    profiles: tuple[SegmentProfile, ...]
+    standings: dict[SampleName, SegmentationGain]
     reversals: tuple[str, ...] = ()
 
     @property
@@ -49,7 +49,7 @@ class SegmentFindings(Value):
         return bool(standing and standing.gain_interval and standing.gain_interval[0] > 0)
 
 
-class Served(Value):
+class FallbackPerformance(Value):
     """How one card would serve every held-out case."""
 
     title: str
@@ -59,7 +59,7 @@ class Served(Value):
     hosmer_lemeshow_p: float | None
 
 
-class JudgedRule(Value):
+class RuleResult(Value):
     """`name` is null for a mined rule. `condition` is SQL, ready to adopt.
 
     `applicant_share` is of all held-out applicants; the hits are among labelled cases alone.
@@ -68,6 +68,6 @@ class JudgedRule(Value):
     name: str | None
     condition: str
     applicant_share: float | None
-    development: Hits
-    held_out: Hits
+    development: RuleHits
+    held_out: RuleHits
     confirmed: bool

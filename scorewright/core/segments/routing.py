@@ -8,15 +8,15 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
-from scorewright.core.columns import Kind, as_numbers, column_of
-from scorewright.core.predicates import Predicate, columns_read, first_match
+from scorewright.core.card.predicates import Predicate, columns_read, first_match
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import Kind, as_numbers, column_of
+from scorewright.core.values.weights import Floats
 
 OTHER = "other"
 
 
-class Conditions(Value):
+class SegmentConditions(Value):
     """The first condition that is true decides. The last name is for whoever meets none."""
 
     kind: Literal["conditions"] = "conditions"
@@ -47,7 +47,7 @@ class Conditions(Value):
         return first_match(list(self.conditions), frame)
 
 
-class Axis(Value):
+class ClusterAxis(Value):
     """One column as a z-score. It is held within `low` and `high`; no value counts as the mean."""
 
     column: str
@@ -88,7 +88,7 @@ class Clusters(Value):
     kind: Literal["clusters"] = "clusters"
     method: str
     names: tuple[str, ...]
-    axes: tuple[Axis, ...] = Field(min_length=1)
+    axes: tuple[ClusterAxis, ...] = Field(min_length=1)
     centres: tuple[Centre, ...] = Field(min_length=2)
 
     @model_validator(mode="after")
@@ -111,4 +111,4 @@ class Clusters(Value):
         return segment
 
 
-Routing = Annotated[Conditions | Clusters, Field(discriminator="kind")]
+Routing = Annotated[SegmentConditions | Clusters, Field(discriminator="kind")]

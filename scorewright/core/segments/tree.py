@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
+from scorewright.core.card.predicates import in_words
 from scorewright.core.errors import InputError
-from scorewright.core.predicates import in_words
 from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
-from scorewright.core.segments.routing import Conditions
-from scorewright.core.weights import Floats
+from scorewright.core.segments.routing import SegmentConditions
+from scorewright.core.values.weights import Floats
 
 SMALLEST_SIDE = 0.1
 FALSE_SPLITS = 0.01
@@ -49,7 +49,7 @@ def segments_by_tree(
     splitters: Collection[str],
     depth: int,
     min_bads: int,
-) -> Conditions:
+) -> SegmentConditions:
     """`pds` and each characteristic's `points` are the pooled card's, row by row.
 
     The first split is the best there is, so that it can be compared with one card. A later one
@@ -76,7 +76,9 @@ def segments_by_tree(
             "each side. Use one card, or lower min_bads."
         )
     conditions = [path_condition(path, columns) for path in paths]
-    return Conditions(names=tuple(map(in_words, conditions)), conditions=tuple(conditions[:-1]))
+    return SegmentConditions(
+        names=tuple(map(in_words, conditions)), conditions=tuple(conditions[:-1])
+    )
 
 
 def _evidence(sample: Sample, pds: Floats, points: Mapping[str, Floats]) -> _Evidence:

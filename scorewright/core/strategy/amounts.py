@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
 

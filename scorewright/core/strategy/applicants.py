@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewright.core.strategy.amounts import Amounts, Mask, Strategy, ratio
 from scorewright.core.strategy.rules import OldRates
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 
 @dataclass(frozen=True)

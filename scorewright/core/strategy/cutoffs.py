@@ -3,31 +3,31 @@
 import math
 from typing import NamedTuple
 
+from scorewright.core.card.predicates import Predicate
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.predicates import Predicate
-from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.amounts import Stakes
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.policy import Threshold
-from scorewright.core.strategy.rules import Rule, UnmetError, choose
+from scorewright.core.strategy.rules import CutoffRule, UnmetError, choose
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 # What the report supposes where no cut-off is set and no old decision is known.
 SUPPOSED_APPROVAL_RATE = 0.8
 
 
-class Wish(NamedTuple):
+class CutoffRequest(NamedTuple):
     """How one segment's cut-offs are to be chosen."""
 
     segment: str
     when: Predicate | None
-    approve: Rule
-    refer: Rule | None
+    approve: CutoffRule
+    refer: CutoffRule | None
 
 
-class Achieved(Value):
+class CutoffResult(Value):
     """A cut-off on the applicants it was judged on. Outcomes are of the approved, unless few."""
 
     segment: str
@@ -45,8 +45,8 @@ class Achieved(Value):
     expected_loss: float | None
 
 
-def set_threshold(wish: Wish, applicants: Applicants, stakes: Stakes | None) -> Threshold:
-    def lowest(rule: Rule) -> int:
+def set_threshold(wish: CutoffRequest, applicants: Applicants, stakes: Stakes | None) -> Threshold:
+    def lowest(rule: CutoffRule) -> int:
         return choose(rule, applicants.strategy, stakes, applicants.old_rates)
 
     try:
@@ -62,8 +62,8 @@ def set_threshold(wish: Wish, applicants: Applicants, stakes: Stakes | None) -> 
 
 
 def achieved(
-    threshold: Threshold, rule: Rule, applicants: Applicants, stakes: Stakes | None
-) -> Achieved:
+    threshold: Threshold, rule: CutoffRule, applicants: Applicants, stakes: Stakes | None
+) -> CutoffResult:
     passes = applicants.scores >= threshold.approve_from
     approved = applicants.amounts.total(passes)
     in_band = ~passes & (applicants.scores >= threshold.declines_below)
@@ -81,7 +81,7 @@ def achieved(
         figures = dict.fromkeys(figures, math.nan)
     figures["approval_rate"] = applicants.share(approved)
     figures["referral_rate"] = applicants.share(referred)
-    return Achieved(
+    return CutoffResult(
         segment=threshold.segment,
         rule=rule.words,
         approve_from=threshold.approve_from,
@@ -96,7 +96,7 @@ def supposed_cutoff(applicants: Applicants) -> int:
     old = applicants.old_rates
     rate = old.approval_rate if old and old.approval_rate else SUPPOSED_APPROVAL_RATE
     most = float(applicants.strategy.approval_rate[0])
-    return choose(Rule(by="approval_rate", target=min(rate, most)), applicants.strategy)
+    return choose(CutoffRule(by="approval_rate", target=min(rate, most)), applicants.strategy)
 
 
 def break_even_score(stakes: Stakes, scaling: Scaling) -> float:

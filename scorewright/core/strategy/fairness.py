@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.bins import Codes
-from scorewright.core.card import Card
-from scorewright.core.columns import as_categories, natural_kind
-from scorewright.core.evaluation.calibration import Group, jeffreys
+from scorewright.core.card.bins import Codes
+from scorewright.core.card.card import Card
+from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.groups import MISSING, MOST_GROUPS, OTHER, named_groups
 from scorewright.core.strategy.amounts import Mask
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.columns import as_categories, natural_kind
+from scorewright.core.values.groups import MISSING, MOST_GROUPS, OTHER, named_groups
+from scorewright.core.values.weights import Floats
 
 FOUR_FIFTHS = 0.8
 PROXY_STRENGTH = 0.3
@@ -25,7 +25,7 @@ FEWEST_IN_GROUP = 30
 MOST_CATEGORIES = 20
 
 
-class Treated(NamedTuple):
+class FairnessSample(NamedTuple):
     """What happened to each applicant. An unknown label is NaN."""
 
     weights: Floats
@@ -83,7 +83,7 @@ def protected_groups(column: pl.Series) -> pl.Series:
     return text.cast(pl.Enum([*dict.fromkeys([*names, OTHER, MISSING])]))
 
 
-def assess(groups: pl.Series, treated: Treated, card: Card) -> Fairness:
+def assess(groups: pl.Series, treated: FairnessSample, card: Card) -> Fairness:
     """`groups` is an enum from `protected_groups`."""
     names, codes = _large_groups(groups)
     if len(names) < 2:
@@ -156,7 +156,9 @@ def _large_groups(groups: pl.Series) -> tuple[list[str], NDArray[np.intp]]:
     return shown, places[codes]
 
 
-def _calibration(codes: NDArray[np.intp], count: int, treated: Treated) -> list[dict[str, float]]:
+def _calibration(
+    codes: NDArray[np.intp], count: int, treated: FairnessSample
+) -> list[dict[str, float]]:
     """On observed outcomes. Where one group has too few to show, the next is hidden with it."""
     known = ~np.isnan(treated.labels)
     codes, weights = codes[known], treated.weights[known]
@@ -167,11 +169,14 @@ def _calibration(codes: NDArray[np.intp], count: int, treated: Treated) -> list[
     if 0 < rows[hidden].sum() < FEWEST_SHOWN:
         hidden[np.where(hidden, np.inf, rows).argmin()] = True
 
-    def figures(group: Group) -> dict[str, float]:
+    def figures(group: CalibrationGroup) -> dict[str, float]:
         p = 2 * min(below := jeffreys(group), 1 - below)
         return {"mean_pd": group.mean_pd, "bad_rate": group.bad_rate, "calibration_p": p}
 
-    return [{} if hide else figures(Group(*row)) for hide, row in zip(hidden, sums, strict=True)]
+    return [
+        {} if hide else figures(CalibrationGroup(*row))
+        for hide, row in zip(hidden, sums, strict=True)
+    ]
 
 
 def _ratio_interval(rates: Floats, sizes: Floats) -> tuple[float, float] | None:

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
-from scorewright.core.evaluation.calibration import Group, groups
+from scorewright.core.evaluation.calibration import CalibrationGroup, groups
 from scorewright.core.evaluation.concentration import Concentration, concentration
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.policy import Grade, Policy
 
 
 class GradedSample(NamedTuple):
     """A sample by grade, safest first. An empty grade is None."""
 
-    grades: list[Group | None]
+    grades: list[CalibrationGroup | None]
     concentration: Concentration | None
 
 

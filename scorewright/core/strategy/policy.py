@@ -9,9 +9,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from scorewright.core.columns import Kind
-from scorewright.core.predicates import Predicate, columns_read, first_match, is_missing
+from scorewright.core.card.predicates import Predicate, columns_read, first_match, is_missing
 from scorewright.core.value import Value
+from scorewright.core.values.columns import Kind
 
 DECISIONS = DECLINE, REFER, APPROVE = "decline", "refer", "approve"
 OUTPUTS = ("grade", "decision", "limit", "price", "rule")

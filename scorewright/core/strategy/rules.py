@@ -9,7 +9,7 @@ from pydantic import model_serializer, model_validator
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.strategy.amounts import Stakes, Strategy, ratio
 from scorewright.core.value import Value
-from scorewright.core.weights import Floats
+from scorewright.core.values.weights import Floats
 
 Targeted = Literal["score", "odds", "bad_rate", "approval_rate", "goods", "bads"]
 Untargeted = Literal["ks", "profit", "same_approval_rate", "same_bad_rate"]
@@ -30,7 +30,7 @@ _WORDS = {
 }
 
 
-class Rule(Value):
+class CutoffRule(Value):
     """Written as a score, as a name such as "ks", or as a target such as {bad_rate = 0.05}."""
 
     by: Targeted | Untargeted
@@ -87,7 +87,7 @@ class UnmetError(InputError):
 
 
 def choose(
-    rule: Rule, strategy: Strategy, stakes: Stakes | None = None, old: OldRates | None = None
+    rule: CutoffRule, strategy: Strategy, stakes: Stakes | None = None, old: OldRates | None = None
 ) -> int:
     """The lowest score to approve. Inferred outcomes count, as past rejects would be approved."""
     if rule.by == "score":
@@ -96,7 +96,7 @@ def choose(
         if old is None or math.isnan(old.bad_rate):
             raise UnmetError(f"No cut-off meets {rule.words}: there is no old decision to match.")
         same = rule.by.removeprefix("same_")
-        return choose(Rule.model_validate({same: getattr(old, same)}), strategy)
+        return choose(CutoffRule.model_validate({same: getattr(old, same)}), strategy)
     places, obstacle = _meeting(rule, strategy, stakes)
     if not len(places):
         raise UnmetError(f"No cut-off gives {rule.words}: {obstacle}.")
@@ -104,7 +104,7 @@ def choose(
     return int(strategy.cutoffs[places[0 if most_approvals else -1]])
 
 
-def _meeting(rule: Rule, strategy: Strategy, stakes: Stakes | None) -> tuple[list[int], str]:
+def _meeting(rule: CutoffRule, strategy: Strategy, stakes: Stakes | None) -> tuple[list[int], str]:
     """The rows that meet the rule, and what to say if none does."""
     approved, low, high = strategy.approved, rule.target * (1 - SLACK), rule.target * (1 + SLACK)
     goods, bads = approved.all_goods, approved.all_bads

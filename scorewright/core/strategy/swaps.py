@@ -7,7 +7,7 @@ import numpy as np
 
 from scorewright.core.strategy.amounts import Amounts, Mask, Strategy
 from scorewright.core.strategy.applicants import Applicants
-from scorewright.core.strategy.rules import Rule, UnmetError, choose
+from scorewright.core.strategy.rules import CutoffRule, UnmetError, choose
 
 CELLS = ("Both approve", "Swap-in", "Swap-out", "Both decline")
 AS_SET = "As set"
@@ -79,7 +79,7 @@ def _matching_cutoffs(applicants: Applicants) -> dict[str, int]:
     found = {}
     for name, by in rules.items():
         try:
-            found[name] = choose(Rule(by=by), applicants.strategy, old=applicants.old_rates)
+            found[name] = choose(CutoffRule(by=by), applicants.strategy, old=applicants.old_rates)
         except UnmetError:
             continue
     return found

@@ -11,7 +11,7 @@ from scorewright import WoeEncoder
 from scorewright.core.binning.cuts import roundest
 from scorewright.core.binning.greedy import chi_merge_edges, chi_square, tree_edges
 from scorewright.core.binning.woe import signed_index, weight_of_evidence
-from scorewright.core.options import BinningMethod, BinningOptions
+from scorewright.core.fitting.options import BinningMethod, BinningOptions
 from support.applicants import TABLE_T, applicants, from_counts
 
 GOODS, BADS = np.array(list(TABLE_T.values()), dtype=float).T

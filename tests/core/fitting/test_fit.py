@@ -15,7 +15,7 @@ from scorewright.core.binning.woe import signed_index
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import Fit, fit_card, fit_prebinned
 from scorewright.core.fitting.joint import never_falling
-from scorewright.core.options import CardOptions
+from scorewright.core.fitting.options import CardOptions
 from support.applicants import TABLE_T, applicants, fitted, from_counts
 
 X, Y = applicants()

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 
-from scorewright.core.scaling import logistic
+from scorewright.core.card.scaling import logistic
 from support.applicants import TABLE_T, applicants, fitted, from_counts, woe_matrix
 
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scorewright.core.card import Variant
+from scorewright.core.card.card import Variant
 from scorewright.core.monitoring.baseline import freeze
 from scorewright.core.monitoring.feed_health import batch_alerts, month_faults
 from scorewright.core.monitoring.thinning import MOST_ROWS, RowSample
-from scorewright.core.segments.outages import Source
+from scorewright.core.segments.outages import SourceInputs
 from scorewright.export.probes import probe_cases
-from scorewright.tasks.cohorts import bin_columns
+from scorewright.tasks.monitoring.cohorts import bin_columns
 from support.feeds import applicants, fitted_card
 
 CARD, BATCH = fitted_card(), applicants(6_000, seed=1)
@@ -107,7 +107,7 @@ def test_the_counts_of_an_undersampled_card_are_read_by_weight():
 
 
 def test_a_fallback_is_held_to_its_own_characteristics():
-    bureau = Source(name="bureau", columns=("utilisation", "arrears"), blank_share=0.1)
+    bureau = SourceInputs(name="bureau", columns=("utilisation", "arrears"), blank_share=0.1)
     own = [each for each in CARD.characteristics if each.name not in bureau.columns]
     fallback = Variant(down=("bureau",), characteristics=own)
     card = CARD.model_copy(update={"sources": (bureau,), "variants": (fallback,)})

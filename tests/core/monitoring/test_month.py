@@ -18,7 +18,7 @@ from scorewright.core.monitoring.hits import (
     rule_spreads,
     usual_exclusions,
 )
-from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.limits import AlertLimits
 from support.monitored import CARD, EARLY, MONTH, baseline, judged, later_rows
 
 FROZEN = baseline(np.random.default_rng(0), 30_000)
@@ -72,7 +72,7 @@ def test_booking_only_above_a_cut_off_is_not_decay():
 
 def test_the_cards_own_cohorts_and_too_few_bads_are_not_assessed():
     own, _ = judged(FROZEN, later(), samples_until=date(2023, 12, 1))
-    few, _ = judged(FROZEN, later(), limits=Limits(min_bads=10**6))
+    few, _ = judged(FROZEN, later(), limits=AlertLimits(min_bads=10**6))
     undated, _ = judged(FROZEN, later(), outcomes_until=None)
     for figures in (own, few, undated):
         assert figures.back is None

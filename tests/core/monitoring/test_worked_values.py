@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from pytest import approx  # noqa: PT013
 
-from scorewright.core.evaluation.calibration import Group
+from scorewright.core.evaluation.calibration import CalibrationGroup
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.stability import critical_value
 from scorewright.core.evaluation.tally import Tally
@@ -14,20 +14,20 @@ from scorewright.core.monitoring.audits import entry_alerts, entry_errors, misma
 from scorewright.core.monitoring.back_end import fall_p_value
 from scorewright.core.monitoring.chronology import Event, advice_in_force, decision_at
 from scorewright.core.monitoring.decay import odds_alerts, ranking_alerts
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.early import excess_p_value
-from scorewright.core.monitoring.limits import Limits
+from scorewright.core.monitoring.limits import AlertLimits
 from scorewright.core.monitoring.months import month_shown
 from scorewright.core.monitoring.odds import odds_line
 from scorewright.core.monitoring.overrides import override_outcomes, overrides
 from scorewright.core.monitoring.separation import Separation
-from scorewright.core.monitoring.spread import Spread
 from support.monitored import SCALING
 
 BEFORE, AFTER = (4522324, 774007, 501583), (3184285, 497051, 276843)
 
 
 def spread(*counts):
-    return Spread(weights=counts, size=sum(counts))
+    return BinDistribution(weights=counts, size=sum(counts))
 
 
 def repeated(counts, **columns):
@@ -75,7 +75,7 @@ def test_override_rates_leave_referrals_out():
         advice=["approve", "approve", "decline", "decline", "refer"],
         rejected=[True, False, False, True, True],
     )
-    found = overrides(rows, Limits(), {})
+    found = overrides(rows, AlertLimits(), {})
     assert (found.high_side.rate, found.low_side.rate) == (0.05, 0.03)
 
 
@@ -147,7 +147,7 @@ def test_odds_that_fall_have_no_pdo_and_parted_classes_no_line():
 
 
 def test_early_delinquency():
-    group = Group(2000, 2000, 42, 30)
+    group = CalibrationGroup(2000, 2000, 42, 30)
     assert excess_p_value(group, np.inf) == approx(0.017404, abs=5e-7)
     assert excess_p_value(group, 2000) > 0.05
 

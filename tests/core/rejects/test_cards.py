@@ -4,8 +4,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from scorewright.core.errors import InputError
-from scorewright.core.options import CardOptions
-from scorewright.core.rejects.applicants import Applicants, overlap
+from scorewright.core.fitting.options import CardOptions
+from scorewright.core.rejects.applicants import InferenceSample, overlap
 from scorewright.core.rejects.cards import Builder, fit_with_rejects
 from scorewright.core.rejects.comparison import GIVEN, compare_methods
 from scorewright.core.rejects.options import METHODS, InferenceOptions
@@ -27,13 +27,13 @@ def points(fit):
 
 
 def builder(old=OLD, **given):
-    applicants = Applicants.of(FEATURES, LABELS, old_scores=old, **given)
+    applicants = InferenceSample.of(FEATURES, LABELS, old_scores=old, **given)
     return Builder(fitted(FEATURES, LABELS), applicants)
 
 
 def test_the_sweep():
     features, labels, *_ = table_t()
-    swept = sweep_uplift(Builder(fitted(features, labels), Applicants.of(features, labels)))
+    swept = sweep_uplift(Builder(fitted(features, labels), InferenceSample.of(features, labels)))
     one, three = swept[0], swept[3]
     assert [point.uplift for point in swept] == [1, 1.5, 2, 3, 4]
     assert one.coefficients == approx([-2.197225, -1], abs=1e-6)
@@ -103,13 +103,13 @@ def test_a_strict_cut_off_leaves_its_rejects_without_comparable_accepts():
     strict = builder()
     assert overlap(strict.applicants, strict.rejection_chances).uncovered_share == approx(0.3, 0.2)
     labels = np.where(np.arange(len(TRUTH)) % 3 == 0, np.nan, TRUTH)
-    even = Builder(fitted(FEATURES, labels), Applicants.of(FEATURES, labels))
+    even = Builder(fitted(FEATURES, labels), InferenceSample.of(FEATURES, labels))
     assert overlap(even.applicants, even.rejection_chances).uncovered_share == 0
 
 
 def test_the_comparison_judges_every_method_on_the_same_holdout():
     features, labels, _, old = declined_on_income(seed=5)
-    compared = compare_methods(builder(), Applicants.of(features, labels, old_scores=old))
+    compared = compare_methods(builder(), InferenceSample.of(features, labels, old_scores=old))
     figures = compared.comparison.methods
     assert list(figures) == ["none", *METHODS]
     accepted = ~np.isnan(labels)

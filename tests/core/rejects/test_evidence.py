@@ -4,7 +4,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from scorewright.core.errors import InputError
-from scorewright.core.rejects.applicants import Applicants
+from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.bayesian import bayesian_evaluation, prior_pds
 from scorewright.core.rejects.comparison import Change, finding
 from scorewright.core.rejects.evidence import gap_closed, kickout, newly_approved
@@ -46,7 +46,7 @@ def test_certain_priors_give_the_exact_expectation():
 
 def test_the_prior_is_the_calibrated_old_score_or_else_the_bad_rate():
     def applicants(labels, old):
-        return Applicants.of(pl.DataFrame({"x": old}), labels, old_scores=old)
+        return InferenceSample.of(pl.DataFrame({"x": old}), labels, old_scores=old)
 
     development = applicants([1, 0, 0, 0, 0, 1, *[0] * 9], [500.0] * 5 + [600.0] * 10)
     holdout = applicants([NAN] * 3, [500.0, 600.0, NAN])

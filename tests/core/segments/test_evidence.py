@@ -4,12 +4,12 @@ import pytest
 
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.card.predicates import columns_read, matches
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.predicates import columns_read, matches
-from scorewright.core.scaling import Scaling
 from scorewright.core.segments.alignment import odds_groups, odds_line
-from scorewright.core.segments.mining import Outcomes, judge_rules, mine_rules
+from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
 from scorewright.core.segments.profile import contrasts, trends
 
 
@@ -76,7 +76,7 @@ def test_noise_gives_no_rule():
 
 
 def test_a_rules_figures_by_hand():
-    rows = Outcomes(
+    rows = ScoredOutcomes(
         frame=pl.DataFrame({"x": [1, 2, 3, 4, None]}),
         labels=np.array([1.0, 0, 1, 0, 0]),
         weights=np.array([2.0, 1, 1, 3, 3]),

@@ -10,10 +10,10 @@ from sklearn.mixture import GaussianMixture
 
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample
+from scorewright.core.card.predicates import matches
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.fit import fit_card
-from scorewright.core.options import BinningOptions, CardOptions
-from scorewright.core.predicates import matches
+from scorewright.core.fitting.options import BinningOptions, CardOptions
 from scorewright.core.segments.by_values import segments_by_values
 from scorewright.core.segments.cells import path_condition
 from scorewright.core.segments.clusters import axes_of, points_of, segments_by_clusters

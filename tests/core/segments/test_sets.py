@@ -7,12 +7,12 @@ import pytest
 
 from scorewright import Scorecard, export_card
 from scorewright.cli.main import main
+from scorewright.core.card.predicate_sql import as_sql, parse_predicate
+from scorewright.core.card.predicates import matches, not_true
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
-from scorewright.core.predicate_sql import as_sql, parse_predicate
-from scorewright.core.predicates import matches, not_true
-from scorewright.core.scaling import Scaling
 from scorewright.core.segments.combining import FINE, combine, scaled
-from scorewright.core.segments.routing import Axis, Centre, Clusters
+from scorewright.core.segments.routing import Centre, ClusterAxis, Clusters
 from scorewright.export.probes import probe_cases
 from support import engines
 from support.card_sets import hand_rows, hand_set
@@ -102,7 +102,7 @@ def test_pmml_gives_what_the_scorer_gives():
 
 
 def test_clusters_are_refused_where_they_cannot_be_exact(tmp_path):
-    axis = Axis(column="age", low=0, high=99, mean=40, spread=10)
+    axis = ClusterAxis(column="age", low=0, high=99, mean=40, spread=10)
     centres = [Centre(segment=n, at=[at]) for n, at in enumerate((-1, 1))]
     clusters = Clusters(method="k_means", names=["thin", "O'Web"], axes=[axis], centres=centres)
     card = hand_set().model_copy(update={"segments": clusters})

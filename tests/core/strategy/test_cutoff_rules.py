@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
-from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.amounts import Amounts, Stakes
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.cutoffs import break_even_score
-from scorewright.core.strategy.rules import Rule, choose
+from scorewright.core.strategy.rules import CutoffRule, choose
 from scorewright.core.strategy.swaps import swap_sets
 from support.judged import T_LABELS, T_SCORES
 
@@ -26,7 +26,7 @@ def applicants(scores, labels, weights=1.0, rejected=False, pds=0.1, exposure=1.
 
 
 def chosen(written, people, stakes=STAKES):
-    return choose(Rule.model_validate(written), people.strategy, stakes, people.old_rates)
+    return choose(CutoffRule.model_validate(written), people.strategy, stakes, people.old_rates)
 
 
 T = applicants(T_SCORES, T_LABELS)

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats.contingency import association, relative_risk
 
-from scorewright.core.strategy.fairness import Treated, assess, cramers_v, protected_groups
+from scorewright.core.strategy.fairness import FairnessSample, assess, cramers_v, protected_groups
 from support.judged import fitted, synthetic_cases
 
 
@@ -18,7 +18,7 @@ def assessed(card_and_features, groups, approved, labels=0.0, weights=1.0):
     rows = len(groups)
     labels, weights = (np.broadcast_to(each, rows) for each in (labels, weights))
     bins = card.assign(features.head(rows))
-    treated = Treated(weights, labels, np.full(rows, 0.1), np.asarray(approved), None, bins)
+    treated = FairnessSample(weights, labels, np.full(rows, 0.1), np.asarray(approved), None, bins)
     return assess(protected_groups(pl.Series("^sex$", groups)), treated, card)
 
 

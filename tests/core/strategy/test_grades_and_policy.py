@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.calibration import jeffreys
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.predicate_sql import parse_predicate
-from scorewright.core.scaling import Scaling
 from scorewright.core.strategy.grades import find_grades, graded, lowest_score_within, with_terms
 from scorewright.core.strategy.policy import Grade, Policy, Threshold
 from support.judged import T_ROWS

@@ -1,0 +1,1 @@
+"""The scorecard, from a bin's condition to an applicant's outputs."""

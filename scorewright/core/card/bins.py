@@ -1,0 +1,93 @@
+"""The one rule that puts values in bins, for fitting, scoring and monitoring."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.threads import row_blocks
+from scorewright.core.values.categories import Categories
+from scorewright.core.values.columns import Kind, as_categories, as_numbers
+from scorewright.core.values.weights import Floats
+
+Codes = NDArray[np.uint8]
+
+MAX_BINS = 256
+
+
+def check_conditions(kind: Kind, conditions: Sequence[Condition]) -> None:
+    """Raise ValueError unless every possible value meets exactly one condition."""
+    kinds = [condition.kind for condition in conditions]
+    held = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+    if len(conditions) > MAX_BINS:
+        raise ValueError(f"there are more than {MAX_BINS} bins")
+    if kinds.count("missing") != 1:
+        raise ValueError("there must be exactly one bin for missing values")
+    if len(set(held)) < len(held):
+        raise ValueError("a category or special code is listed twice")
+    if any(isinstance(value, str) != (kind == "category") for value in held):
+        raise ValueError("categories must be text, and special codes numbers")
+    if kind == "category":
+        if kinds.count("otherwise") != 1 or "range" in kinds:
+            raise ValueError("categories need exactly one 'otherwise' bin, and no ranges")
+        return
+    ranges = [c for c in conditions if isinstance(c, Range)]
+    lows, highs = [c.low for c in ranges], [c.high for c in ranges]
+    tiled = ranges and [None, *highs] == [*lows, None] and None not in lows[1:]
+    if not tiled or "otherwise" in kinds or set(kinds[: len(ranges)]) != {"range"}:
+        raise ValueError("the ranges must come first and cover every number once, in rising order")
+
+
+def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Codes:
+    """For each value, the position of the condition that it meets."""
+    if kind == "number":
+        return _assign_numbers(conditions, as_numbers(column))
+    if isinstance(column.dtype, pl.Enum):
+        levels = column.dtype.categories.clone().extend_constant(None, 1)
+        positions = column.alias("value").to_physical().cast(pl.UInt32).fill_null(len(levels) - 1)
+        return _assign_categories(conditions, levels).take(positions.to_numpy())
+    return _assign_categories(conditions, as_categories(column))
+
+
+def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
+    cuts = np.array([c.low for c in conditions if isinstance(c, Range) and c.low is not None])
+    codes = np.empty(len(values), dtype=np.uint8)
+    for block in row_blocks(len(values)):
+        # Counting the cuts at or below a value beats a binary search, which mispredicts.
+        passed = values[block] >= cuts[:, None]
+        np.add.reduce(passed.view(np.uint8), axis=0, dtype=np.uint8, out=codes[block])
+    for position, condition in enumerate(conditions):
+        if isinstance(condition, Missing):
+            # NaN passed no cut, so its code is still 0.
+            codes += np.isnan(values).view(np.uint8) * np.uint8(position)
+        elif isinstance(condition, OneOf):
+            codes[np.isin(values, condition.values)] = position
+    return codes
+
+
+def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Codes:
+    bin_of = {
+        str(value): position
+        for position, condition in enumerate(conditions)
+        if isinstance(condition, OneOf)
+        for value in condition.values
+    }
+    lookup = [*bin_of.values(), conditions.index(Otherwise()), conditions.index(Missing())]
+    return np.array(lookup, dtype=np.uint8).take(category_positions(text, list(bin_of)))
+
+
+def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
+    """Each value's position in `held`; one past its end for any other text, and two for missing."""
+    text = text.alias("value")
+    positions = _exact_positions(text, held)
+    if (unmatched := positions == len(held)).any():
+        respelled = Categories(held).normalise(text.filter(unmatched))
+        positions[unmatched] = _exact_positions(respelled, held)
+    return positions
+
+
+def _exact_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
+    found = text.cast(pl.Enum(held), strict=False).to_physical().cast(pl.UInt32)
+    return (found.fill_null(len(held)) + text.is_null().cast(pl.UInt32)).to_numpy(writable=True)

@@ -1,0 +1,126 @@
+"""One column's bins and their whole points."""
+
+from typing import Self
+
+import numpy as np
+import polars as pl
+from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
+
+from scorewright.core.binning.woe import information_value, weight_of_evidence
+from scorewright.core.card.bins import Codes, assign, check_conditions
+from scorewright.core.card.conditions import Condition, OneOf
+from scorewright.core.fitting.options import Overrides
+from scorewright.core.value import Value
+from scorewright.core.values.columns import Kind
+
+
+class Bin(Value):
+    """`rows`, and the weighted `goods` and `bads`, are those observed in development.
+
+    Reject inference adds the inferred weights, and `woe` is as fitted on both.
+    """
+
+    condition: Condition
+    points: int
+    woe: float
+    rows: NonNegativeInt
+    goods: NonNegativeFloat
+    bads: NonNegativeFloat
+    inferred_goods: NonNegativeFloat = 0
+    inferred_bads: NonNegativeFloat = 0
+
+    @property
+    def label(self) -> str:
+        return self.condition.label
+
+    @property
+    def weight(self) -> float:
+        return self.goods + self.bads
+
+    @property
+    def bad_rate(self) -> float | None:
+        return self.bads / self.weight if self.weight else None
+
+
+class Characteristic(Value):
+    """One column's bins. A number's ranges come first, in rising order."""
+
+    name: str
+    kind: Kind
+    bins: tuple[Bin, ...]
+    description: str = ""
+    overrides: Overrides | None = None
+
+    @model_validator(mode="after")
+    def _covers_every_value_once(self) -> Self:
+        check_conditions(self.kind, self.conditions)
+        return self
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [bin_.condition for bin_ in self.bins]
+
+    @property
+    def categories(self) -> list[str]:
+        held = (value for c in self.conditions if isinstance(c, OneOf) for value in c.values)
+        return [value for value in held if isinstance(value, str)]
+
+    @property
+    def has_inferred(self) -> bool:
+        return any(b.inferred_goods or b.inferred_bads for b in self.bins)
+
+    @property
+    def iv(self) -> float:
+        """Information value: the sum of (share of goods - share of bads) x WOE, as observed."""
+        goods, bads, woe = np.array([(b.goods, b.bads, b.woe) for b in self.bins]).T
+        if not (goods.any() and bads.any()):
+            return 0.0
+        if self.has_inferred:
+            scale = sum(b.rows for b in self.bins) / (goods + bads).sum()  # To mean weights.
+            goods, bads = goods * scale, bads * scale
+            woe = weight_of_evidence(goods, bads, goods.sum(), bads.sum())
+        return information_value(goods, bads, woe)
+
+    def assign(self, column: pl.Series) -> Codes:
+        """For each value, the position of its bin in `bins`."""
+        return assign(self.kind, self.conditions, column)
+
+    def table(self) -> pl.DataFrame:
+        """One row for each bin."""
+        total = sum(b.weight for b in self.bins) or 1.0
+        rows = [
+            (
+                self.name,
+                b.label,
+                b.points,
+                b.woe,
+                b.rows,
+                b.weight / total,
+                b.goods,
+                b.bads,
+                b.bad_rate,
+            )
+            for b in self.bins
+        ]
+        schema = {"characteristic": str, "bin": str, "points": int, "woe": float, "rows": int}
+        schema |= dict.fromkeys(("share", "goods", "bads", "bad_rate"), float)
+        table = pl.DataFrame(rows, schema=schema, orient="row")
+        added = ("inferred_goods", "inferred_bads") if self.has_inferred else ()
+        return table.with_columns(
+            pl.Series(name, [getattr(b, name) for b in self.bins], pl.Float64) for name in added
+        )
+
+    def _repr_html_(self) -> str:
+        return table_html(self.table())
+
+
+def table_html(table: pl.DataFrame) -> str:
+    """A whole table, for a notebook."""
+    with pl.Config(
+        tbl_rows=-1,
+        fmt_str_lengths=200,
+        float_precision=3,
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    ):
+        return table._repr_html_()

@@ -1,0 +1,130 @@
+"""Adverse-action reasons: where an applicant's points fall furthest below a reference group's.
+
+The two reference groups are those of the commentary to US Regulation B, 12 CFR 1002.9(b)(2).
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import Field, StringConstraints
+
+from scorewright.core.card.bins import Codes
+from scorewright.core.card.conditions import Missing
+from scorewright.core.errors import InputError
+from scorewright.core.threads import map_in_threads, row_blocks
+from scorewright.core.value import Value
+from scorewright.core.values.columns import by_name
+from scorewright.core.values.weights import Floats
+
+if TYPE_CHECKING:
+    from scorewright.core.card.card import Card
+    from scorewright.core.card.characteristic import Characteristic
+
+MOST_REASONS = 4
+REASON_COLUMNS = tuple(f"reason_{place + 1}" for place in range(MOST_REASONS))
+
+# Averages are kept in binary fractions of a point, so that shortfalls and their ties are exact
+# in any order of summing and in any other program.
+_STEPS_PER_POINT = 1024
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Shortfalls = dict[str, NDArray[np.int64]]
+
+
+class Wording(Value):
+    """The lender's words by characteristic; `missing` replaces them where the value is absent."""
+
+    wording: dict[str, Text] = Field(default_factory=dict)
+    missing: dict[str, Text] = Field(default_factory=dict)
+
+    def usual_words(self, characteristic: "Characteristic") -> str:
+        name = characteristic.name
+        return self.wording.get(name) or characteristic.description or name
+
+    def of_bins(self, characteristic: "Characteristic") -> list[str]:
+        name, usual = characteristic.name, self.usual_words(characteristic)
+        return [
+            self.missing.get(name, usual) if isinstance(condition, Missing) else usual
+            for condition in characteristic.conditions
+        ]
+
+
+class Reasons(Wording):
+    """`reference` is each characteristic's average points in the group that `method` names."""
+
+    method: Literal["near_cutoff", "all_applicants"]
+    reference: dict[str, float]
+
+    def rank(
+        self, characteristics: Sequence["Characteristic"], assigned: Mapping[str, Codes]
+    ) -> pl.DataFrame:
+        """`reason_1` to `reason_4`, the largest shortfall first; null once none is positive.
+
+        Characteristics that share their words are one reason, and their shortfalls add up.
+        """
+        shortfalls = self._shortfalls(characteristics)
+        places = _largest(list(shortfalls.values()), assigned)
+        words = pl.Series([*shortfalls, None], dtype=pl.Enum(list(shortfalls)))
+        return pl.DataFrame(dict(zip(REASON_COLUMNS, map(words.gather, places), strict=True)))
+
+    def _shortfalls(self, characteristics: Sequence["Characteristic"]) -> dict[str, Shortfalls]:
+        """For each reason, in order of name, the steps that each bin adds to it."""
+        by_reason: dict[str, Shortfalls] = {}
+        for c in sorted(characteristics, key=lambda c: by_name(c.name)):
+            below = self.reference[c.name] - np.array([bin_.points for bin_ in c.bins])
+            steps = np.rint(below * _STEPS_PER_POINT).astype(np.int64)
+            words = self.of_bins(c)
+            for reason in dict.fromkeys(words):
+                by_reason.setdefault(reason, {})[c.name] = steps * [w == reason for w in words]
+        return by_reason
+
+
+def reasons_of(card: "Card") -> Reasons:
+    """The card's own, or else reasons against everyone that its bins were counted on."""
+    if card.reasons:
+        return card.reasons
+    weights = {c.name: np.array([bin_.weight for bin_ in c.bins]) for c in card.characteristics}
+    if not all(each.any() for each in weights.values()):
+        raise InputError("The card has neither reasons nor counts in its bins to work them from.")
+    return Reasons(method="all_applicants", reference=average_points(card.characteristics, weights))
+
+
+def average_points(
+    characteristics: Sequence["Characteristic"], bin_weights: Mapping[str, Floats]
+) -> dict[str, float]:
+    """Each characteristic's mean points in a group that has these weights in its bins."""
+    means = {
+        c.name: np.average([bin_.points for bin_ in c.bins], weights=bin_weights[c.name])
+        for c in characteristics
+    }
+    return {name: round(mean * _STEPS_PER_POINT) / _STEPS_PER_POINT for name, mean in means.items()}
+
+
+def _largest(reasons: Sequence[Shortfalls], assigned: Mapping[str, Codes]) -> NDArray[np.uint32]:
+    """For each place and row, a position in `reasons`, or one past its end."""
+    # A key holds the shortfall in its high bits and, to settle ties, the order in its low ones.
+    bits = len(reasons).bit_length()
+    widest = max(sum(int(abs(steps).max()) for steps in reason.values()) for reason in reasons)
+    dtype: type[np.signedinteger] = np.int32 if (widest + 1) << bits < 2**31 else np.int64
+    tables = [{name: (steps << bits).astype(dtype) for name, steps in r.items()} for r in reasons]
+    for position, reason in enumerate(tables):
+        next(iter(reason.values()))[:] += len(reasons) - position
+    rows = len(next(iter(assigned.values())))
+    places = np.empty((MOST_REASONS, rows), dtype=np.uint32)
+
+    def fill(block: slice) -> None:
+        best = np.zeros_like(places[:, block], dtype=dtype)
+        for reason in tables:
+            key, *others = (table.take(assigned[name][block]) for name, table in reason.items())
+            key = sum(others, key)
+            for held in best:
+                beaten = np.minimum(held, key)
+                np.maximum(held, key, out=held)
+                key = beaten
+        places[:, block] = len(reasons) - (best & ((1 << bits) - 1)) * (best >> bits > 0)
+
+    map_in_threads(fill, row_blocks(rows), rows)
+    return places

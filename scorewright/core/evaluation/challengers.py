@@ -1,0 +1,130 @@
+"""Two models that are not scorecards, to show what the card's simplicity costs."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from scorewright.core.binning.prebins import Prebins, cells_of, prebin
+from scorewright.core.card.conditions import Condition, Range
+from scorewright.core.evaluation.decision_tree import Matrix, Node, TreeSplit, fit_tree
+from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.fitting.options import BinningOptions, CardOptions
+from scorewright.core.values.weights import Floats
+
+FEWEST_OF_A_CLASS = 20
+# A shallow tree gains little from more rows, and cross-validation grows it six times.
+MOST_TREE_ROWS = 10_000
+STOPPING_SHARE = 0.15
+_CATEGORY_PRIOR_ROWS = 20
+
+
+@dataclass(frozen=True)
+class ChallengerInput:
+    """A column as both models read it: the rank of each of its cells, NaN for missing."""
+
+    prebins: Prebins
+    ranks: Matrix
+
+    @classmethod
+    def learn(cls, prebins: Prebins, bad: NDArray[np.bool_], weights: Floats) -> Self:
+        """Numbers keep their order, with special codes last; categories go by shrunken bad rate."""
+        count = len(prebins.conditions)
+        order = np.arange(count, dtype=np.float64)
+        if prebins.kind == "category":
+            bads, total = (sum_by(prebins.cells, w, count) for w in (weights * bad, weights))
+            prior = _CATEGORY_PRIOR_ROWS * weights.mean()
+            rates = (bads + prior * np.average(bad, weights=weights)) / (total + prior)
+            order = rates.round(12)
+        # Boosting takes up to 255 values as they are, and would bin any more again.
+        ranks = np.argsort(np.argsort(order, kind="stable")) * min(255 / count, 1.0)
+        missing = [condition.kind == "missing" for condition in prebins.conditions]
+        return cls(prebins, np.where(missing, np.nan, np.floor(ranks)).astype(np.float32))
+
+    def encode(self, frame: pl.DataFrame) -> Matrix:
+        column = self.prebins
+        return self.ranks[cells_of(column.kind, column.conditions, frame.get_column(column.name))]
+
+    def sides(self, split: TreeSplit) -> tuple[str, str]:
+        """The values that go left and right, in words."""
+        left, conditions = split.goes_left(self.ranks), self.prebins.conditions
+        return (
+            cells_in_words([c for c, goes in zip(conditions, left, strict=True) if goes]),
+            cells_in_words([c for c, goes in zip(conditions, left, strict=True) if not goes]),
+        )
+
+
+@dataclass(frozen=True)
+class ChallengerModels:
+    inputs: tuple[ChallengerInput, ...]
+    tree: Node
+    complexity: float
+    booster: Any
+
+    def scores(self, frame: pl.DataFrame) -> dict[str, Floats]:
+        """Higher is safer, as with the card."""
+        matrix = np.column_stack([column.encode(frame) for column in self.inputs])
+        with _one_thread():
+            boosted = self.booster.decision_function(matrix)
+        return {
+            "Decision tree": -self.tree.bad_rates(matrix).round(12),
+            "Gradient boosting": -boosted,
+        }
+
+
+def fit_challengers(
+    features: pl.DataFrame,
+    bad: NDArray[np.bool_],
+    weights: Floats,
+    specials: Mapping[str, Sequence[float]],
+    bad_cost: float,
+    depth: int,
+) -> ChallengerModels | None:
+    """From rows in random order. Null if they hold too few of a class, or nothing that varies."""
+    # Imported before the threads start, which would otherwise race to import it.
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    if min(np.count_nonzero(bad), np.count_nonzero(~bad)) < FEWEST_OF_A_CLASS:
+        return None
+    options = CardOptions(binning=BinningOptions(prebins=100))
+    learned = (
+        ChallengerInput.learn(c, bad, weights)
+        for c in prebin(features, weights, options, specials).columns
+    )
+    inputs = tuple(each for each in learned if np.ptp(each.prebins.cells))
+    if not inputs:
+        return None
+    matrix = np.column_stack([each.ranks[each.prebins.cells] for each in inputs])
+    booster = HistGradientBoostingClassifier(
+        learning_rate=0.1,
+        max_iter=200,
+        max_leaf_nodes=16,
+        max_features=0.3,
+        l2_regularization=5.0,
+        early_stopping=True,
+        validation_fraction=STOPPING_SHARE,
+        n_iter_no_change=10,
+        random_state=0,
+    )
+    head = slice(MOST_TREE_ROWS)
+    with ThreadPoolExecutor(1) as pool, _one_thread():
+        tree = pool.submit(fit_tree, matrix[head], bad[head], weights[head], bad_cost, depth)
+        unequal = (weights / weights.mean()).round(9) if np.ptp(weights) else None
+        booster.fit(matrix, bad, sample_weight=unequal)
+    return ChallengerModels(inputs, *tree.result(), booster)
+
+
+def _one_thread() -> Any:
+    # Boosting's sums would depend on its threads, which also stall on a busy machine.
+    return threadpool_limits(1, user_api="openmp")
+
+
+def cells_in_words(conditions: Sequence[Condition]) -> str:
+    ranges = [condition for condition in conditions if isinstance(condition, Range)]
+    span = [Range(low=ranges[0].low, high=ranges[-1].high)] if ranges else []
+    return ", ".join(c.label for c in (*span, *conditions[len(ranges) :]))

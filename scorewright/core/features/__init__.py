@@ -1,0 +1,1 @@
+"""What a feature is, which ones are safe, and what each holds."""

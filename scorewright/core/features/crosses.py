@@ -1,0 +1,200 @@
+"""Crosses: features of two or more parents, through which an additive card sees an interaction."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.binning.merging import Binning, merge_cells
+from scorewright.core.binning.prebins import Prebinned, prebin
+from scorewright.core.binning.sample import Sample
+from scorewright.core.binning.woe import information_value, weight_of_evidence
+from scorewright.core.card.bins import Codes, assign
+from scorewright.core.card.conditions import Range
+from scorewright.core.errors import InputError
+from scorewright.core.features.definitions import (
+    Arithmetic,
+    Cross,
+    CrossAxis,
+    CrossCells,
+    Specials,
+    without_specials,
+)
+from scorewright.core.fitting.logistic import Design, maximise
+from scorewright.core.fitting.options import BinningOptions, CardOptions
+from scorewright.core.value import Value
+from scorewright.core.values.columns import as_numbers, by_name
+from scorewright.core.values.weights import Floats
+
+CrossKind = Literal["grid", "tree", "ratio", "difference"]
+Cell = tuple[tuple[int, ...], ...]
+
+GRID_BINS, FINE_BINS, TREE_DEPTH, LEAST_LEAF = 4, 8, 3, 0.05
+SIGNIFICANCE = 0.01  # Shared between all the crosses tried.
+LEAST_GAIN = 0.001  # Of the deviance: on a large sample a trifle is significant.
+
+
+class CrossTrial(Value):
+    name: str
+    kind: CrossKind
+    iv: float
+    gain: float  # The share of the parents' deviance that the cross removes.
+    p: float
+    kept: bool
+
+
+def cross_values(cross: Cross, columns: Mapping[str, pl.Series], specials: Specials) -> pl.Series:
+    if isinstance(cross, CrossCells):
+        cell = _cell_of(cross, _codes(cross.axes, [columns[name] for name in cross.parents]))
+        return pl.Series(cross.name, list(cross.cells)).gather(cell)
+    a, b = (as_numbers(without_specials(columns[n], specials.get(n, ()))) for n in cross.parents)
+    with np.errstate(all="ignore"):
+        values = a / b if cross.kind == "ratio" else a - b
+    return pl.Series(cross.name, np.where(np.isfinite(values), values, np.nan), nan_to_null=True)
+
+
+@dataclass(frozen=True)
+class CrossSample:
+    """The labelled development rows, which alone shape and judge a cross."""
+
+    columns: Mapping[str, pl.Series]
+    sample: Sample
+    specials: Specials
+
+    @classmethod
+    def of(
+        cls, rows: pl.DataFrame, labels: Floats, weights: Floats, specials: Specials
+    ) -> "CrossSample":
+        sample = Sample.of(Prebinned((), rows.height, {}), labels, weights)
+        return cls(rows.to_dict(), sample, specials)
+
+    def strongest(self, count: int) -> list[str]:
+        binned = (self._binned(column, BinningOptions()) for column in self.columns.values())
+        ivs = {each.name: round(each.iv, 9) for each in binned if each}
+        return sorted(ivs, key=lambda name: (-ivs[name], by_name(name)))[:count]
+
+    def learn(self, kind: CrossKind, parents: tuple[str, ...]) -> Cross:
+        name = f"{kind}_{'_'.join(parents)}"
+        if kind == "ratio" or kind == "difference":
+            words = (" divided by " if kind == "ratio" else " less ").join(parents)
+            return Arithmetic(name=name, description=words, parents=parents, kind=kind)
+        bins = GRID_BINS if kind == "grid" else FINE_BINS
+        axes = tuple(self._axis(self.columns[parent], bins) for parent in parents)
+        if kind == "grid":
+            cells: list[Cell] = list(
+                product(*([(i,) for i in range(len(a.conditions))] for a in axes))
+            )
+        else:
+            cells = list(self._leaves(axes, _codes(axes, [self.columns[p] for p in parents])))
+        if len(cells) > 256:
+            raise InputError(f"The cross '{name}' has over 256 cells. List fewer special codes.")
+        return CrossCells(
+            name=name,
+            description=f"A {kind} of the bins of {' and '.join(parents)}",
+            parents=parents,
+            kind=kind,
+            axes=axes,
+            cells={f"{i}: {_label(parents, axes, cell)}": cell for i, cell in enumerate(cells, 1)},
+        )
+
+    def judge(self, cross: Cross, tries: int) -> CrossTrial:
+        """A likelihood-ratio test of the cross's WOE, added to a regression on its parents."""
+        from scipy.stats import chi2
+
+        parents = [self.columns[name] for name in cross.parents]
+        binned = (self._binned(parent, BinningOptions()) for parent in parents)
+        held = [(each.column.cells, each.woe[each.bin_of_cell]) for each in binned if each]
+        if isinstance(cross, CrossCells):
+            axes, codes = cross.axes, _cell_of(cross, _codes(cross.axes, parents))
+        else:
+            axes = tuple(self._axis(parent, FINE_BINS) for parent in parents)
+            values = cross_values(cross, self.columns, self.specials)
+            (codes,) = _codes([self._axis(values, FINE_BINS)], [values])
+        # Each parent's own bins come free, so the cross gets no credit for their shape.
+        for own in _codes(axes, parents):
+            held += [(own, np.eye(256)[code]) for code in np.unique(own)[1:]]
+        goods = np.bincount(codes, self.sample.goods).astype(np.float64)
+        bads = np.bincount(codes, self.sample.bads).astype(np.float64)
+        woe = weight_of_evidence(goods, bads, goods.sum(), bads.sum())
+        before, after = self._deviance(held), self._deviance([*held, (codes, woe)])
+        drop, freedom = max(before - after, 0.0), max(int(np.count_nonzero(goods + bads)) - 1, 1)
+        p = float(chi2.sf(drop / self.sample.design_effect, freedom))
+        if cross.kind == "tree":  # It chose each split from among all of these.
+            p = min(1.0, p * sum(len(axis.conditions) for axis in axes) ** freedom)
+        gain = drop / max(before, 1.0)
+        kept = p < SIGNIFICANCE / tries and gain >= LEAST_GAIN
+        iv = information_value(goods, bads, woe)
+        return CrossTrial(name=cross.name, kind=cross.kind, iv=iv, gain=gain, p=p, kept=kept)
+
+    def _deviance(self, regressors: Sequence[tuple[np.ndarray, Floats]]) -> float:
+        names = tuple(map(str, range(len(regressors))))
+        cells, values = tuple(r[0] for r in regressors), tuple(r[1] for r in regressors)
+        return maximise(Design(self.sample, names, cells, values), tolerance=1e-4).deviance
+
+    def _binned(self, column: pl.Series, rules: BinningOptions) -> Binning | None:
+        codes = [code for code in self.specials.get(column.name, ()) if not isinstance(code, str)]
+        specials = {column.name: codes} if codes else None
+        table = prebin(column.to_frame(), self.sample.weights, CardOptions(binning=rules), specials)
+        for cells in table.columns:
+            return merge_cells(cells, *self.sample.count(cells), self.sample.design_effect)
+        return None
+
+    def _axis(self, column: pl.Series, bins: int) -> CrossAxis:
+        """Cut without the labels: a parent that says nothing alone may still interact."""
+        binning = self._binned(column, BinningOptions(prebins=bins, max_bins=bins))
+        if binning is None:
+            raise InputError(f"[features.crosses]: '{column.name}' cannot be binned.")
+        conditions = binning.column.conditions
+        if binning.column.kind == "category" and binning.column.ordinary > bins:
+            merged = binning.characteristic(np.zeros(len(binning.goods), np.int64), 1.0)
+            conditions = tuple(each.condition for each in merged.bins)
+        return CrossAxis(kind=binning.column.kind, conditions=conditions)
+
+    def _leaves(self, axes: Sequence[CrossAxis], codes: Sequence[Codes]) -> Iterator[Cell]:
+        from sklearn.tree import DecisionTreeClassifier
+
+        # A question is one axis and the bins that answer yes: all up to a cut, or a single one.
+        questions = [
+            (a, set(range(i + 1)) if isinstance(condition, Range) else {i})
+            for a, axis in enumerate(axes)
+            for i, condition in enumerate(axis.conditions)
+        ]
+        answers = np.column_stack([np.isin(codes[a], list(yes)) for a, yes in questions])
+        model = DecisionTreeClassifier(
+            max_depth=TREE_DEPTH, min_weight_fraction_leaf=LEAST_LEAF, random_state=0
+        )
+        tree = model.fit(answers, self.sample.labels, self.sample.weights).tree_
+        pending = [(0, [set(range(len(axis.conditions))) for axis in axes])]
+        while pending:
+            node, bins = pending.pop()
+            if tree.children_left[node] < 0:
+                yield tuple(tuple(sorted(taken)) for taken in bins)
+                continue
+            a, yes = questions[tree.feature[node]]
+            pending.append((tree.children_left[node], [*bins[:a], bins[a] - yes, *bins[a + 1 :]]))
+            pending.append((tree.children_right[node], [*bins[:a], bins[a] & yes, *bins[a + 1 :]]))
+
+
+def _codes(axes: Sequence[CrossAxis], parents: Sequence[pl.Series]) -> list[Codes]:
+    return [assign(a.kind, a.conditions, parent) for a, parent in zip(axes, parents, strict=True)]
+
+
+def _cell_of(cross: CrossCells, codes: Sequence[Codes]) -> Codes:
+    found = np.zeros(len(codes[0]), np.uint8)
+    for position, cell in enumerate(cross.cells.values()):
+        found[np.all(list(map(np.isin, codes, cell)), axis=0)] = position
+    return found
+
+
+def _label(parents: Sequence[str], axes: Sequence[CrossAxis], cell: Cell) -> str:
+    parts = []
+    for name, axis, bins in zip(parents, axes, cell, strict=True):
+        taken = [axis.conditions[i] for i in bins]
+        ranges = [each for each in taken if isinstance(each, Range)]
+        joined = [Range(low=ranges[0].low, high=ranges[-1].high)] if ranges else []
+        if len(taken) < len(axis.conditions):
+            parts.append(f"{name} {' or '.join(c.label for c in (*joined, *taken[len(ranges) :]))}")
+    return " and ".join(parts) or "all"

@@ -1,0 +1,45 @@
+"""How a population spreads over fixed bins."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.evaluation.stability import CHANCE, Stability, stability
+from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.monitoring.rows import bin_column, binned_rows
+from scorewright.core.value import Value
+from scorewright.core.values.weights import Floats, effective_size
+
+
+class BinDistribution(Value):
+    """Each bin's weight, and the effective number of rows behind them."""
+
+    weights: tuple[float, ...]
+    size: float
+
+    @classmethod
+    def of(cls, codes: NDArray[Any], bins: int, weights: Floats, size: float) -> Self:
+        return cls(weights=tuple(sum_by(codes, weights, bins).tolist()), size=size)
+
+    @classmethod
+    def over_bins(cls, rows: pl.DataFrame, name: str, bins: int, size: float) -> Self:
+        """Of one characteristic's own rows. `size` is the effective size of all `rows`."""
+        own = binned_rows(rows.select("weight", pl.selectors.by_name(bin_column(name))), name)
+        weights, codes = (column.to_numpy() for column in own)
+        return cls.of(
+            codes, bins, weights, size if len(own) == len(rows) else effective_size(weights)
+        )
+
+    @property
+    def shares(self) -> Floats:
+        return np.array(self.weights, dtype=np.float64) / float(sum(self.weights) or 1)
+
+    def against(self, baseline: "BinDistribution", chance: float = CHANCE) -> Stability | None:
+        return stability(baseline.weights, self.weights, (baseline.size, self.size), chance)
+
+    def points_moved(self, baseline: "BinDistribution", points: Sequence[float]) -> float:
+        """The change in mean points. Over all characteristics it adds up to that in mean score."""
+        return float(((self.shares - baseline.shares) * points).sum())

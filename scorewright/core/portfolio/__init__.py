@@ -1,0 +1,1 @@
+"""The bad threshold, the performance window, and whether the months are whole."""

@@ -1,0 +1,1 @@
+"""How text, columns, weights and months are read, the same way everywhere."""

@@ -1,0 +1,90 @@
+"""Reading a column of any type as numbers or as categories, the same way in fitting and scoring."""
+
+from typing import Literal
+
+import polars as pl
+
+from scorewright.core.card.conditions import number_text
+from scorewright.core.errors import InputError, suggestion
+from scorewright.core.values.weights import Floats
+
+Kind = Literal["number", "category"]
+
+# Polars takes a name such as ^x$ for a pattern, so a column is worked on under this one.
+_PLAIN = "value"
+
+
+def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    try:
+        return frame.get_column(name)
+    except pl.exceptions.ColumnNotFoundError:
+        hint = suggestion(name, frame.columns)
+        raise InputError(f"The table has no column '{name}'.{hint}") from None
+
+
+def by_name(name: str) -> tuple[str, str]:
+    """The order of columns or categories, which their case must not change."""
+    return name.casefold(), name
+
+
+def natural_kind(dtype: pl.DataType) -> Kind | None:
+    """None for what cannot be binned as it stands, such as dates and lists."""
+    if dtype.is_numeric() or dtype == pl.Null:
+        return "number"
+    return "category" if is_text(dtype) or dtype == pl.Boolean else None
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, (pl.String, pl.Categorical, pl.Enum))
+
+
+def is_read_as_written(dtype: pl.DataType) -> bool:
+    """By way of text, a decimal or 4-byte 0.7 becomes the same double as a cut at 0.7."""
+    return dtype.is_decimal() or dtype == pl.Float32
+
+
+def as_numbers(column: pl.Series) -> Floats:
+    """Doubles, with NaN for missing. Text is refused unless it spells a number."""
+    _require_binnable(column)
+    if is_read_as_written(column.dtype) or is_text(column.dtype):
+        column = _parsed(column.alias(_PLAIN).cast(pl.String), column.name)
+    return column.cast(pl.Float64).to_numpy()
+
+
+def as_categories(column: pl.Series) -> pl.Series:
+    """Text, with null for missing: 1, 1.0 and "1" are all "1", and True is "true"."""
+    _require_binnable(column)
+    return _as_text(column.alias(_PLAIN)).alias(column.name)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if not (column.dtype.is_float() or column.dtype.is_decimal()):
+        return column.cast(pl.String)
+    distinct = column.drop_nulls().unique()
+    spelled = [
+        None if x != x else number_text(float(x)) for x in distinct.cast(pl.String).cast(float)
+    ]
+    return column.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
+
+
+def category_text(value: str | float | bool) -> str:
+    """One value, spelled as `as_categories` spells it."""
+    return str(as_categories(pl.Series([value])).item())
+
+
+def _parsed(text: pl.Series, name: str) -> pl.Series:
+    numbers = text.cast(pl.Float64, strict=False)
+    unread = text.filter(numbers.is_null() & text.is_not_null())
+    if len(unread):
+        raise InputError(
+            f"Column '{name}' must hold numbers, but {len(unread):,} of its values are text.",
+            private=f"The first is {unread[0]!r}.",
+        )
+    return numbers
+
+
+def _require_binnable(column: pl.Series) -> None:
+    if natural_kind(column.dtype) is None and column.null_count() < len(column):
+        raise InputError(
+            f"Column '{column.name}' holds {column.dtype}; a card takes numbers, text or booleans."
+        )

@@ -1,0 +1,173 @@
+"""The card beside models that are free of its constraints, and the decision tree drawn out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import polars as pl
+
+from scorewright.core.evaluation.challengers import (
+    FEWEST_OF_A_CLASS,
+    STOPPING_SHARE,
+    ChallengerModels,
+)
+from scorewright.core.evaluation.decision_tree import Node
+from scorewright.core.evaluation.ranking import AucComparison, Ranking
+from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
+from scorewright.core.value import Value
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Chart,
+    Section,
+    collapsible,
+    heading,
+    note,
+    paragraph,
+    section,
+    table,
+)
+from scorewright.report.comparison import interval, p_value
+
+TITLE = "Challengers"
+LEAF_HEIGHT = 56
+LONGEST_RULE = 200
+
+
+class ChallengerResult(Value):
+    model: str
+    sample: SampleName
+    ranking: Ranking
+    against_card: AucComparison | None
+
+
+class _Box(NamedTuple):
+    node: Node
+    path: tuple[tuple[str, str], ...]  # Each column tested on the way here, and what it held.
+    place: float  # In leaves, from the top.
+    children: tuple["_Box", ...]
+
+    def descend(self) -> Iterator["_Box"]:
+        yield self
+        for child in self.children:
+            yield from child.descend()
+
+
+def too_little() -> Section:
+    needs = f"{FEWEST_OF_A_CLASS} goods, as many bads and a column that varies"
+    return section(TITLE, paragraph(f"No challenger was fitted: its sample needs {needs}."))
+
+
+def challengers_section(
+    rivals: ChallengerModels,
+    standings: Sequence[ChallengerResult],
+    rows: int,
+    out_of: int,
+    columns: int,
+) -> Section:
+    taken = f"all {rows:,} development rows"
+    if rows < out_of:
+        taken = f"a random {rows:,} of the {out_of:,} development rows, a handicap against the card"
+    return section(
+        TITLE,
+        paragraph(
+            "A points table cannot follow interactions between characteristics. These two models "
+            f"can, so their gain shows what its simplicity costs. They read {columns:,} "
+            f"candidates, and learned from {taken}. Boosting holds {STOPPING_SHARE:.0%} of "
+            "those back, to know when to stop. All three are judged on the same rows."
+        ),
+        *_standings(standings),
+        *_tree(rivals),
+    )
+
+
+def _standings(standings: Sequence[ChallengerResult]) -> Iterator[Block]:
+    if not standings:
+        return
+    ahead = [
+        f"{s.model} leads by {200 * s.against_card.difference:.1f} points of Gini in the "
+        f"{SAMPLE_NAMES[s.sample].lower()} sample."
+        for s in standings
+        if s.against_card and s.against_card.gini_interval[0] > 0
+    ]
+    yield note(" ".join(ahead) or "Neither challenger ranks significantly better than the card.")
+    frame = pl.DataFrame(
+        {
+            "Sample": SAMPLE_NAMES[s.sample],
+            "Model": s.model,
+            "Rows": s.ranking.rows,
+            "Gini": s.ranking.gini,
+            "KS": s.ranking.ks,
+            "Gini less the card's": s.against_card and 2 * s.against_card.difference,
+            "95% interval": interval(
+                s.against_card.gini_interval if s.against_card else None, "+.1%"
+            ),
+            "p": p_value(s.against_card.p_value if s.against_card else None),
+        }
+        for s in standings
+    )
+    formats = {"Gini": ".1%", "KS": ".1%", "Gini less the card's": "+.1%"}
+    yield table(frame, formats | {"95% interval": ">", "p": ">"}, grouped=True)
+
+
+def _tree(rivals: ChallengerModels) -> Iterator[Block]:
+    root = rivals.tree
+    yield heading("The decision tree")
+    yield paragraph(
+        f"Grown on {root.rows:,} rows. Priors and losses make a bad count {root.bad_cost:.3g} "
+        f"times as much as a good, so a leaf is called bad, and shaded red, above a bad rate of "
+        f"{1 / (1 + root.bad_cost):.1%}. Cross-validation kept the splits that save at least "
+        f"{rivals.complexity:.1%} of the cost of having no tree."
+    )
+    top = _lay_out(rivals, root, (), count())
+    yield _drawing(top)
+    leaves = pl.DataFrame(
+        {
+            "Rule": "; ".join(f"{name}: {rule}" for name, rule in box.path) or "Everyone",
+            "Rows": box.node.rows,
+            "Bad rate": box.node.bad_rate,
+            "Called": "bad" if box.node.declines else "good",
+        }
+        for box in top.descend()
+        if not box.children
+    )
+    yield collapsible("The leaves in full", table(leaves, {"Bad rate": ".1%"}))
+
+
+def _lay_out(
+    rivals: ChallengerModels, node: Node, path: tuple[tuple[str, str], ...], places: Iterator[int]
+) -> _Box:
+    if (split := node.split) is None:
+        return _Box(node, path, next(places) + 0.5, ())
+    column = rivals.inputs[split.column]
+    rules = (charts.clipped(rule, LONGEST_RULE) for rule in column.sides(split))
+    children = tuple(
+        _lay_out(rivals, child, (*path, (column.prebins.name, rule)), places)
+        for child, rule in zip((split.left, split.right), rules, strict=True)
+    )
+    return _Box(node, path, (children[0].place + children[1].place) / 2, children)
+
+
+def _drawing(top: _Box) -> Chart:
+    from scorewright.report import specs
+
+    leaves, everyone = len(top.node.leaves), top.node.goods + top.node.bads
+    pitch = 1 / max(4, *(len(box.path) + 1 for box in top.descend()))
+    pairs = [(None, top), *((box, child) for box in top.descend() for child in box.children)]
+    rows = [
+        {
+            "left": pitch * len(box.path),
+            "right": pitch * (len(box.path) + 0.88),
+            "y": box.place / leaves,
+            "from_x": parent and pitch * (len(parent.path) + 0.88),
+            "from_y": parent and parent.place / leaves,
+            "name": box.path[-1][0] if box.path else "Everyone",
+            "rule": box.path[-1][1] if box.path else f"{box.node.rows:,} rows",
+            "figures": f"{(box.node.goods + box.node.bads) / everyone:.1%} of all, "
+            f"{box.node.bad_rate:.1%} bad",
+            "fill": "#ffffff" if box.children else "#f8e4df" if box.node.declines else "#e4f1ea",
+        }
+        for parent, box in pairs
+    ]
+    drawing = specs.tree(LEAF_HEIGHT * leaves)
+    return charts.custom(drawing, pl.DataFrame(rows), title="Read from left to right")

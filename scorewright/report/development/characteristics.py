@@ -1,0 +1,214 @@
+"""The points table, and each characteristic's bins across samples and periods."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.conditions import OneOf, Range
+from scorewright.core.evaluation.bivariate import BinCounts, reversals
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.stability import psi
+from scorewright.core.values.weights import Floats
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Section,
+    heading,
+    paragraph,
+    section,
+    side_by_side,
+    table,
+    warning,
+)
+from scorewright.report.comparison import stacked
+
+LONGEST_AXIS_LABEL = 22
+
+
+class CharacteristicResults(NamedTuple):
+    """Development comes first among the samples."""
+
+    characteristic: Characteristic
+    samples: Mapping[str, BinCounts]
+    periods: Mapping[str, BinCounts]
+    period_unit: str
+
+    @property
+    def used(self) -> pl.Series:
+        """For each bin, whether any sample has a row in it."""
+        return pl.Series(np.any([counts.rows for counts in self.samples.values()], axis=0))
+
+    @property
+    def ivs(self) -> dict[str, float | None]:
+        """Development's is the card's own, so that the report gives one figure for it."""
+        ivs = {sample: counts.iv for sample, counts in self.samples.items()}
+        return ivs | {next(iter(ivs)): self.characteristic.iv}
+
+
+def points_section(card: Card) -> Section:
+    lowest, highest = card.score_range
+    return section(
+        "Points table",
+        paragraph(
+            "A score is the sum of one bin's points from each characteristic, so it lies between "
+            f"{lowest} and {highest}. Higher is safer. A range [a, b) holds a but not b. Shares "
+            "and bad rates are those of the development sample."
+        ),
+        *(_points(part, title) for title, part in card.parts.items()),
+    )
+
+
+def _points(card: Card, title: str) -> Block:
+    frame = card.points_table().select(
+        pl.col("characteristic").alias("Characteristic"),
+        pl.col("bin").alias("Bin"),
+        pl.col("points").alias("Points"),
+        pl.col("share").alias("Share"),
+        pl.col("bad_rate").alias("Bad rate"),
+    )
+    formats = {"Points": "d", "Share": ".1%", "Bad rate": ".1%"}
+    return table(frame, formats, title=title and f"Card: {title}", grouped=True)
+
+
+def characteristics_section(evidence: Sequence[CharacteristicResults]) -> Section:
+    strongest_first = sorted(evidence, key=lambda found: -found.characteristic.iv)
+    strengths = pl.DataFrame(
+        {"Name": found.characteristic.name, "Sample": sample, "Information value": iv}
+        for found in strongest_first
+        for sample, iv in found.ivs.items()
+    )
+    return section(
+        "Characteristics",
+        paragraph(
+            "Information value (IV) is a characteristic's strength on its own: 0.1 is useful, 0.2 "
+            "is good, and over 0.5 calls for a check against leaks. Weight of evidence (WOE) is "
+            "above 0 in a bin that is safer than average. The bad rate should keep its order from "
+            f"bin to bin in every sample and period. Plots leave out rates of under {FEWEST_SHOWN} "
+            "rows."
+        ),
+        charts.ranked_bars(
+            strengths,
+            "Name",
+            "Information value",
+            "Sample",
+            title="Information value",
+            value_format=".3f",
+        ),
+        *(block for found in strongest_first for block in _characteristic(found)),
+    )
+
+
+def _characteristic(found: CharacteristicResults) -> Iterator[Block]:
+    characteristic = found.characteristic
+    labels = [bin_.label for bin_ in characteristic.bins]
+    short = labels
+    if max(map(len, labels)) > LONGEST_AXIS_LABEL:
+        # Numbered, so that labels that start alike still differ once clipped.
+        labels = [f"{number}. {label}" for number, label in enumerate(labels, 1)]
+        short = [charts.clipped(label, LONGEST_AXIS_LABEL) for label in labels]
+    yield heading(characteristic.name)
+    yield paragraph(" ".join(_in_words(found)))
+    yield _bin_table(found, labels)
+    for sample, counts in list(found.samples.items())[1:]:
+        for safer, riskier in reversals(characteristic, counts):
+            yield warning(
+                f"In the {sample.lower()} sample, bin {labels[safer]} is significantly riskier "
+                f"than bin {labels[riskier]}, though it earns more points. Consider merging them."
+            )
+    yield _across_samples(found, short)
+    if len(found.periods) > 1:
+        yield _across_periods(found, short)
+
+
+def _in_words(found: CharacteristicResults) -> Iterator[str]:
+    characteristic, bins = found.characteristic, found.characteristic.bins
+    if characteristic.description:
+        yield f"{characteristic.description.rstrip('.')}."
+    steps = np.sign(np.diff([b.points for b in bins if isinstance(b.condition, Range)]))
+    moves = ["falls" if step > 0 else "rises" for step in steps if step]
+    turns = [move for i, move in enumerate(moves) if not i or move != moves[i - 1]]
+    if turns:
+        yield f"As the value grows, risk {', then '.join(turns)}."
+    points = [bin_.points for bin_ in bins]
+    yield (
+        f"It can move a score by {max(points) - min(points)} points, and its IV is "
+        f"{characteristic.iv:.3f}."
+    )
+    (_, baseline), *others = found.samples.items()
+    shifts = [
+        f"{psi(baseline.totals, now.totals, (baseline.effective_size, now.effective_size)):.3f} "
+        f"({name.lower()})"
+        for name, now in others
+    ]
+    if shifts:
+        yield f"Its stability index (CSI) against development is {' and '.join(shifts)}."
+
+
+def _bin_table(found: CharacteristicResults, labels: list[str]) -> Block:
+    own = found.characteristic.table().drop("characteristic", "bin")
+    frame = own.rename(lambda name: name.replace("_", " ").capitalize()).rename({"Woe": "WOE"})
+    later = {
+        f"{sample} bad rate": _shown(counts, counts.bad_rates)
+        for sample, counts in list(found.samples.items())[1:]
+    }
+    formats = {"Points": "d", "WOE": "z.3f", "Goods": ",.0f", "Bads": ",.0f"}
+    formats |= dict.fromkeys(("Share", "Bad rate", *later), ".1%")
+    return table(pl.DataFrame({"Bin": labels, **frame.to_dict(), **later}), formats)
+
+
+def _shown(counts: BinCounts, values: Floats) -> Floats:
+    return np.where(counts.rows >= FEWEST_SHOWN, values, np.nan)
+
+
+def _plotted(counts: BinCounts, labels: list[str]) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "Bin": labels,
+            "Share": counts.shares if counts.rows.sum() >= FEWEST_SHOWN else counts.shares * np.nan,
+            "Bad rate": _shown(counts, counts.bad_rates),
+            "WOE": _shown(counts, counts.woe),
+        }
+    )
+
+
+def _across_samples(found: CharacteristicResults, labels: list[str]) -> Block:
+    bins = found.characteristic.bins
+    frames = {sample: _plotted(counts, labels) for sample, counts in found.samples.items()}
+    first = next(iter(frames))
+    frames[first] = frames[first].with_columns(WOE=pl.Series([bin_.woe for bin_ in bins]))
+    frame = stacked(frames, lambda part: part.filter(found.used)).rename({"Bin": ""})
+    ordered = Range if found.characteristic.kind == "number" else OneOf
+    plot = partial(
+        charts.bars_and_line,
+        frame,
+        "",
+        line="Bad rate",
+        series="Sample",
+        line_format=".1%",
+        alone=[
+            n for n, b in zip(labels, bins, strict=True) if not isinstance(b.condition, ordered)
+        ],
+        height=210,
+    )
+    return side_by_side(
+        plot(bar="Share", title="Bivar plot", bar_format=".1%"),
+        plot(bar="WOE", title="Log-odds", bar_format=".2f"),
+    )
+
+
+def _across_periods(found: CharacteristicResults, labels: list[str]) -> Block:
+    by, used = found.period_unit, found.used
+    frame = stacked(found.periods, lambda counts: _plotted(counts, labels).filter(used), name="")
+    return side_by_side(
+        charts.bars(
+            frame, "", "Share", "Bin", title=f"Share by {by}", y_format=".1%", stacked=True
+        ),
+        charts.lines(
+            frame, "", "Bad rate", "Bin", title=f"Bad rate by {by}", y_format=".1%", points=True
+        ),
+    )

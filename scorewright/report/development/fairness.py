@@ -1,0 +1,114 @@
+"""Approvals and calibration by protected group, and the characteristics that may be proxies."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from scorewright.core.strategy.fairness import (
+    FEWEST_IN_GROUP,
+    FOUR_FIFTHS,
+    PROXY_STRENGTH,
+    Fairness,
+    GroupResult,
+)
+from scorewright.report.blocks import (
+    Block,
+    Section,
+    Tone,
+    heading,
+    note,
+    paragraph,
+    section,
+    table,
+)
+from scorewright.report.comparison import interval, p_value
+from scorewright.report.development.calibration import MATERIAL_ERROR, SIGNIFICANT
+
+PROXIES_SHOWN = 5
+_ADVERSE, _PROXY = "Under four fifths", "May be a proxy"
+_TONES: dict[str, Tone] = dict.fromkeys((_ADVERSE, _PROXY, "PD too low", "PD too high"), "warning")
+
+
+def fairness_section(columns: Mapping[str, Fairness | None], supposed: int | None) -> Section:
+    """None is a column that the applications lack. `supposed` stands in for a cut-off not set."""
+    basis = "the card's cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
+    blocks: list[Block] = [
+        paragraph(
+            f"Protected columns are never in the card, but it can still treat their groups "
+            f"differently. These are all the applicants of the three samples, at {basis}; a "
+            f"referral counts as not approved. The impact ratio is a group's approval rate over "
+            f"the highest. One under {FOUR_FIFTHS} calls for a closer look. It is no legal finding."
+        ),
+        paragraph(
+            f"A characteristic's association with the groups is Cram\u00e9r's V, from 0 to 1. Its "
+            f"points gap is what the most approved group gains on the least approved through it. "
+            f"Groups of fewer than {FEWEST_IN_GROUP} rows are pooled with others."
+        ),
+    ]
+    for name, found in columns.items():
+        blocks += [heading(name), *_column(found)]
+    return section("Fairness", *blocks)
+
+
+def fairness_warnings(columns: Mapping[str, Fairness | None]) -> Iterator[str]:
+    """These name no group, as warnings reach the logs."""
+    for name, found in columns.items():
+        if found is None:
+            continue
+        clear = [g for g in found.groups if g.is_adverse and (g.impact_interval or (0, 0))[1] < 1]
+        if clear:
+            lowest = min(group.impact_ratio or 0 for group in clear)
+            yield f"A group of the protected '{name}' has an adverse impact ratio of {lowest:.2f}."
+        if proxies := [p.characteristic for p in found.proxies if p.strength >= PROXY_STRENGTH]:
+            yield f"May act as a proxy for the protected '{name}': {', '.join(proxies)}."
+
+
+def _column(found: Fairness | None) -> Iterator[Block]:
+    if found is None:
+        yield note(
+            "Not assessed: the run holds no groups for it. It must be a column of the applications."
+        )
+        return
+    if not found.groups:
+        yield note(f"Not assessed: fewer than two groups have {FEWEST_IN_GROUP} rows.")
+        return
+    groups = pl.DataFrame(
+        {
+            "Group": group.group,
+            "Rows": group.rows,
+            "Approved": group.approval_rate,
+            "Impact ratio": group.impact_ratio,
+            "95% interval": interval(group.impact_interval, ".2f"),
+            "Old policy's ratio": group.old_impact_ratio,
+            "Mean PD": group.mean_pd,
+            "Bad rate": group.bad_rate,
+            "Two-sided p": p_value(group.calibration_p),
+            "Impact": _ADVERSE * group.is_adverse,
+            "Calibration": _calibration(group),
+        }
+        for group in found.groups
+    )
+    formats = dict.fromkeys(("Impact ratio", "Old policy's ratio"), ".2f") | {"Approved": ".1%"}
+    formats |= {"Mean PD": ".2%", "Bad rate": ".2%", "95% interval": ">", "Two-sided p": ">"}
+    filled = [c.name for c in groups if any(value not in (None, "") for value in c)]
+    yield table(groups.select(filled), formats, tones=_TONES)
+    proxies = pl.DataFrame(
+        {
+            "Most associated characteristics": proxy.characteristic,
+            "Association": proxy.strength,
+            "Points gap": proxy.points_gap,
+            "": _PROXY * (proxy.strength >= PROXY_STRENGTH),
+        }
+        for rank, proxy in enumerate(found.proxies)
+        if rank < PROXIES_SHOWN or proxy.strength >= PROXY_STRENGTH
+    )
+    yield table(proxies, {"Association": ".2f", "Points gap": "+z.1f"}, tones=_TONES)
+
+
+def _calibration(group: GroupResult) -> str:
+    if group.calibration_p is None or group.bad_rate is None or not group.mean_pd:
+        return ""
+    error = group.bad_rate / group.mean_pd - 1
+    if group.calibration_p >= SIGNIFICANT or abs(error) <= MATERIAL_ERROR:
+        return ""
+    return "PD too low" if error > 0 else "PD too high"

@@ -1,0 +1,128 @@
+"""The verdict: the report's first screen, and the gates one by one."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from scorewright.core.card.card import Card
+from scorewright.core.evaluation.ranking import Ranking
+from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
+from scorewright.report.blocks import (
+    Block,
+    Figure,
+    Note,
+    Section,
+    Tone,
+    collapsible,
+    figure,
+    key_figures,
+    note,
+    paragraph,
+    section,
+    show,
+    table,
+    warning,
+)
+from scorewright.report.comparison import interval, measures, percent
+from scorewright.settings.gates import GateResult, gates_passed
+
+WARNINGS_IN_VIEW = 4
+_TONES: dict[str, Tone] = {"Passed": "good", "Failed": "bad", "Not assessed": "warning"}
+
+
+def summary_section(
+    card: Card,
+    metrics: Mapping[SampleName, Ranking],
+    gates: Sequence[GateResult],
+    warnings: Sequence[str] = (),
+    figures: Sequence[Figure] = (),
+) -> Section:
+    """One screen: the verdict, the key figures with any given ones, and what to look into."""
+    held = {SAMPLE_NAMES[name]: found for name, found in metrics.items() if found.rows}
+    strongest = sorted(card.characteristics, key=lambda c: -c.iv)[:3]
+    scale = card.scaling
+    blocks: list[Block] = [
+        _verdict(gates),
+        key_figures(
+            *(_gini(name, metrics[name], gates) for name in SAMPLE_NAMES),
+            figure(
+                "Characteristics",
+                str(len(card.names)),
+                f"in {len(card.parts)} cards" if card.variants else "",
+            ),
+            *figures,
+        ),
+        paragraph(
+            f"A score of {scale.points:g} stands for {scale.odds:g} goods to one bad, and every "
+            f"{scale.pdo:g} points more double those odds. Strongest in the card: "
+            f"{', '.join(c.name for c in strongest)}."
+        ),
+        measures(
+            held,
+            {
+                "Rows": lambda found: show(found.rows),
+                "Bads": lambda found: show(found.bads),
+                "Bad rate": lambda found: show(found.bad_rate, ".2%"),
+                "Gini": lambda found: percent(found.gini),
+                "KS": lambda found: percent(found.ks),
+            },
+        ),
+        *map(warning, warnings[:WARNINGS_IN_VIEW]),
+    ]
+    if rest := warnings[WARNINGS_IN_VIEW:]:
+        blocks.append(collapsible(f"Further warnings ({len(rest)})", *map(warning, rest)))
+    return section("Summary", *blocks)
+
+
+def gates_section(gates: Sequence[GateResult]) -> Section:
+    frame = pl.DataFrame(
+        {
+            "Sample": SAMPLE_NAMES[gate.sample],
+            "Gate": f"{gate.measure} {gate.bound} {_limit(gate)}",
+            "Found": percent(gate.value),
+            "95% interval": interval(gate.interval),
+            "Outcome": gate.outcome.capitalize(),
+            "Remark": "Within sampling error of the limit" if gate.is_close else "",
+        }
+        for gate in gates
+    )
+    return section(
+        "Gates",
+        paragraph(
+            "The card must rank well on cases that it never saw: the validation sample, from the "
+            "same months as development, and the out-of-time sample, from later ones. It must "
+            "not rank implausibly well, which usually means that the outcome has leaked into a "
+            "characteristic."
+        ),
+        table(frame, {"Found": ">", "95% interval": ">"}, tones=_TONES),
+    )
+
+
+def _verdict(gates: Sequence[GateResult]) -> Note:
+    if not gates_passed(gates):
+        failed = [_miss(gate) for gate in gates if gate.outcome == "failed"]
+        reason = " ".join(failed) or "The validation sample is too small to judge it on."
+        return note(reason, "The card does not pass its gates.", "bad")
+    if any(gate.outcome == "not assessed" for gate in gates):
+        reason = "It has not been assessed out of time, so nothing shows that its ranking lasts."
+        return note(reason, "The card passes its validation gates.", "good")
+    reason = "It ranks well enough on the validation sample and on later months."
+    return note(reason, "The card passes every gate.", "good")
+
+
+def _miss(gate: GateResult) -> str:
+    found = f"{SAMPLE_NAMES[gate.sample]} {gate.measure} is {percent(gate.value)}"
+    if gate.bound == "at least":
+        return f"{found}, under {_limit(gate)}."
+    return f"{found}, over {_limit(gate)}, which points to a leak of the outcome."
+
+
+def _limit(gate: GateResult) -> str:
+    return f"{100 * gate.limit:g}%"
+
+
+def _gini(sample: SampleName, found: Ranking, gates: Sequence[GateResult]) -> Figure:
+    failed = any((g.sample, g.measure, g.outcome) == (sample, "Gini", "failed") for g in gates)
+    remark = "not assessed" if found.gini is None else interval(found.gini_interval)
+    label = f"{SAMPLE_NAMES[sample]} Gini"
+    return figure(label, percent(found.gini), remark, "bad" if failed else "plain")

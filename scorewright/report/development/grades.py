@@ -1,0 +1,154 @@
+"""The risk grades: their terms, their calibration, and how evenly they are filled."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from scorewright.core.card.conditions import Range
+from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.strategy.amounts import Amounts
+from scorewright.core.strategy.grades import GradedSample
+from scorewright.core.strategy.policy import Policy
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Chart,
+    Section,
+    TextTable,
+    collapsible,
+    paragraph,
+    section,
+    show,
+    side_by_side,
+    table,
+)
+from scorewright.report.comparison import measures, p_value, percent, stacked
+from scorewright.report.development.calibration import MATERIAL_ERROR, SIGNIFICANT, group_tests
+
+Graded = Mapping[str, GradedSample]
+
+
+def grades_section(policy: Policy, samples: Graded, applicants: Amounts, master: bool) -> Section:
+    """The first sample is development. `applicants` are those of the cut-off, by grade."""
+    origin = (
+        "The grades are those of the lender's master scale, and are tested against its PDs where "
+        "it states them."
+        if master
+        else "Development accounts were cut into bands of similar size, which were merged until "
+        "the bad rate rose with every grade. Grade 1 is the safest."
+    )
+    return section(
+        "Grades",
+        paragraph(
+            f"{origin} Bad rates are observed, and left out for fewer than {FEWEST_SHOWN} rows."
+        ),
+        _scale(policy, samples, applicants),
+        side_by_side(_chart(policy, samples), _concentration(samples)),
+        paragraph(
+            "The concentration index is 0 for an even spread and 1 for a single grade. A p under "
+            "0.05 says that a sample is more concentrated than development, or, for a grade, that "
+            "its PD is too low. Among many grades, one such p may well be chance."
+        ),
+        collapsible("The calibration tests for each grade", _tests(policy, samples)),
+    )
+
+
+def grade_warnings(policy: Policy, samples: Graded) -> Iterator[str]:
+    """On the holdouts. A grade's test allows for how many grades there are."""
+    level = SIGNIFICANT / len(policy.grades)
+    for name, sample in list(samples.items())[1:]:
+        low = [
+            grade.name
+            for grade, group in zip(policy.grades, sample.grades, strict=True)
+            if (shown := _shown(group))
+            and shown.bad_rate > shown.mean_pd * (1 + MATERIAL_ERROR)
+            and jeffreys(shown) < level
+        ]
+        if low:
+            yield f"The PD is too low for grade {', '.join(low)} in the {name.lower()} sample."
+        if (p := _rise(sample, samples)) is not None and p < SIGNIFICANT:
+            yield f"The {name.lower()} sample crowds into fewer grades than development."
+
+
+def _shown(group: CalibrationGroup | None) -> CalibrationGroup | None:
+    return group if group and round(group.size, 6) >= FEWEST_SHOWN else None
+
+
+def _rise(sample: GradedSample, samples: Graded) -> float | None:
+    baseline = next(iter(samples.values()))
+    if sample is baseline or not (sample.concentration and baseline.concentration):
+        return None
+    return sample.concentration.rise_p_value(baseline.concentration)
+
+
+def _bad_rates(sample: GradedSample) -> pl.Series:
+    rates = [group.bad_rate if group else None for group in map(_shown, sample.grades)]
+    return pl.Series(rates, dtype=pl.Float64)
+
+
+def _scale(policy: Policy, samples: Graded, applicants: Amounts) -> TextTable:
+    floors = [grade.lowest_score for grade in policy.grades]
+    development = next(iter(samples.values())).grades
+    columns = {
+        "Grade": [grade.name for grade in policy.grades],
+        "Scores": [
+            "none" if low is not None and low == high else Range(low=low, high=high).label
+            for low, high in zip(floors, [None, *floors], strict=False)
+        ],
+        "Applicants": applicants.applicants / applicants.applicants.sum(),
+        "PD": [
+            grade.pd or (group.mean_pd if group else None)
+            for grade, group in zip(policy.grades, development, strict=True)
+        ],
+    }
+    rates = {f"{name} bad rate": _bad_rates(sample) for name, sample in samples.items()}
+    terms = {t.capitalize(): [getattr(grade, t) for grade in policy.grades] for t in policy.terms}
+    formats = dict.fromkeys(["PD", *rates], ".2%") | dict.fromkeys(terms, ",.12g")
+    return table(pl.DataFrame(columns | rates | terms), formats | {"Applicants": ".1%"})
+
+
+def _chart(policy: Policy, samples: Graded) -> Chart:
+    def by_grade(sample: GradedSample) -> pl.DataFrame:
+        weights = pl.Series([group.weight if group else 0.0 for group in sample.grades])
+        names = [grade.name for grade in policy.grades]
+        shares = weights / weights.sum()
+        return pl.DataFrame({"Grade": names, "Accounts": shares, "Bad rate": _bad_rates(sample)})
+
+    return charts.bars_and_line(
+        stacked(samples, by_grade),
+        "Grade",
+        "Accounts",
+        "Bad rate",
+        "Sample",
+        title="Accounts and bad rate by grade",
+        bar_format=".1%",
+        line_format=".2%",
+    )
+
+
+def _concentration(samples: Graded) -> TextTable:
+    def largest(sample: GradedSample) -> float:
+        weights = [group.weight for group in sample.grades if group]
+        return max(weights) / sum(weights)
+
+    return measures(
+        samples,
+        {
+            "Largest grade": lambda s: percent(largest(s)),
+            "Herfindahl": lambda s: show(s.concentration and s.concentration.herfindahl, ".3f"),
+            "Variation": lambda s: show(s.concentration and s.concentration.variation, ".3f"),
+            "Index": lambda s: show(s.concentration and s.concentration.index, ".3f"),
+            "p of a rise": lambda s: p_value(_rise(s, samples)),
+        },
+        title="Concentration",
+    )
+
+
+def _tests(policy: Policy, samples: Graded) -> TextTable:
+    tested = (
+        (name, grade.name, group)
+        for name, sample in samples.items()
+        for grade, group in zip(policy.grades, sample.grades, strict=True)
+        if group
+    )
+    return group_tests("Grade", tested)

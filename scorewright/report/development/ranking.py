@@ -1,0 +1,196 @@
+"""How well the score ranks in each sample, and what declining its lowest scores would catch."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scorewright.core.evaluation.ranking import Ranking, auc, ranking
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.score_bands import ScoreBands
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.evaluation.threshold import (
+    Confusion,
+    average_precision,
+    capture_rate,
+    lift,
+    precision_recall,
+)
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Chart,
+    Section,
+    heading,
+    note,
+    paragraph,
+    section,
+    show,
+    side_by_side,
+)
+from scorewright.report.comparison import Samples, interval, measures, percent, stacked
+from scorewright.report.theme import OUTCOME_COLOURS
+
+CURVE_POINTS = 60
+
+
+def ranking_section(
+    samples: Samples,
+    with_indeterminates: Mapping[str, float | None],
+    ruler: ScoreBands | None = None,
+) -> Section:
+    found = {name: ranking(tally) for name, tally in samples.items()}
+    blocks: list[Block] = [
+        paragraph(
+            "AUC is the chance that a bad scores below a good. Gini rescales it, so that 0 is "
+            "guessing and 100% is perfect. KS is the widest gap between the shares of bads and "
+            "of goods at or below a score. Every rate is weighted."
+        ),
+        _statistics(samples, found, with_indeterminates),
+    ]
+    ranked = {name: tally for name, tally in samples.items() if tally.has_both_classes}
+    if ranked:
+        ruler = ruler or ScoreBands.of_points(next(iter(ranked.values())))
+        blocks += [
+            _reading(*list(ranked.items())[-1]),
+            side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
+            side_by_side(
+                *(_ks_chart(name, tally, found[name], ruler) for name, tally in ranked.items())
+            ),
+            *_declining(ranked, ruler),
+        ]
+    return section("Ranking", *blocks)
+
+
+def _reading(name: str, tally: Tally) -> Block:
+    return note(
+        f"In the {name.lower()} sample, a bad scores below a good {show(auc(tally), '.0%')} of the "
+        f"time, and the riskiest fifth of accounts holds {show(capture_rate(tally, 0.2), '.0%')} "
+        "of the bads."
+    )
+
+
+def _statistics(
+    samples: Samples, found: Mapping[str, Ranking], lenient: Mapping[str, float | None]
+) -> Block:
+    return measures(
+        {name: name for name in samples},
+        {
+            "Rows": lambda name: show(found[name].rows),
+            "Bads": lambda name: show(found[name].bads),
+            "Bad rate": lambda name: show(found[name].bad_rate, ".2%"),
+            "AUC": lambda name: show(found[name].auc, ".3f"),
+            "AUC, 95% interval": lambda name: interval(found[name].auc_interval, ".3f"),
+            "Gini": lambda name: percent(found[name].gini),
+            "Gini, 95% interval": lambda name: interval(found[name].gini_interval),
+            **({"Gini, indeterminates as good": lambda n: percent(lenient[n])} if lenient else {}),
+            "KS": lambda name: percent(found[name].ks),
+            "KS, 95% interval": lambda name: interval(found[name].ks_interval),
+            "Average precision": lambda name: percent(average_precision(samples[name])),
+        },
+    )
+
+
+def _drawn(tally: Tally) -> NDArray[np.intp]:
+    """The scores to draw a curve through: a bounded number, and none for a lone extreme row."""
+    cuts = tally.equal_cuts(min(CURVE_POINTS, max(tally.rows // FEWEST_SHOWN, 2)))
+    return np.searchsorted(tally.scores, cuts) - 1
+
+
+def _roc_chart(samples: Samples) -> Chart:
+    def curve(tally: Tally) -> pl.DataFrame:
+        at = [0, *(_drawn(tally) + 1), -1]
+        return pl.DataFrame(
+            {"Goods declined": tally.good_curve[at], "Bads declined": tally.bad_curve[at]}
+        )
+
+    return charts.lines(
+        stacked(samples, curve),
+        "Goods declined",
+        "Bads declined",
+        "Sample",
+        title="ROC curve",
+        caption="The further above the diagonal, the better. Curves that part show overfitting "
+        "or drift.",
+        x_format=".1%",
+        y_format=".1%",
+        diagonal=True,
+        height=300,
+    )
+
+
+def _precision_chart(samples: Samples) -> Chart:
+    def curve(tally: Tally) -> pl.DataFrame:
+        precision, recall = precision_recall(tally)
+        at = [*np.searchsorted(np.flatnonzero(tally.totals), _drawn(tally)), -1]
+        return pl.DataFrame({"Recall": recall[at], "Precision": precision[at]})
+
+    return charts.lines(
+        stacked(samples, curve),
+        "Recall",
+        "Precision",
+        "Sample",
+        title="Precision and recall",
+        caption="The share of the declined that are bad, against the share of bads declined. "
+        "Each curve ends at its sample's bad rate.",
+        x_format=".1%",
+        y_format=".1%",
+        height=300,
+    )
+
+
+def _ks_chart(name: str, tally: Tally, found: Ranking, ruler: ScoreBands) -> Chart:
+    peak = np.flatnonzero(tally.scores == found.ks_score)
+    at = np.arange(len(tally.scores)) if ruler.named else np.union1d(_drawn(tally), peak)
+    scores, reached = ruler.shown(tally.scores[at]), "This risky or more"
+    frame = stacked(
+        {"Bads": tally.bad_curve, "Goods": tally.good_curve},
+        lambda curve: pl.DataFrame({ruler.title: scores, reached: curve[at + 1]}),
+    )
+    return charts.lines(
+        frame,
+        ruler.title,
+        reached,
+        "Sample",
+        title=f"KS: {name.lower()}",
+        y_format=".1%",
+        x_marks={f"KS {percent(found.ks)}": ruler.shown(tally.scores[peak]).item()},
+        colours=OUTCOME_COLOURS,
+        height=210,
+    )
+
+
+def _declining(samples: Samples, ruler: ScoreBands) -> Iterator[Block]:
+    name, baseline = next(iter(samples.items()))
+    above = baseline.scores[baseline.scores > (ranking(baseline).ks_score or 0.0)]
+    if not len(above):
+        return
+    cutoff = float(above[0])
+    yield heading("Declining the riskiest")
+    yield paragraph(
+        f"The confusion matrix declines {ruler.below(cutoff)}, where KS peaks in "
+        f"the {name.lower()} sample. That is no advice on a cut-off, since it ignores costs and "
+        "volume. Accuracy is no test either: approving everyone scores well on it."
+    )
+    yield measures(
+        {sample: Confusion.at(tally, cutoff) for sample, tally in samples.items()},
+        {
+            "Bads declined": lambda cells: show(cells.bads_declined, ",.0f"),
+            "Goods declined": lambda cells: show(cells.goods_declined, ",.0f"),
+            "Bads approved": lambda cells: show(cells.bads_approved, ",.0f"),
+            "Goods approved": lambda cells: show(cells.goods_approved, ",.0f"),
+            "Precision: declined that are bad": lambda cells: percent(cells.precision),
+            "Recall: bads that are declined": lambda cells: percent(cells.recall),
+            "False positives: goods that are declined": lambda c: percent(c.false_positive_rate),
+            "F1": lambda cells: percent(cells.f1),
+            "Accuracy": lambda cells: percent(cells.accuracy),
+        },
+        title="Confusion matrix, weighted",
+    )
+
+    def caught(share: float) -> Callable[[Tally], str]:
+        return lambda t: f"{percent(capture_rate(t, share))} (lift {show(lift(t, share), '.2f')})"
+
+    rows = {f"In the riskiest {share:.0%}": caught(share) for share in (0.05, 0.1, 0.2, 0.3, 0.5)}
+    yield measures(samples, rows, title="Share of all bads captured")

@@ -1,0 +1,79 @@
+"""Reject rules: those adopted, and those that mining proposes."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES, SampleName
+from scorewright.core.segments.results import RuleResult
+from scorewright.report.blocks import Section, paragraph, section, table
+from scorewright.settings.segments import Rules
+
+
+def rules_warnings(rules: Sequence[RuleResult]) -> Iterator[str]:
+    for rule in rules:
+        if rule.name and not (rule.development.rows or rule.held_out.rows):
+            yield f"The rule '{rule.name}' hits no labelled case."
+
+
+def rules_section(
+    rules: Sequence[RuleResult], held: SampleName, settings: Rules, supposed: int | None
+) -> Section:
+    sample, bar = SAMPLE_NAMES[held].lower(), f"{settings.min_lift:g} times the overall bad rate"
+    if not rules:
+        found = (
+            f"No rule of up to three conditions finds {settings.min_share:.0%} of cases at {bar}."
+        )
+        return section("Reject rules", paragraph(found))
+    listed = pl.DataFrame(
+        {
+            "Rule": number,
+            "Condition": rule.condition,
+            "Adopted as": rule.name,
+            "Confirmed": rule.confirmed,
+        }
+        for number, rule in enumerate(rules, 1)
+    )
+    figures = pl.DataFrame(
+        [_figures(number, rule) for number, rule in enumerate(rules, 1)], infer_schema_length=None
+    )
+    formats = dict.fromkeys(figures.columns[1:], ".1%")
+    formats |= dict.fromkeys(("Development lift", "Lift", "Bads / expected"), ".2f")
+    cutoff = "its cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
+    return section(
+        "Reject rules",
+        paragraph(
+            "An adopted rule declines ahead of the card and gives its name as the reason. The "
+            "cut-off's figures count those as declined. To adopt a mined rule, copy "
+            f"its condition under [rules.adopt]. A rule is confirmed if its hits in the {sample} "
+            f"sample still have {bar}, and more bads than chance explains."
+        ),
+        table(listed),
+        table(figures, formats, title=f"In the {sample} sample"),
+        paragraph(
+            "Only the first share is of all applicants; the rest is of cases with an outcome. "
+            "Overlap is the share of a rule's hits that the rules above it hit too. A rule adds to "
+            "the card where its hits have more bads than their PDs expect, and the card would pass "
+            f"them at {cutoff}. Rates of under {FEWEST_SHOWN} hits are left out."
+        ),
+    )
+
+
+def _figures(number: int, rule: RuleResult) -> dict[str, float | None]:
+    hits = rule.held_out
+    passed = hits.rows * (hits.approved_share or 0)
+    rates = {
+        "Bad rate": hits.bad_rate,
+        "Lift": hits.lift,
+        "Overlap": hits.overlap,
+        "Bads / expected": hits.bads_over_expected,
+        "Card passes": hits.approved_share,
+        "Their bad rate": hits.approved_bad_rate if passed >= FEWEST_SHOWN else None,
+    }
+    first = {
+        "Rule": number,
+        "Applicants hit": rule.applicant_share,
+        "Development lift": rule.development.lift,
+        "Labelled hit": hits.hit_rate,
+    }
+    return first | (rates if hits.rows >= FEWEST_SHOWN else dict.fromkeys(rates))

@@ -1,0 +1,204 @@
+"""Who is in each segment, where trends reverse, and whether several cards beat one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import polars as pl
+
+from scorewright.core.card.predicates import in_words
+from scorewright.core.card.scaling import Scaling
+from scorewright.core.evaluation.challengers import cells_in_words
+from scorewright.core.evaluation.samples import SAMPLE_NAMES
+from scorewright.core.segments.profile import Trends
+from scorewright.core.segments.results import SegmentComparison
+from scorewright.core.segments.routing import Clusters, Routing
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Chart,
+    Note,
+    Section,
+    heading,
+    note,
+    paragraph,
+    section,
+    side_by_side,
+    table,
+)
+from scorewright.report.comparison import interval
+
+CONTRASTS_A_SEGMENT = 4
+MOST_REVERSALS = 10
+
+
+class SegmentCharts(NamedTuple):
+    contrasts: pl.DataFrame
+    map: pl.DataFrame
+    odds: pl.DataFrame
+    reversals: Sequence[Trends]
+
+
+def segments_warnings(findings: SegmentComparison) -> Iterator[str]:
+    if not findings.earns_its_keep:
+        yield "The segments do not beat one card beyond sampling error. Use one card."
+    for each in findings.profiles:
+        if each.why_pooled:
+            yield f"The segment '{each.name}' uses the pooled card. {each.why_pooled}"
+
+
+def segments_section(
+    routing: Routing, findings: SegmentComparison, pictures: SegmentCharts, scale: Scaling
+) -> Section:
+    return section(
+        "Segments",
+        _verdict(findings),
+        _standings(findings),
+        heading("Who is in each"),
+        *_membership(routing),
+        _profiles(findings),
+        *_contrasts(pictures.contrasts),
+        heading("Trends that reverse"),
+        *_reversals(routing, pictures.reversals),
+        heading("One scale"),
+        paragraph(
+            "Each segment's development scores were cut into 10, 20 and 30 groups, and the best "
+            "line through their ln(odds) moved its points to the common scale. A stretch of 1 "
+            "means that the card's own fit needed no change. The Model and Selection sections "
+            "describe the pooled card."
+        ),
+        *_lines(findings, scale),
+        side_by_side(*_charts(pictures)),
+    )
+
+
+def _verdict(findings: SegmentComparison) -> Note:
+    standing = findings.standings.get(findings.judged_on)
+    sample = SAMPLE_NAMES[findings.judged_on].lower()
+    gain = interval(standing.gain_interval if standing else None)
+    reason = f"In the {sample} sample, their gain in Gini over one card is {gain}, at 95%."
+    if findings.earns_its_keep:
+        return note(reason, "The split earns its keep.", "good")
+    advice = f"{reason} Each further card is one more to explain and to watch."
+    return note(advice, "Use one card: the split does not earn its keep.", "warning")
+
+
+def _standings(findings: SegmentComparison) -> Block:
+    rows = {SAMPLE_NAMES[name]: each for name, each in findings.standings.items()}
+    rows |= {f"Held out: {p.name}": p.held_out for p in findings.profiles if p.held_out}
+    frame = pl.DataFrame(
+        [
+            (name, each.gini, each.one_card_gini, interval(each.gain_interval))
+            for name, each in rows.items()
+        ],
+        schema={"Cases": str, "Gini": float, "One card's Gini": float, "Gain, at 95%": str},
+        orient="row",
+    )
+    return table(frame, {"Gini": ".1%", "One card's Gini": ".1%", "Gain, at 95%": ">"})
+
+
+def _membership(routing: Routing) -> Iterator[Block]:
+    if isinstance(routing, Clusters):
+        yield paragraph(
+            f"Clusters were found by {routing.method.replace('_', ' ')} in the standardised "
+            f"{', '.join(routing.columns)}. An applicant joins the nearest of the card's "
+            f"{len(routing.centres)} centres, and a missing value counts as the mean."
+        )
+    else:
+        rules = [*map(in_words, routing.conditions), "anyone else, unseen values included"]
+        frame = pl.DataFrame({"Segment": routing.names, "The first that is true": rules})
+        yield table(frame)
+
+
+def _profiles(findings: SegmentComparison) -> Block:
+    frame = pl.DataFrame(
+        {
+            "Segment": each.name,
+            "Rows": each.rows,
+            "Share": each.share,
+            "Bads": each.bads if each.bad_rate is not None else None,
+            "Bad rate": each.bad_rate,
+            "Card": "pooled" if each.why_pooled else "its own",
+        }
+        for each in findings.profiles
+    )
+    return table(frame, {"Share": ".1%", "Bad rate": ".1%"}, title="In development")
+
+
+def _contrasts(contrasts: pl.DataFrame) -> Iterator[Block]:
+    largest = pl.col("gap").abs().rank("ordinal", descending=True).over("segment")
+    frame = contrasts.with_columns(place=largest).filter(pl.col("place") <= CONTRASTS_A_SEGMENT)
+    frame = frame.sort("segment", "place").drop("place")
+    frame.columns = ["Segment", "Feature", "Mean above all, in SDs", "Variance below all"]
+    if frame.height:
+        formats = {"Mean above all, in SDs": "+.2f", "Variance below all": "+.0%"}
+        yield table(frame, formats, title="What sets each apart", grouped=True)
+
+
+def _reversals(routing: Routing, reversals: Sequence[Trends]) -> Iterator[Block]:
+    if not reversals:
+        yield paragraph("No feature's trend clearly reverses between segments or against the pool.")
+    for found in reversals[:MOST_REVERSALS]:
+        first, second = (
+            cells_in_words(list(compress(found.column.conditions, half))) for half in found.halves
+        )
+        rows = [("All", *found.pooled)]
+        rows += [(n, *t) for n, t in zip(routing.names, found.segments, strict=True) if t.z]
+        columns = "Segment", f"Bad rate: {first}", f"Bad rate: {second}", "z of the difference"
+        how = "between segments" if found.reverses_between_segments else "against the pool"
+        paradox = " (Simpson's paradox)" * (not found.reverses_between_segments)
+        yield table(
+            pl.DataFrame(rows, schema=list(columns), orient="row"),
+            dict(zip(columns[1:], (".1%", ".1%", "+.1f"), strict=True)),
+            title=f"{found.column.name} reverses {how}{paradox}",
+        )
+
+
+def _lines(findings: SegmentComparison, scale: Scaling) -> Iterator[Block]:
+    rows = [
+        {
+            "Segment": each.name,
+            "Groups": line.groups,
+            "R²": line.r_squared,
+            "Stretch": line.slope * scale.factor,
+            f"{scale.points:g} became": float(line.aligned(scale.points, scale)),
+        }
+        for each in findings.profiles
+        if (line := each.line)
+    ]
+    if rows:
+        yield table(
+            pl.DataFrame(rows), dict(zip(list(rows[0])[2:], (".3f", ".3f", ".1f"), strict=True))
+        )
+
+
+def _charts(pictures: SegmentCharts) -> Iterator[Chart]:
+    if pictures.odds.height:
+        yield charts.lines(
+            pictures.odds.rename({"expected": "Expected ln(odds)", "actual": "Actual ln(odds)"}),
+            "Expected ln(odds)",
+            "Actual ln(odds)",
+            "segment",
+            title="Expected against actual odds, held out",
+            caption="On the diagonal, a score means the same odds whichever card gave it.",
+            points=True,
+            zero=False,
+            diagonal=True,
+        )
+    if pictures.map.height:
+        from scorewright.report import specs
+
+        dots = specs.base().mark_circle(size=22, opacity=0.7)
+        hidden = {"axis": None}
+        drawing = dots.encode(
+            x={"field": "x", "type": "quantitative"} | hidden,
+            y={"field": "y", "type": "quantitative"} | hidden,
+            color={"field": "segment", "type": "nominal", "title": None, "sort": None},
+        ).properties(height=charts.HEIGHT)
+        yield charts.custom(
+            drawing,
+            pictures.map,
+            title="t-SNE view",
+            caption=f"{pictures.map.height} development cases, with similar ones close together. "
+            "Directions and long distances mean nothing.",
+        )

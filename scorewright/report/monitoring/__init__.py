@@ -1,0 +1,1 @@
+"""The sections of a month's report and of the trends page."""

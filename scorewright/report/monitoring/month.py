@@ -1,0 +1,243 @@
+"""A month's report: the verdict, who applied, and the checks on the plumbing."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.card.card import Card
+from scorewright.core.evaluation.samples import band_names
+from scorewright.core.monitoring.alerts import Alert, Verdict, verdict_of
+from scorewright.core.monitoring.baseline import Baseline, BaselineBins
+from scorewright.core.monitoring.front_end import FrontEnd, Shift
+from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
+from scorewright.core.values.weights import Floats
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Section,
+    Tone,
+    collapsible,
+    figure,
+    key_figures,
+    note,
+    paragraph,
+    section,
+    show,
+    side_by_side,
+    table,
+)
+from scorewright.report.monitoring.outcomes import outcome_sections
+from scorewright.report.monitoring.process import process_sections
+from scorewright.report.monitoring.tables import READINGS, VERDICT_TONES, frame_of
+
+MEANINGS: dict[Verdict, str] = {
+    "keep": "No check that could be made found anything.",
+    "watch": "Keep the card, and look into the alerts.",
+    "recalibrate": "The card still ranks, but its scores no longer stand for their odds.",
+    "refit": "The same characteristics need new points.",
+    "rebuild": "The card needs a new sample, characteristics and bins.",
+    "fix": "Mend the data or the scoring and run the month again. Until then, nothing here is a "
+    "verdict on the card.",
+}
+
+
+def month_sections(
+    card: Card,
+    baseline: Baseline,
+    figures: MonthFigures,
+    terms: MonitoringParameters,
+    alerts: Sequence[Alert],
+    changed: Sequence[str],
+) -> list[Section]:
+    restated = [note(f"What changed: {', '.join(changed)}.", "Restated.")] if changed else []
+    return [
+        verdict_section(alerts, *_headlines(baseline, figures), *restated),
+        _scores(baseline, figures),
+        _characteristics(baseline, figures.front),
+        *_hits(figures.front),
+        *_segments(figures),
+        *outcome_sections(card.scaling, figures, terms.events),
+        *process_sections(figures, terms),
+    ]
+
+
+def verdict_section(alerts: Sequence[Alert], *more: Block) -> Section:
+    verdict = verdict_of(alerts)
+    opening = note(MEANINGS[verdict], f"Verdict: {verdict}.", VERDICT_TONES[verdict])
+    rows = [(alert.calls_for, alert.message) for alert in alerts]
+    listed = table(frame_of(rows, "Calls for", "Alert"), tones=VERDICT_TONES)
+    return section("Summary", opening, *more[:1], *([listed] if alerts else []), *more[1:])
+
+
+def _headlines(baseline: Baseline, figures: MonthFigures) -> Iterator[Block]:
+    front, back = figures.front, figures.back
+    moved = max(front.shifts, key=lambda shift: shift.csi.psi)
+    tone: Tone = READINGS[front.psi.reading]
+    shown = [
+        figure("Scored", show(front.rows)),
+        figure(
+            "Mean score",
+            show(front.mean_score, ".1f"),
+            f"baseline {show(baseline.mean_score, '.1f')}",
+        ),
+        figure("PSI", show(front.psi.psi, ".3f"), front.psi.reading, tone),
+        figure("Highest CSI", show(moved.csi.psi, ".3f"), moved.name, READINGS[moved.csi.reading]),
+    ]
+    if front.approval_rate is not None:
+        usual = f"baseline {show(baseline.approval_rate, '.1%')}"
+        shown.append(figure("Approved by the lender", show(front.approval_rate, ".1%"), usual))
+    if back:
+        usual = f"baseline {show(back.baseline.gini, '.1%')}"
+        shown.append(figure("Gini", show(back.ranking.gini, ".1%"), usual))
+    yield key_figures(*shown)
+    if figures.not_assessed:
+        rows = [(name.capitalize(), why) for name, why in figures.not_assessed.items()]
+        yield table(frame_of(rows, "Not assessed", "Why"))
+
+
+def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
+    front, names = figures.front, band_names(np.array(baseline.cuts))
+    before, now = baseline.bands, front.bands
+    bands = pl.DataFrame(
+        {
+            "Score": names,
+            "Baseline": before.weights,
+            "Baseline share": before.shares,
+            "Baseline so far": before.shares.cumsum(),
+            "Month": now.weights,
+            "Share": now.shares,
+            "So far": now.shares.cumsum(),
+        }
+    )
+    formats = dict.fromkeys(bands.columns[1:], ".1%") | dict.fromkeys(("Baseline", "Month"), ",.0f")
+    filled = " A band that is empty on one side counts half a row there." * bool(front.psi.filled)
+    left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in figures.excluded.items())
+    return section(
+        "Score distribution",
+        paragraph(
+            f"On the baseline's bands the PSI is {front.psi.psi:.3f}. With these sample sizes, "
+            f"chance alone gives up to {front.psi.critical_value:.3f}; an alert needs more than "
+            f"that, and at least 0.1.{filled}"
+        ),
+        _shares_chart("Score", names, before.shares, now.shares, "Share of each score band"),
+        table(bands, formats),
+        *([paragraph(f"Not scored: {left_out}.")] if left_out else []),
+    )
+
+
+def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
+    pairs = sorted(front.beside(baseline), key=lambda p: -p[1].csi.psi)
+    rows = [(s.name, s.csi.psi, s.csi.critical_value, s.points, s.csi.reading) for _, s in pairs]
+    overview = frame_of(rows, "Characteristic", "CSI", "By chance, up to", "Points", "Reading")
+    formats = {"CSI": ".3f", "By chance, up to": ".3f", "Points": "+.2f"}
+    return section(
+        "Characteristics",
+        paragraph(
+            "Points are what each shift does to the mean score; negative means riskier applicants. "
+            f"They add up to {sum(shift.points for shift in front.shifts):+.2f}."
+        ),
+        table(overview, formats, tones=READINGS),
+        *(block for bins, shift in pairs if shift.has_moved for block in _bins(bins, shift)),
+        collapsible(
+            "The bins of the others",
+            *(
+                block
+                for bins, shift in pairs
+                if not shift.has_moved
+                for block in _bins(bins, shift)
+            ),
+            printed=False,
+        ),
+    )
+
+
+def _hits(front: FrontEnd) -> Iterator[Section]:
+    kinds = {"exclusion": front.exclusions, "reject rule": front.rules}
+    rows = [(h.name, kind, h.usual_share, h.share) for kind, found in kinds.items() for h in found]
+    if rows:
+        shares = frame_of(rows, "Name", "Kind", "Baseline", "Month")
+        yield section(
+            "Exclusions and rules",
+            paragraph(
+                "Each one's share of the applicants, counting only the first that an applicant "
+                "meets. A rule's share is of those who are scored."
+            ),
+            table(shares, {"Baseline": ".1%", "Month": ".1%"}),
+        )
+
+
+def _bins(bins: BaselineBins, shift: Shift) -> list[Block]:
+    before, now = bins.applicants.shares, shift.applicants.shares
+    rows = pl.DataFrame(
+        {"Bin": bins.labels, "Points": bins.points, "Baseline": before, "Month": now}
+    )
+    rows = rows.filter(pl.col("Baseline") + pl.col("Month") > 0)
+    shares = table(rows, {"Baseline": ".1%", "Month": ".1%"}, title=bins.name)
+    remarks = []
+    if shift.unlisted:
+        names = ", ".join(f"{name} ({count:,})" for name, count in shift.unlisted.items())
+        remarks.append(paragraph(f"Not on the card, and scored as 'otherwise': {names}."))
+    if shift.csi.filled:
+        remarks.append(paragraph("A bin is empty on one side, and counts half a row there."))
+    if not shift.has_moved:
+        return [shares, *remarks]
+    chart = _shares_chart(
+        "Bin",
+        rows["Bin"].to_list(),
+        rows["Baseline"].to_numpy(),
+        rows["Month"].to_numpy(),
+        "Share of each bin",
+    )
+    return [side_by_side(chart, shares), *remarks]
+
+
+def _shares_chart(x: str, names: Sequence[str], before: Floats, now: Floats, title: str) -> Block:
+    samples = {"Baseline": before, "This month": now}
+    rows = [
+        (n, share, s)
+        for s, shares in samples.items()
+        for n, share in zip(names, shares.tolist(), strict=True)
+    ]
+    return charts.bars(
+        frame_of(rows, x, "Share", "Sample"), x, "Share", "Sample", title=title, y_format=".1%"
+    )
+
+
+def _segments(figures: MonthFigures) -> Iterator[Section]:
+    rows = [
+        (
+            s.by,
+            s.name,
+            s.rows,
+            s.mean_score,
+            s.approval_rate,
+            s.psi and s.psi.psi,
+            s.psi and s.psi.reading,
+            s.bad_rate,
+            s.gini,
+        )
+        for s in figures.segments
+    ]
+    names = (
+        "Column",
+        "Value",
+        "Scored",
+        "Mean score",
+        "Approved",
+        "PSI",
+        "Reading",
+        "Bad rate",
+        "Gini",
+    )
+    formats = {"Mean score": ".1f", "PSI": ".3f"} | dict.fromkeys(
+        ("Approved", "Bad rate", "Gini"), ".1%"
+    )
+    if rows:
+        yield section(
+            "Segments",
+            paragraph(
+                "PSI is against the segment's own baseline. Outcomes are the matured cohorts'."
+            ),
+            table(frame_of(rows, *names), formats, tones=READINGS, grouped=True),
+        )

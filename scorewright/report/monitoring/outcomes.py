@@ -1,0 +1,193 @@
+"""A month's report on outcomes: matured cohorts, and early signs in younger ones."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from scorewright.core.card.scaling import Scaling
+from scorewright.core.monitoring.alerts import SIGNIFICANT
+from scorewright.core.monitoring.back_end import BackEnd
+from scorewright.core.monitoring.chronology import Event
+from scorewright.core.monitoring.early import EarlyCohort
+from scorewright.core.monitoring.month import MonthFigures
+from scorewright.core.monitoring.odds import ObservedOdds
+from scorewright.core.values.months import format_month, parse_month
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Section,
+    collapsible,
+    figure,
+    key_figures,
+    paragraph,
+    section,
+    show,
+    side_by_side,
+    table,
+)
+from scorewright.report.monitoring.tables import frame_of
+
+
+def outcome_sections(
+    scaling: Scaling, figures: MonthFigures, events: Sequence[Event]
+) -> Iterator[Section]:
+    if back := figures.back:
+        yield section("Matured cohorts", *_ranking(back), *_bands(back), _information(back))
+        odds = _odds(back, back.odds, scaling) if back.odds else ()
+        yield section("Calibration", *odds, _grades(back))
+    if figures.early:
+        yield _early(figures.early, events)
+
+
+def _ranking(back: BackEnd) -> Iterator[Block]:
+    now, before = back.ranking, back.baseline
+    floor = "" if back.floor is None else f" Both count only scores of {back.floor:g} or more."
+    yield paragraph(
+        f"{now.rows:,} accounts with {now.bads:,} bads, from {format_month(back.first_cohort)} to "
+        f"{format_month(back.last_cohort)}, against the card's holdout samples.{floor}"
+    )
+    measures = {"Gini": "gini", "KS": "ks", "Bad rate": "bad_rate"}
+    yield key_figures(
+        *(
+            figure(
+                name,
+                show(getattr(now, field), ".1%"),
+                f"baseline {show(getattr(before, field), '.1%')}",
+            )
+            for name, field in measures.items()
+        ),
+        figure(
+            "Change in Gini",
+            show(back.gini_change, "+.1%"),
+            f"p = {show(back.fall_p_value, '.3f')} for a fall",
+        ),
+    )
+
+
+def _bands(back: BackEnd) -> Iterator[Block]:
+    rows = [
+        (
+            b.name,
+            b.goods,
+            b.bads,
+            b.bad_rate,
+            b.baseline_bad_rate,
+            b.goods / b.bads if b.bads else None,
+            "riskier than below"
+            if b.reversal_p_value is not None and b.reversal_p_value < SIGNIFICANT
+            else "",
+        )
+        for b in back.bands
+    ]
+    bands = frame_of(rows, "Score", "Goods", "Bads", "Bad rate", "Baseline", "Odds", "Flag")
+    shares = {f"Of {name.lower()}": pl.col(name) / pl.sum(name) for name in ("Goods", "Bads")}
+    running = {
+        f"{name} so far": shares[f"Of {name.lower()}"].cum_sum() for name in ("Goods", "Bads")
+    }
+    bands = bands.select("Score", "Goods", "Bads", **shares, **running).hstack(bands[:, 3:])
+    spread = bands.unpivot(list(shares), index="Score", variable_name="Whose", value_name="Share")
+    rates = bands.rename({"Bad rate": "Now"}).unpivot(
+        ["Baseline", "Now"], index="Score", variable_name="Sample", value_name="Bad rate"
+    )
+    yield side_by_side(
+        charts.bars(spread, "Score", "Share", "Whose", title="Goods and bads", y_format=".1%"),
+        charts.bars(rates, "Score", "Bad rate", "Sample", title="Bad rate", y_format=".1%"),
+    )
+    formats = dict.fromkeys(bands.columns[3:-1], ".1%") | {
+        "Goods": ",.0f",
+        "Bads": ",.0f",
+        "Odds": ".1f",
+    }
+    yield table(bands, formats, tones={"riskier than below": "warning"})
+
+
+def _information(back: BackEnd) -> Block:
+    rows = [
+        (
+            name,
+            before.iv,
+            now.iv,
+            now.iv_change(before),
+            now.fall_p_value(before),
+            "holds"
+            if now.gap > 0
+            else "reversed"
+            if now.reversal_p_value < SIGNIFICANT
+            else "flat",
+        )
+        for name, (before, now) in back.separations.items()
+    ]
+    frame = frame_of(rows, "Characteristic", "Baseline IV", "IV", "Change", "p for a fall", "Trend")
+    formats = dict.fromkeys(("Baseline IV", "IV", "p for a fall"), ".3f") | {"Change": "+.0%"}
+    return table(
+        frame, formats, title="Information value on the card's bins", tones={"reversed": "warning"}
+    )
+
+
+def _odds(back: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block]:
+    shifts, ratios = line.level_shift_interval, line.slope_ratio_interval
+    yield key_figures(
+        figure(
+            "Points to double the odds", show(line.actual_pdo, ".1f"), f"designed {scaling.pdo:g}"
+        ),
+        figure(
+            "Slope ratio", f"{line.slope_ratio:.2f}", f"95%: {ratios[0]:.2f} to {ratios[1]:.2f}"
+        ),
+        figure(
+            f"Shift at {line.at:.0f} points",
+            f"{line.level_shift:+.1f}",
+            f"95%: {shifts[0]:+.1f} to {shifts[1]:+.1f}",
+        ),
+    )
+    rows = [
+        (band.mean_score, value, name)
+        for band in back.bands
+        for name, value in {
+            "Designed": (band.mean_score - scaling.offset) / scaling.factor,
+            "Fitted": line.intercept + line.slope * band.mean_score,
+            "Bands": math.log(band.goods / band.bads) if band.goods and band.bads else None,
+        }.items()
+    ]
+    yield charts.lines(
+        frame_of(rows, "Score", "ln(odds)", "Line").drop_nulls(),
+        *("Score", "ln(odds)", "Line"),
+        title="Odds against score",
+        caption="A parallel line means that the level of risk moved; a flatter one, lost ranking.",
+        points=True,
+        zero=False,
+    )
+
+
+def _grades(back: BackEnd) -> Block:
+    rows = [(g.name, g.accounts, g.mean_pd, g.bad_rate, g.p_value) for g in back.grades]
+    frame = frame_of(rows, "Grade", "Accounts", "Mean PD", "Bad rate", "Jeffreys p")
+    formats = {"Accounts": ",.0f", "Mean PD": ".2%", "Bad rate": ".2%", "Jeffreys p": ".3f"}
+    return table(frame, formats, title="By grade; a small p says that the PD is too low")
+
+
+def _early(cohorts: Sequence[EarlyCohort], events: Sequence[Event]) -> Section:
+    shown = {cohort.cohort for cohort in cohorts}
+    marks = {str(e.date): month for e in events if (month := parse_month(e.date)) in shown}
+    rows = [
+        (c.measure, c.cohort, c.accounts, c.actual, c.expected, c.ratio, c.p_value) for c in cohorts
+    ]
+    frame = frame_of(rows, "Measure", "Cohort", "Accounts", "Actual", "Expected", "Ratio", "p")
+    formats = {"Actual": ".2%", "Expected": ".2%", "Ratio": ".2f", "p": ".3f"}
+    return section(
+        "Early delinquency",
+        paragraph(
+            "Each young cohort against the card's samples at the same age. The expected rate is "
+            "that of the same mix of score bands."
+        ),
+        charts.lines(
+            frame.with_columns(pl.col("Ratio").cast(pl.Float64)),
+            *("Cohort", "Ratio", "Measure"),
+            title="Actual over expected",
+            y_format=".2f",
+            points=True,
+            x_marks=marks,
+            y_marks={"as expected": 1.0},
+        ),
+        collapsible("Every cohort", table(frame, formats, grouped=True)),
+    )

@@ -1,0 +1,161 @@
+"""One page of every monitored month, drawn from the history."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+
+import polars as pl
+
+from scorewright.core.evaluation.stability import INVESTIGATE_FROM
+from scorewright.core.monitoring.months import month_range
+from scorewright.core.values.months import format_month
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Chart,
+    Section,
+    figure,
+    key_figures,
+    section,
+    side_by_side,
+    table,
+    warning,
+)
+from scorewright.report.monitoring.tables import VERDICT_TONES, frame_of
+
+# Each measure's title and format.
+_MEASURES = {
+    "rows": ("Cases scored", ",.0f"),
+    "mean_score": ("Mean score", ".1f"),
+    "psi": ("PSI", ".3f"),
+    "approval_rate": ("Approved by the lender", ".1%"),
+    "exclusion_rate": ("Excluded", ".1%"),
+    "rule_rate": ("Declined by a rule", ".1%"),
+    "override_rate": ("Override rate", ".1%"),
+    "entry_error_rate": ("Data-entry error rate", ".2%"),
+    "mismatch_rate": ("Production mismatch rate", ".2%"),
+    "gini": ("Gini", ".1%"),
+    "ks": ("KS", ".1%"),
+    "bad_rate": ("Bad rate", ".1%"),
+    "level_shift": ("Level shift in points", ".1f"),
+    "slope_ratio": ("Slope ratio", ".2f"),
+    "early_ratio": ("Early delinquency over expected", ".2f"),
+}
+_FIRST_BACK = list(_MEASURES).index("gini")
+_FRONT, _BACK = list(_MEASURES)[:_FIRST_BACK], list(_MEASURES)[_FIRST_BACK:]
+_BESIDE = {"psi_critical": ("psi", "By chance, up to")}
+_BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
+_GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}
+_LEVELS = {"psi": {"investigate": INVESTIGATE_FROM}, "early_ratio": {"as expected": 1.0}}
+
+
+def trend_sections(history: pl.DataFrame, events: Sequence[tuple[date, str]]) -> list[Section]:
+    """`events` are numbered on every time chart, and listed at the end."""
+    months = history["month"].unique().sort()
+    shown = sorted(event for event in events if months[0] <= event[0] <= months[-1])
+    numbers = {
+        month: [str(n) for n, event in enumerate(shown, 1) if event[0] == month]
+        for month, _ in shown
+    }
+    marks = {", ".join(each): month for month, each in numbers.items()}
+    whole = history.filter(pl.col("segment").is_null())
+    parts = [
+        section("Summary", *_summary(whole, months)),
+        section("Applicants and decisions", *_lines(whole, _FRONT, marks)),
+        section("Characteristics", *_grids(whole, marks)),
+        section("Outcomes", *_lines(whole, _BACK, marks)),
+    ]
+    by_column = history.drop_nulls("segment").with_columns(subject="segment")
+    for (column,), rows in by_column.partition_by("segment_by", as_dict=True).items():
+        parts.append(section(f"By {column}", *_lines(rows, list(_MEASURES), marks)))
+    if shown:
+        listed = [(number, *event) for number, event in enumerate(shown, 1)]
+        parts.append(section("Chronology", table(frame_of(listed, "Mark", "Month", "Event"))))
+    return [part for part in parts if part.blocks]
+
+
+def withdrawals_section(rows: Sequence[tuple[date, datetime, str, str]]) -> Section:
+    listed = [(month, f"{when:%Y-%m-%d %H:%M} UTC", who, why) for month, when, who, why in rows]
+    return section("Withdrawals", table(frame_of(listed, "Month", "Withdrawn", "By", "Reason")))
+
+
+def backfill_section(rows: Sequence[tuple[object, ...]], errors: Mapping[date, str]) -> Section:
+    months = frame_of(rows, "Month", "Result", "Verdict", "Scored", "PSI", "Gini")
+    failures = (warning(error, f"{format_month(month)} failed.") for month, error in errors.items())
+    return section("Summary", table(months, {"PSI": ".3f", "Gini": ".1%"}), *failures)
+
+
+def _summary(whole: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
+    def value(measure: str) -> pl.Expr:
+        return pl.col("value").filter(measure=measure).first()
+
+    listed = (
+        whole.group_by(Month="month")
+        .agg(
+            Verdict=pl.col("verdict").first(),
+            Scored=value("rows"),
+            PSI=value("psi"),
+            Gini=value("gini"),
+            Alerts=pl.col("message").drop_nulls().str.join(" "),
+        )
+        .sort("Month", descending=True)
+    )
+    verdict = listed["Verdict"][0]
+    yield key_figures(
+        figure("Latest verdict", verdict, format_month(months[-1]), VERDICT_TONES[verdict]),
+        figure("Months", str(len(months)), f"from {format_month(months[0])}"),
+        figure("With alerts", str((listed["Verdict"] != "keep").sum())),
+    )
+    if absent := sorted(set(month_range(months[0], months[-1])) - set(months)):
+        yield warning(", ".join(map(format_month, absent)), "Not monitored:")
+    yield table(listed, {"Scored": ",.0f", "PSI": ".3f", "Gini": ".1%"}, tones=VERDICT_TONES)
+
+
+def _lines(rows: pl.DataFrame, measures: Sequence[str], marks: dict[str, date]) -> Iterator[Block]:
+    for name, (measure, series) in _BESIDE.items():
+        beside = rows.filter(measure=name).with_columns(
+            measure=pl.lit(measure), subject=pl.lit(series)
+        )
+        rows = pl.concat([rows, beside])
+    names = sorted(rows["segment"].drop_nulls().unique())
+    drawn = [
+        _line(held, m, marks, names) for m in measures if (held := rows.filter(measure=m)).height
+    ]
+    for start in range(0, len(drawn), 2):
+        yield side_by_side(*drawn[start : start + 2])
+
+
+def _line(rows: pl.DataFrame, measure: str, marks: dict[str, date], names: list[str]) -> Chart:
+    title, form = _MEASURES[measure]
+    series = pl.col("subject").fill_null(title)
+    frame = rows.select(pl.col("value").alias(title), Month="month", Series=series)
+    # Each series starts with the first month, so that it has one colour in every chart.
+    if names:
+        blanks = pl.DataFrame({"Series": names}).with_columns(Month=rows["month"].min())
+        frame = pl.concat([blanks, frame], how="diagonal")
+    return charts.lines(
+        frame,
+        *("Month", title, "Series" if rows["subject"].is_not_null().any() else None),
+        title=title,
+        y_format=form,
+        points=True,
+        zero=measure != "mean_score",
+        x_marks=marks,
+        y_marks=_LEVELS.get(measure),
+        height=200,
+    )
+
+
+def _grids(whole: pl.DataFrame, marks: dict[str, date]) -> Iterator[Block]:
+    labels = {
+        format_month(month): f"{format_month(month)} [{mark}]" for mark, month in marks.items()
+    }
+    month = pl.col("month").dt.to_string("%Y-%m").replace(labels)
+    for measure, (title, form) in _GRIDS.items():
+        rows = whole.filter(measure=measure)
+        if rows.height:
+            frame = rows.select(
+                pl.col("value").abs().alias(title), Month=month, Characteristic="subject"
+            )
+            yield charts.heatmap(
+                frame, "Month", "Characteristic", title, title=title, value_format=form
+            )

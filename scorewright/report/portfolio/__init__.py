@@ -1,0 +1,1 @@
+"""The sections on vintages, roll rates and losses."""

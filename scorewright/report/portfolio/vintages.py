@@ -1,0 +1,156 @@
+"""The vintage curves: the one that sets the window, and those that compare parts of the book."""
+
+from collections.abc import Iterator, Mapping
+from math import ceil
+
+import polars as pl
+
+from scorewright.core.portfolio.window import Window
+from scorewright.report import charts
+from scorewright.report.blocks import (
+    Block,
+    Chart,
+    Section,
+    collapsible,
+    figure,
+    key_figures,
+    note,
+    paragraph,
+    section,
+    show,
+    side_by_side,
+    table,
+)
+from scorewright.settings.portfolio import Portfolio
+
+POOLED = "All cohorts"
+MOB = "Months on book"
+MOST_COHORTS_DRAWN = 60
+TRIANGLE_ROWS, TRIANGLE_COLUMNS = 24, 12
+_RATES = {
+    "bad_rate": ("count", "Share of accounts"),
+    "balance_rate": ("balance", "Share of principal"),
+}
+
+
+def window_section(
+    pooled: pl.DataFrame, cohorts: pl.DataFrame, window: Window, bad_dpd: int | None
+) -> Section:
+    """`bad_dpd` is None where bad is a dated event."""
+    at_window = pooled.filter(pl.col("mob") == window.months)
+    bad_rate, followed = (
+        at_window.select("bad_rate", "accounts").row(0) if len(at_window) else (None, 0)
+    )
+    booked = pooled["accounts"][0]
+    latest = cohorts.filter(pl.col("cohort").rank("dense", descending=True) <= MOST_COHORTS_DRAWN)
+    curves = pl.concat(
+        frame.select(name.alias("Cohort"), pl.col("mob").alias(MOB), Bad=pl.col("bad_rate"))
+        for frame, name in ((latest, period_names("month")), (pooled, pl.lit(POOLED)))
+    )
+    figures = pooled.select(
+        pl.col("mob").alias("MOB"),
+        pl.col("at_risk").alias("At risk"),
+        pl.col("new_bads").alias("New bads"),
+        (pl.col("new_bads") / pl.col("at_risk")).alias("Hazard"),
+        pl.col("bad_rate").alias("Ever bad"),
+    )
+    formats = {"At risk": ",.0f", "New bads": ",.0f", "Hazard": ".2%", "Ever bad": ".2%"}
+    return section(
+        "Performance window",
+        key_figures(
+            figure(
+                "Window",
+                f"MOB 0 to {window.months}",
+                "mature" if window.mature else "not mature",
+                "good" if window.mature else "warning",
+            ),
+            figure("Bad by then", show(bad_rate, ".2%"), _definition(bad_dpd)),
+            figure("Accounts that old", show(followed / booked, ".0%"), f"of {booked:,.0f} booked"),
+        ),
+        note(window.reason, tone="plain" if window.mature else "warning"),
+        charts.lines(
+            curves.drop_nulls().rename({"Bad": "Ever bad"}),
+            MOB,
+            "Ever bad",
+            "Cohort",
+            title="Vintage curves",
+            caption=(
+                "Grey lines are the latest booking months. The dark line pools every month by "
+                "hazards, so young cohorts do not pull it down; a closed account stays at risk."
+            ),
+            y_format=".1%",
+            x_marks={f"Window: MOB {window.months}": window.months},
+            stress=POOLED,
+            height=300,
+        ),
+        collapsible("The pooled curve in figures", table(figures, formats), printed=False),
+    )
+
+
+def comparison_section(
+    vintages: Mapping[str, pl.DataFrame], bad_dpd: int | None, balances: bool, settings: Portfolio
+) -> Section:
+    def at_threshold(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame if bad_dpd is None else frame.filter(pl.col("level") == bad_dpd)
+
+    levels = vintages["vintage_levels"]
+    blocks: list[Block] = [paragraph(f"Bad is {_definition(bad_dpd)}.")]
+    if settings.principal and not balances:
+        blocks.append(
+            note(
+                "No balances are reported, so by balance each bad counts its whole principal. "
+                "That is more than it owed on going bad."
+            )
+        )
+    if bad_dpd is not None:
+        # A level one day from the threshold would only hide its line.
+        distinct = levels.filter((pl.col("level") - bad_dpd).abs() != 1)
+        named = distinct.with_columns(series=pl.format("{}+ days", "level"))
+        blocks.append(side_by_side(*_curves(named, "Each delinquency level")))
+    blocks += _folded(*_triangles(at_threshold(vintages["vintage_periods"]), settings.period))
+    for column in dict.fromkeys(settings.by):
+        groups = at_threshold(vintages["vintage_groups"]).filter(pl.col("column") == column)
+        blocks += _folded(*_curves(groups.rename({"group": "series"}), f"Each group of {column}"))
+    return section("Vintages compared", *blocks)
+
+
+def period_names(period: str) -> pl.Expr:
+    """The `cohort` column as 2024-03 or 2024 Q1."""
+    cohort = pl.col("cohort").dt
+    if period == "month":
+        return cohort.to_string("%Y-%m")
+    return pl.format("{} Q{}", cohort.year(), cohort.quarter())
+
+
+def _definition(bad_dpd: int | None) -> str:
+    if bad_dpd is None:
+        return "the project's dated outcome"
+    return f"{bad_dpd} or more days past due, or written off"
+
+
+def _measured(frame: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, str, str]]:
+    """By count, and by balance where known: the rows, the measure, and the name of its column."""
+    for rate, (measure, label) in _RATES.items():
+        rows = frame.drop_nulls(rate).rename({"mob": MOB, rate: label})
+        if len(rows):
+            yield rows, measure, label
+
+
+def _folded(*drawn: Chart) -> list[Block]:
+    """The chart by count, with the one by balance folded away under it."""
+    return [*drawn[:1], *(collapsible("The same by balance", chart) for chart in drawn[1:])]
+
+
+def _curves(frame: pl.DataFrame, subject: str) -> Iterator[Chart]:
+    for rows, measure, label in _measured(frame):
+        title = f"{subject}, by {measure}"
+        yield charts.lines(rows, MOB, label, "series", title=title, y_format=".1%")
+
+
+def _triangles(periods: pl.DataFrame, period: str) -> Iterator[Chart]:
+    latest = periods.filter(pl.col("cohort").rank("dense", descending=True) <= TRIANGLE_ROWS)
+    stride = max(1, ceil(max(latest.drop_nulls("bad_rate")["mob"], default=0) / TRIANGLE_COLUMNS))
+    cells = latest.filter(pl.col("mob") % stride == 0, pl.col("mob") > 0)
+    for rows, measure, label in _measured(cells.with_columns(Booked=period_names(period))):
+        title = f"Ever bad in each booking {period}, by {measure}"
+        yield charts.heatmap(rows, MOB, "Booked", label, title=title, value_format=".1%")

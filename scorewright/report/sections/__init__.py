@@ -1,1 +1,0 @@
-"""The sections of the reports: one module a subject."""

@@ -1,0 +1,180 @@
+"""What turns a plain function into a step: a Prefect task that is timed, retried and reused."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    get_type_hints,
+)
+from weakref import WeakValueDictionary
+
+import duckdb
+from pydantic import TypeAdapter
+
+from scorewright.core.errors import SourceUnavailableError
+from scorewright.runtime.cache import StepStore, key_of
+from scorewright.runtime.faults import in_use, room_reported
+from scorewright.runtime.redaction import RedactedError, redacted, restored
+from scorewright.storage.runs import StepTiming
+from scorewright.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from prefect import Task
+
+Inputs = ParamSpec("Inputs")
+Result = TypeVar("Result")
+
+RETRY_DELAYS = [2.0, 10.0]
+progress = logging.getLogger("scorewright.progress")
+
+
+class Cluster(Protocol):
+    slots: int
+
+    def map(self, title: str, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
+
+
+@dataclass
+class Job:
+    """What the steps of one flow run share. A worker's is `quiet`: the flow reports for it."""
+
+    workspace: Workspace
+    quiet: bool = False
+    cluster: Cluster | None = None
+    timings: list[StepTiming] = field(default_factory=list)
+
+    def note(self, timing: StepTiming) -> None:
+        self.timings.append(timing)
+        if not self.quiet:
+            taken = "reused" if timing.reused else f"{timing.seconds:.1f} s"
+            progress.info("%-42s %s", timing.step, taken)
+
+
+_JOB: ContextVar[Job] = ContextVar("job")
+
+
+@contextmanager
+def job(workspace: Workspace, quiet: bool = False) -> Iterator[Job]:
+    token = _JOB.set(Job(workspace, quiet))
+    try:
+        with room_reported(workspace), in_use(workspace):
+            yield _JOB.get()
+    finally:
+        _JOB.reset(token)
+
+
+def current_job() -> Job:
+    return _JOB.get()
+
+
+def current_cluster() -> Cluster | None:
+    """None also outside a job, and on a worker."""
+    return shared.cluster if (shared := _JOB.get(None)) else None
+
+
+_turns: "WeakValueDictionary[tuple[str, str], threading.Lock]" = WeakValueDictionary()
+_turns_guard = threading.Lock()
+
+
+def _turn(name: str, key: str) -> threading.Lock:
+    """Threads that want the same step wait for the first, and then reuse its result."""
+    with _turns_guard:
+        return _turns.setdefault((name, key), threading.Lock())
+
+
+class _Local(partial[Any]):
+    """Prefect ships a task's arguments with every task that it maps. These stay behind."""
+
+    def __reduce__(self) -> tuple[type[object], tuple[()]]:
+        return object, ()
+
+
+class Step(Generic[Inputs, Result]):
+    def __init__(self, title: str, work: Callable[Concatenate[Path, Inputs], Result]) -> None:
+        self.title = title
+        self.work = work
+
+    def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
+        shared = current_job()
+        with restored():
+            result, timing = self._task(_Local(self._run, shared.workspace, args, kwargs))
+        shared.note(timing)
+        return result
+
+    def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
+        """It reaches a worker by name, as a function would."""
+        return resolve_name, (f"{self.work.__module__}:{self.work.__name__}",)
+
+    def _run(self, workspace: Workspace, args: Any, kwargs: Any) -> tuple[Result, StepTiming]:
+        started = time.perf_counter()
+        store, name, key = StepStore(workspace.steps), self.work.__name__, key_of([args, kwargs])
+        with _turn(name, key):
+            result = stored = store.find(name, key, self._shape)
+            if result is None:
+                result = store.make(
+                    name, key, self._shape, lambda out: self.work(out, *args, **kwargs)
+                )
+        seconds = round(time.perf_counter() - started, 3)
+        return result, StepTiming(step=self.title, seconds=seconds, reused=stored is not None)
+
+    @cached_property
+    def _shape(self) -> TypeAdapter[Result]:
+        return TypeAdapter(get_type_hints(self.work)["return"])
+
+    @cached_property
+    def _task(self) -> "Task[..., tuple[Result, StepTiming]]":
+        return plain_task(
+            self.title,
+            description=self.work.__doc__,
+            retries=len(RETRY_DELAYS),
+            retry_delay_seconds=RETRY_DELAYS,
+            retry_condition_fn=lambda task, run, state: _may_pass(state.data),
+        )
+
+
+def plain_task(title: str, **options: Any) -> "Task[..., Any]":
+    """A task that calls its one argument, `work`. Prefect keeps neither that nor the result."""
+    from prefect import Task
+    from prefect.cache_policies import NO_CACHE
+
+    return Task(_call, name=title, cache_policy=NO_CACHE, persist_result=False, **options)
+
+
+def _call(work: Callable[[], Result]) -> Result:
+    with redacted():
+        return work()
+
+
+def _may_pass(error: object) -> bool:
+    """Faults of the disk or the network may pass. Bad input and our own bugs never do."""
+    original = error.original if isinstance(error, RedactedError) else error
+    if isinstance(original, SourceUnavailableError):
+        return original.may_pass
+    lasting = FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError
+    return isinstance(original, OSError | duckdb.IOException) and not isinstance(original, lasting)
+
+
+def step(
+    title: str,
+) -> Callable[[Callable[Concatenate[Path, Inputs], Result]], Step[Inputs, Result]]:
+    """Make a step of `work(out, ...)`, which writes its tables into the empty folder `out`.
+
+    Callers leave `out` out. The result is reused whenever the arguments and our code are the
+    same, so it must follow from them alone; arguments and result are values that pydantic can
+    write as JSON. `.work` is the plain function.
+    """
+    return lambda work: Step(title, work)

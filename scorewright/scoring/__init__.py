@@ -1,0 +1,1 @@
+"""A card applied to a frame or a file."""

@@ -1,0 +1,71 @@
+"""Learning the crosses that were asked for, and adding those that help."""
+
+from itertools import combinations
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.features.crosses import CrossKind, CrossSample, CrossTrial, cross_values
+from scorewright.core.features.definitions import FeatureSet, matching, require_column
+from scorewright.core.value import Value
+from scorewright.runtime.step import step
+from scorewright.settings.features import Crosses
+from scorewright.storage.table import Table
+
+
+class CrossedFeatures(Value):
+    definitions: FeatureSet
+    table: Table
+    tried: tuple[CrossTrial, ...]
+
+
+@step("Try the crosses")
+def learn_crosses(
+    out: Path, crosses: Crosses, definitions: FeatureSet, sample: Table, features: Table
+) -> CrossedFeatures:
+    """Add each cross that improves a model of its parents on the development rows.
+
+    Parents come from `definitions.names`, so a feature withheld from those is in no cross.
+    """
+    known = definitions.names
+    kinds: tuple[CrossKind, ...] = ("grid", "tree", "ratio", "difference")
+    asked = [
+        (
+            kind,
+            tuple(
+                require_column(p, known, "[features.crosses]: the set of candidates")
+                for p in parents
+            ),
+        )
+        for kind in kinds
+        for parents in getattr(crosses, kind)
+    ]
+    if not crosses.wanted:
+        return CrossedFeatures(definitions=definitions, table=features, tried=())
+    frame = features.read(known if crosses.search else sorted({p for _, ps in asked for p in ps}))
+    development = _development(sample, frame, definitions)
+    if crosses.search:
+        asked += [("grid", pair) for pair in combinations(development.strongest(crosses.search), 2)]
+    learned = [development.learn(kind, parents) for kind, parents in dict.fromkeys(asked)]
+    taken = [*definitions.descriptions, *features.dtypes]
+    for cross in learned:
+        if matching(cross.name, taken):
+            raise InputError(f"A cross and another feature are both called '{cross.name}'.")
+        taken.append(cross.name)
+    tried = tuple(development.judge(cross, len(learned)) for cross in learned)
+    kept = [cross for cross, trial in zip(learned, tried, strict=True) if trial.kept]
+    added = [cross_values(cross, frame.to_dict(), definitions.specials) for cross in kept]
+    table = Table.write(features.read().hstack(added), out / "features.parquet")
+    return CrossedFeatures(definitions=definitions.plus(kept), table=table, tried=tried)
+
+
+def _development(sample: Table, frame: pl.DataFrame, definitions: FeatureSet) -> CrossSample:
+    cases = sample.read(["split", "label", "weight"])
+    used = (cases["split"] == "development") & cases["label"].is_not_null() & (cases["weight"] > 0)
+    labels, weights = (
+        cases[c].filter(used).cast(pl.Float64).to_numpy() for c in ("label", "weight")
+    )
+    if not 0 < labels.sum() < len(labels):
+        raise InputError("Crosses need both goods and bads in the development sample.")
+    return CrossSample.of(frame.filter(used), labels, weights, definitions.specials)

@@ -1,0 +1,135 @@
+"""From the tables to the features of some cases."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from scorewright.core.features.aggregations import months_read
+from scorewright.core.features.crosses import cross_values
+from scorewright.core.features.definitions import (
+    Cross,
+    Expression,
+    FeatureNote,
+    FeatureSet,
+    FileColumn,
+    Mapped,
+    notes_on,
+    require_column,
+    without_specials,
+)
+from scorewright.core.values.categories import Categories
+from scorewright.sql.aggregations import aggregate
+from scorewright.sql.database import Database
+from scorewright.sql.history import Grid, KnownHistory
+from scorewright.sql.user_features import run_expression, run_file
+from scorewright.storage.table import Table
+
+
+@dataclass
+class FeatureInputs:
+    """What is worked out for a whole partition of cases at once."""
+
+    features: FeatureSet
+    observed_on: pl.Series
+    columns: dict[str, pl.Series] = field(default_factory=dict)
+    grids: dict[tuple[str, str | None], Grid] = field(default_factory=dict)
+    known_rows: dict[str, dict[str, pl.DataFrame]] = field(default_factory=dict)
+    notes: list[FeatureNote] = field(default_factory=list)
+
+    def gather(self, applications: Table, source_rows: pl.Series) -> None:
+        known, wanted = applications.dtypes.names(), self.features.application_columns
+        found = [require_column(name, known, "The applications table") for name in wanted]
+        frame = _rows_of(applications, found, source_rows) if found else pl.DataFrame()
+        self.columns = {
+            name: column.alias(name) for name, column in zip(wanted, frame, strict=True)
+        }
+        for each in self.features.definitions:
+            if isinstance(each, Mapped):
+                self._map(each)
+
+    def _map(self, feature: Mapped) -> None:
+        (text,) = self._plain(feature.parents, self.columns)
+        text = text.cast(pl.String).str.strip_chars()
+        text = Categories(feature.numbers).normalise(text)
+        numbers = text.replace_strict(feature.numbers, default=None, return_dtype=pl.Float64)
+        self.columns[feature.name] = numbers.alias(feature.name)
+        unmapped = {
+            "cases with text that the map lacks, read as missing": numbers.null_count()
+            - text.null_count()
+        }
+        self.notes += notes_on(f"Feature '{feature.name}'", unmapped)
+
+    def join(self, name: str, table: Table, points: pl.DataFrame, noted: bool) -> None:
+        aggregates = self.features.aggregates_of(name)
+        with Database() as db:
+            history = known_history(db, self.features, name, table, points)
+            if aggregates:
+                series = list(dict.fromkeys(each.column for each in aggregates))
+                depth = max(months_read(each.aggregation, each.window) for each in aggregates)
+                self.grids |= {(name, c): grid for c, grid in history.grids(series, depth).items()}
+            for file, source in self.features.files.items():
+                if name in source.histories:
+                    rows = history.known_rows(source.histories[name])
+                    self.known_rows.setdefault(file, {})[name] = rows
+            if noted:
+                self.notes += history.notes(longest_window(self.features, name))
+
+    def run_files(self) -> None:
+        wanted = [each for each in self.features.definitions if isinstance(each, FileColumn)]
+        for file, parents in {each.file: each.parents for each in wanted}.items():
+            row = self._row(parents, self.columns, self.observed_on)
+            sql = self.features.files[file].sql
+            result = run_file(file, sql, row, self.known_rows.pop(file, {}))
+            self.columns |= {column.name: column for column in result}
+
+    def block(self, cases: slice) -> pl.DataFrame:
+        features = self.features
+        columns = {name: values[cases] for name, values in self.columns.items()}
+        with Database() as db:
+            db.connection.sql("set threads = 1")  # The blocks themselves run side by side.
+            for (history, column), grid in self.grids.items():
+                wanted = [each for each in features.aggregates_of(history) if each.column == column]
+                results = aggregate(db, grid[cases], wanted, features.window_sql)
+                columns |= {result.name: result for result in results}
+            for each in features.definitions:
+                if isinstance(each, Expression):
+                    row = self._row(each.parents, columns, self.observed_on[cases])
+                    row = row.with_columns(columns[n].alias(n.strip()) for n in each.with_codes)
+                    columns[each.name] = run_expression(db, each.name, each.sql, row)
+                elif isinstance(each, Cross):
+                    columns[each.name] = cross_values(each, columns, features.specials)
+        return pl.DataFrame([columns[name] for name in features.names])
+
+    def _plain(self, names: tuple[str, ...], columns: dict[str, pl.Series]) -> list[pl.Series]:
+        return [without_specials(columns[n], self.features.specials.get(n, ())) for n in names]
+
+    def _row(
+        self, parents: tuple[str, ...], columns: dict[str, pl.Series], observed_on: pl.Series
+    ) -> pl.DataFrame:
+        """All that the user's SQL sees of a case."""
+        given = [observed_on, *self._plain(parents, columns)]
+        return pl.DataFrame({values.name.strip(): values for values in given})
+
+
+def known_history(
+    db: Database, features: FeatureSet, name: str, table: Table, points: pl.DataFrame
+) -> KnownHistory:
+    timeline = features.histories[name]
+    columns = [c for c in features.history_columns(name) if c not in timeline.roles]
+    return KnownHistory(db, name, timeline, table, columns, points)
+
+
+def longest_window(features: FeatureSet, history: str) -> int:
+    return max((each.window for each in features.aggregates_of(history)), default=0)
+
+
+def _rows_of(table: Table, columns: list[str], rows: pl.Series) -> pl.DataFrame:
+    """Where few rows are wanted, the others are never all in memory."""
+    if 2 * len(rows) > table.rows:
+        frame = table.read(columns)
+        return frame if rows.equals(pl.int_range(table.rows, eager=True)) else frame[rows]
+    wanted = rows.unique().sort()
+    among = pl.col("__position").is_in(wanted.cast(pl.UInt32).implode())
+    found = table.scan().with_row_index("__position").filter(among)
+    frame = found.select(pl.selectors.by_name(columns)).collect(engine="streaming")
+    return frame[wanted.search_sorted(rows)]

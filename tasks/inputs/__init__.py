@@ -1,0 +1,1 @@
+"""Reading a project's tables, and holding them to their contracts."""

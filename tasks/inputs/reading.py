@@ -1,0 +1,218 @@
+"""A lender's files or query become one typed Parquet table."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.value import Value
+from scorewright.core.values.text import name_key
+from scorewright.intake.cells import ColumnSpec
+from scorewright.intake.date_range import DateRange
+from scorewright.intake.files import find_files, open_files
+from scorewright.intake.origins import open_objects, open_result
+from scorewright.intake.output import write_parquet
+from scorewright.intake.part import Part
+from scorewright.intake.reader import Batch, Reader
+from scorewright.runtime.step import Step
+from scorewright.settings.project import Project
+from scorewright.settings.sources import Source
+from scorewright.settings.tables import Codes, Reading
+from scorewright.storage.files import fingerprint
+from scorewright.storage.remote import S3
+from scorewright.storage.table import ROW, Table
+
+# Beside the table and not in the step's result, since a doubt quotes a cell.
+_DOUBTS = "doubts.json"
+
+
+class Intake(Value):
+    table: Table
+    label: str
+    """The source, as messages should name it."""
+    fingerprints: dict[str, str]
+    """Of each input file, or of a query's result."""
+    notes: tuple[str, ...] = ()
+    """What was skipped or changed, counted."""
+
+
+class Request(Value):
+    """All that bears on a typed table, but for the contents of its files."""
+
+    name: str
+    source: Source
+    folder: Path
+    needs: dict[str, ColumnSpec]
+    only: tuple[str, ...] | None
+    span: DateRange | None
+    literals: dict[str, tuple[str, ...]]
+
+    @property
+    def label(self) -> str:
+        return self.source.path or f"the {self.name} query"
+
+
+def read_source(
+    name: str,
+    source: Source,
+    folder: Path,
+    readings: Mapping[str, Reading],
+    only: Sequence[str] | None = None,
+    codes: Mapping[str, Codes] | None = None,
+    unused: Callable[[str], bool] = lambda _: False,
+    span: DateRange | None = None,
+    card: Mapping[str, ColumnSpec] | None = None,
+    literals: Mapping[str, tuple[str, ...]] | None = None,
+) -> Intake:
+    """The typed table. Local files are read again only when they change; the others every time.
+
+    `folder` is the project's. `only` names the columns to keep beside those in `readings`.
+    A column in doubt is refused, unless it is `unused`: then it stays text. Rows outside `span`
+    may be left out. `card` says how a card's columns are read, and `literals` how the user's
+    SQL spells their text.
+    """
+    codes = codes or {}
+    roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
+    needs = {
+        column: ColumnSpec(reading, codes.get(column, ())) for column, reading in roles.items()
+    }
+    request = Request(
+        name=name,
+        # Settings that do not bear on reading must not make the files be read again.
+        source=Source(**{setting: getattr(source, setting) for setting in Source.model_fields}),
+        folder=folder.absolute(),
+        needs={**(card or {}), **needs},
+        only=None if only is None else tuple(only),
+        span=span,
+        literals=literals or {},
+    )
+    if source.path is None:
+        found = Step(f"Read {name}", type_result)(request, uuid4().hex)
+    elif source.path.startswith(S3):
+        found = Step(f"Read {name}", type_objects)(request, uuid4().hex)
+    else:
+        files = find_files(source.path, folder)
+        found = _pruned(files, span, partial(_read_files, request, files))
+    doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
+    for column, (message, private) in doubts.items():
+        if not unused(column):
+            raise InputError(message, private)
+    return found
+
+
+def _read_files(request: Request, files: Mapping[str, Path], kept: list[str]) -> Intake:
+    """Files chosen by their month hold no row dated later, so one reading serves any span."""
+    span = request.span
+    if span and len(kept) < len(files) and not span.known_at:
+        span = None
+    request = request.model_copy(update={"span": span and span.model_copy(update={"first": None})})
+    contents = {label: fingerprint(files[label]) for label in kept}
+    return Step(f"Read {request.name}", type_files)(request, contents)
+
+
+def _pruned(
+    labels: Collection[str], span: DateRange | None, read: Callable[[list[str]], Intake]
+) -> Intake:
+    """A path's month is believed only if the files that are read hold just the months they show."""
+    if span and (kept := span.partitions(labels)):
+        found = read(list(kept))
+        months = found.table.scan().select(pl.selectors.by_name(span.column).dt.month_start())
+        if set(months.unique().drop_nulls().collect().to_series()) == set(kept.values()):
+            note = f"passed over {len(labels) - len(kept):,} file(s) of months that are not needed."
+            return found.model_copy(update={"notes": (*found.notes, note)})
+    return read(list(labels))
+
+
+def unused_by(project: Project) -> Callable[[str], bool]:
+    """Whether a column of the applications is no candidate, and no other setting mentions it."""
+    features = project.settings.features
+    others = project.settings.model_dump(
+        mode="json",
+        exclude_defaults=True,
+        exclude={"applications": True, "features": {"ignore", "descriptions"}},
+    )
+    mentions = name_key(" ".join([*_texts(others), *feature_sql(project)]))
+    ignored = set(map(name_key, features.ignore))
+
+    def unused(column: str) -> bool:
+        left_out = features.use is not None or name_key(column) in ignored
+        return left_out and not re.search(rf"(?<!\w){re.escape(name_key(column))}(?!\w)", mentions)
+
+    return unused
+
+
+def feature_sql(project: Project) -> list[str]:
+    """A file that cannot be read is reported when the features are defined."""
+    features = project.settings.features
+    files = filter(Path.is_file, (project.folder / file for file in features.sql_files))
+    texts = (file.read_text(encoding="utf-8", errors="replace") for file in files)
+    return [*features.sql.values(), *texts]
+
+
+def _texts(setting: object) -> Iterator[str]:
+    if isinstance(setting, dict | list):
+        for each in [*setting, *setting.values()] if isinstance(setting, dict) else setting:
+            yield from _texts(each)
+    else:
+        yield str(setting)
+
+
+def type_files(out: Path, request: Request, contents: dict[str, str]) -> Intake:
+    """Read files into Parquet, with types that come from all of their rows."""
+    files = {label: request.folder / label for label in contents}
+    return _typed(out, request, open_files(files, request.source), contents)
+
+
+def type_objects(out: Path, request: Request, nonce: str) -> Intake:
+    """Read files on S3 into Parquet. The nonce keeps an earlier reading from being reused."""
+    from scorewright.intake.s3 import find_objects
+
+    def read(urls: list[str]) -> Intake:
+        with TemporaryDirectory(dir=out) as scratch:
+            return _typed(out, request, *open_objects(request.source, urls, Path(scratch)))
+
+    return _pruned(find_objects(request.label), request.span, read)
+
+
+def type_result(out: Path, request: Request, nonce: str) -> Intake:
+    """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
+    source, folder, span = request.source, request.folder, request.span
+    with TemporaryDirectory(dir=out) as scratch:
+        opened = open_result(source, request.label, folder, request.needs, span, Path(scratch))
+        return _typed(out, request, *opened)
+
+
+def _typed(
+    out: Path,
+    request: Request,
+    parts: list[Part],
+    contents: dict[str, str],
+    notes: Sequence[str] = (),
+) -> Intake:
+    reader = Reader(
+        parts,
+        request.source,
+        request.needs,
+        request.only,
+        literals=request.literals,
+        span=request.span,
+    )
+    path = out / "typed.parquet"
+    reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
+    doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
+    (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")
+    notes = (*notes, *reader.notes())
+    return Intake(table=Table.at(path), label=request.label, fingerprints=contents, notes=notes)
+
+
+def _numbered(batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+    start = 0
+    for batch in batches:
+        rows = pl.int_range(start, start := start + batch.raw.height, eager=True)
+        yield batch.typed.hstack([rows.alias(ROW)])

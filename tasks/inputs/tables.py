@@ -1,0 +1,184 @@
+"""Every table that a project names, read and held to its contract."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from scorewright.core.checks import Checks
+from scorewright.core.features.definitions import FeatureSet
+from scorewright.core.value import Value
+from scorewright.core.values.categories import MISSING_WORDS
+from scorewright.core.values.months import add_months
+from scorewright.intake.cells import ColumnSpec
+from scorewright.intake.date_range import DateRange
+from scorewright.settings.features import History
+from scorewright.settings.project import OWN_HISTORY, Project, Settings
+from scorewright.settings.tables import Applications, Codes, Events, Performance
+from scorewright.sql.user_text import compared_words
+from scorewright.storage.table import Table
+from scorewright.tasks.inputs.application_columns import spelled_as
+from scorewright.tasks.inputs.contracts import check_inputs
+from scorewright.tasks.inputs.keys import with_matching_keys
+from scorewright.tasks.inputs.reading import Intake, feature_sql, read_source, unused_by
+from scorewright.tasks.inputs.rejects_table import with_rejects
+
+
+class Inputs(Value):
+    """By name: applications, performance, events, and each history's own."""
+
+    sources: dict[str, Intake]
+
+    def __getitem__(self, name: str) -> Table:
+        return self.sources[name].table
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {name: source.table for name, source in self.sources.items()}
+
+    @property
+    def histories(self) -> dict[str, Table]:
+        own = {OWN_HISTORY: self["performance"]} if "performance" in self.sources else {}
+        others = self.sources.keys() - {"applications", "performance", "events"}
+        return own | {name: self[name] for name in sorted(others)}
+
+    @property
+    def fingerprints(self) -> dict[str, dict[str, str]]:
+        return {name: source.fingerprints for name, source in self.sources.items()}
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{name}: {note}" for name, each in self.sources.items() for note in each.notes]
+
+
+def read_inputs(
+    project: Project,
+    histories: Sequence[History],
+    last: date | None = None,
+    first: date | None = None,
+    needs: Mapping[str, Mapping[str, ColumnSpec]] | None = None,
+    features: FeatureSet | None = None,
+) -> Inputs:
+    """The applications, the source of their outcomes, and the given histories.
+
+    Rows dated after the month `last` may be left unread, and so may applications and performance
+    before `first`. `needs` says, by table, how a run's columns are read, and `features` are that
+    run's.
+    """
+    settings, needs = project.settings, needs or {}
+    roles = settings.applications
+    readings, codes = settings.application_readings(), _listed_codes(settings)
+    sql = features.user_sql if features else feature_sql(project)
+    literals = compared_words([*settings.exclusions.values(), *sql])
+    # Without an id, a row is known by its number, which must not shift.
+    span = _span(roles.date, first, last, prunes=bool(roles.id))
+    applications = read_source(
+        "applications",
+        roles,
+        project.folder,
+        readings,
+        codes=codes,
+        unused=unused_by(project),
+        span=span,
+        card=needs.get("applications"),
+        literals=literals,
+    )
+    if rejects := settings.rejects.source:
+        span = _span(roles.date, None, last, prunes=False)
+        applications = with_rejects(project, rejects, applications, codes, literals, span)
+    settled = [*readings, *needs.get("applications", ())]
+    table = spelled_as(applications.table, settings.named_columns(), settled)
+    sources = {"applications": applications.model_copy(update={"table": table})}
+    own = settings.own_history()
+    others: list[tuple[str, Performance | Events | History | None, History | None]] = [
+        ("performance", settings.performance, own),
+        ("events", settings.events, None),
+        *((history.name, history, history) for history in histories),
+    ]
+    for name, source, history in others:
+        if source is None:
+            continue
+        readings = (history.readings() if history else {}) | source.readings()
+        # The user's own expectations may name any column.
+        watched = any(each.table == name for each in settings.expectations)
+        only = None if watched else history.details if history else ()
+        dated = getattr(source, "month", None) or getattr(source, "date", None)
+        span = _span(dated, first if name == "performance" else None, last)
+        if span and isinstance(source, History):
+            span = _as_known(span, source, features, settings.takes_snapshots)
+        found = read_source(
+            name,
+            source,
+            project.folder,
+            readings,
+            only,
+            span=span,
+            card=needs.get(name),
+            literals=literals,
+        )
+        sources[name] = _linked(found, source, applications.table, roles)
+    return Inputs(sources=sources)
+
+
+def _span(
+    column: str | None, first: date | None, last: date | None, prunes: bool = True
+) -> DateRange | None:
+    return (
+        DateRange(column=column, first=first, last=last, prunes=prunes) if column and last else None
+    )
+
+
+def _as_known(
+    span: DateRange, history: History, features: FeatureSet | None, snapshots: bool
+) -> DateRange:
+    """Less the rows that only became known after the span's last month."""
+    recorded = features.histories.get(history.name) if features else None
+    lag = min(history.lag_months, (recorded or history).lag_months)
+    known = {
+        "last": add_months(span.last, -lag),
+        "known_at": history.known_at,
+        "known_by": span.last,
+        # A snapshot is observed on the first day of the next month, and sees that day's loads.
+        "grace_days": int(snapshots),
+    }
+    return span.model_copy(update=known)
+
+
+def _linked(
+    found: Intake, source: Performance | Events | History, applications: Table, roles: Applications
+) -> Intake:
+    key = source.id or getattr(source, "customer", None)
+    partner = roles.id if source.id else roles.customer or roles.id
+    return with_matching_keys(found, key, applications, partner) if key and partner else found
+
+
+def check_all(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:
+    unread = {history.name for history in settings.history} - inputs.sources.keys()
+    monthly, events = settings.performance, settings.events
+    return check_inputs(
+        (inputs["applications"], settings.applications),
+        settings.label,
+        performance=(inputs["performance"], monthly) if monthly else None,
+        events=(inputs["events"], events) if events else None,
+        history=[(inputs[h.name], h) for h in settings.history if h.name not in unread],
+        expectations=[each for each in settings.expectations if each.table not in unread],
+        kind=settings.kind,
+        as_of=as_of,
+    )
+
+
+def _listed_codes(settings: Settings) -> dict[str, Codes]:
+    """The values that the settings name in each column, so that a listed `NA` stays a word."""
+    roles, label = settings.applications, settings.label
+    codes: dict[str, Codes] = {}
+    listed: list[tuple[str, Codes]] = [
+        (name, tuple(m)) for name, m in settings.features.maps.items()
+    ]
+    for name, overrides in settings.card.characteristics.items():
+        listed.append((name, tuple(value for group in overrides.groups or () for value in group)))
+    for name, values in listed:
+        if any(str(value).lower() in MISSING_WORDS for value in values):
+            codes[name] = (*codes.get(name, ()), *values)
+    if roles.decision:
+        codes[roles.decision] = roles.rejected
+    if label.column:
+        codes[label.column] = (*codes.get(label.column, ()), *label.bad, *label.good, *label.open)
+    return codes

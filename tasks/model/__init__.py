@@ -1,0 +1,1 @@
+"""Fitting a card, or fitting its points or odds again."""

@@ -1,0 +1,1 @@
+"""Putting a card live, and scoring and monitoring its months."""

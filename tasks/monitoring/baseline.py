@@ -1,0 +1,110 @@
+"""Freezing the baseline that a run's card will be monitored against."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from scorewright.core.card.card import Card
+from scorewright.core.evaluation.samples import HOLDOUTS
+from scorewright.core.monitoring.baseline import Baseline, freeze
+from scorewright.core.monitoring.distribution import BinDistribution
+from scorewright.core.monitoring.hits import usual_exclusions
+from scorewright.core.monitoring.rows import BAD, label_column
+from scorewright.core.strategy.policy import OUTPUTS
+from scorewright.core.value import Value
+from scorewright.core.values.months import Month
+from scorewright.runtime.step import step
+from scorewright.settings.project import Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.inputs.schemas import ColumnSchemas
+from scorewright.tasks.sample.labels import BadDefinition
+
+EARLY_MONTHS = 3, 6
+EARLY_DPD = 30
+
+
+class MonitoringBaseline(Value):
+    """A run's `baseline.json`. `seen_until` is the last month of which its run saw anything."""
+
+    format_version: Literal[1] = 1
+    label: BadDefinition
+    early_measures: dict[str, BadDefinition]
+    samples_until: Month | None
+    seen_until: Month | None
+    baseline: Baseline
+    readings: ColumnSchemas = Field(default_factory=dict)
+
+    def with_rules(self, hits: Mapping[str, BinDistribution]) -> Self:
+        """Rules are adopted after the rest is frozen, and `cutoff` may change them."""
+        baseline = self.baseline.model_copy(update={"rules": dict(hits)})
+        return self.model_copy(update={"baseline": baseline})
+
+
+def early_measures(label: BadDefinition, settings: Settings) -> dict[str, BadDefinition]:
+    """Signs that show before the window ends, each a label like the card's own but sooner."""
+
+    def late(months: int, dpd: int) -> BadDefinition:
+        return BadDefinition(rule="ever", window_months=months, bad_dpd=dpd, good_dpd=dpd - 1)
+
+    if label.rule == "event":
+        measures = {
+            f"Bad by MOB {n}": label.model_copy(update={"window_months": n}) for n in EARLY_MONTHS
+        }
+    elif label.rule not in ("ever", "at_end"):
+        measures = {}
+    elif settings.takes_snapshots:
+        dpd = settings.snapshots.max_dpd + 1
+        measures = {f"{dpd}+ within {n} months": late(n, dpd) for n in EARLY_MONTHS}
+    else:
+        overdue_at = settings.portfolio.first_due_mob + 1
+        measures = {"First payment default": late(overdue_at, EARLY_DPD + 1)}
+        measures |= {f"{EARLY_DPD}+ by MOB {n}": late(n, EARLY_DPD) for n in EARLY_MONTHS}
+    window = label.window_months or 0
+    return {name: each for name, each in measures.items() if (each.window_months or 0) < window}
+
+
+@step("Freeze the baseline")
+def freeze_rows(
+    out: Path,
+    card: Card,
+    rows: Table,
+    sample: Table,
+    label: BadDefinition,
+    early: Mapping[str, BadDefinition],
+    by: Sequence[str],
+    data_end: date | None,
+    exclusions: Sequence[str],
+    readings: ColumnSchemas,
+) -> MonitoringBaseline:
+    """From every applicant of the samples' months, with the weight that they came with."""
+    placed = sample.read(["scorable", "split", "label"]).select(
+        "scorable",
+        pl.col("label").alias(label_column(BAD)),
+        sampled=pl.col("split").is_not_null(),
+        held_out=pl.col("split").is_in(HOLDOUTS),
+    )
+    unused = pl.selectors.by_name("id", "source_row", "observed_on", *OUTPUTS, require_all=False)
+    cases = pl.concat([rows.scan().drop(unused), placed.lazy()], how="horizontal").filter(
+        "scorable"
+    )
+    month, sampled = pl.col("month"), pl.col("month").filter("sampled")
+    ends = cases.select(first=sampled.min(), last=sampled.max(), latest=month.max())
+    first, last, latest = ends.collect().row(0)
+    within = pl.lit(True) if last is None else month.is_between(first, last)
+    baseline = freeze(card, cases.filter(within).collect(), list(early), by)
+    reason = pl.when(~pl.col("scorable")).then(pl.col("exclusion").cast(pl.String))
+    counts = sample.scan().filter(within).group_by("month", reason=reason).len().collect()
+    months = [dict(each.drop("month").rows()) for each in counts.partition_by("month")]
+    excluded = usual_exclusions(months, exclusions)
+    return MonitoringBaseline(
+        label=label,
+        early_measures=dict(early),
+        samples_until=last,
+        seen_until=max(filter(None, (latest, data_end)), default=None),
+        baseline=baseline.model_copy(update={"exclusions": excluded}),
+        readings=readings,
+    )

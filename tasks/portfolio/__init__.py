@@ -1,0 +1,1 @@
+"""The booked accounts: vintages, roll rates and losses."""

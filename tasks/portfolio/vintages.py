@@ -1,0 +1,63 @@
+"""The vintage curve at the bad threshold, and the performance window that follows from it."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.portfolio.window import choose_window
+from scorewright.core.value import Value
+from scorewright.core.values.months import format_month
+from scorewright.report.blocks import Section
+from scorewright.report.portfolio.vintages import window_section
+from scorewright.runtime.step import step
+from scorewright.sql.database import Database
+from scorewright.storage.table import Table
+from scorewright.tasks.portfolio.queries import portfolio_query
+
+
+class Vintages(Value):
+    curve: Table
+    cohorts: Table
+    window_months: int
+    mature: bool
+    reason: str
+    sections: tuple[Section, ...]
+
+
+@step("Draw the vintage curves")
+def analyse_vintages(
+    out: Path,
+    accounts: Table,
+    account_months: Table | None,
+    data_end: date,
+    bad_dpd: int,
+    window: int | None,
+) -> Vintages:
+    """Pool the cohorts' curves, and choose the window by the rule unless one is given."""
+    values = {"levels": [bad_dpd], "data_end": data_end, "period": "month"}
+    with Database(accounts=accounts, account_months=account_months) as database:
+        first_bad = portfolio_query("first_bad", monthly=account_months is not None)
+        database.keep("first_bad", first_bad, **values)
+        pooled, by_month = (
+            database.frame(portfolio_query("vintage_curves", by=by, amounts=False), **values)
+            for by in ("nothing", "cohort")
+        )
+
+    pooled = pooled.filter(pl.col("at_risk") > 0).drop("grouped", "level", "balance_rate")
+    if pooled.is_empty():
+        raise InputError(
+            f"No account was booked by {format_month(data_end)}, the data's end, so there is no "
+            "vintage curve. Check the ids, the exclusions and observed_until."
+        )
+    chosen = choose_window(pooled["bad_rate"].to_list(), pooled["accounts"].to_list(), window)
+    cohorts = by_month.select(pl.col("grouped").alias("cohort"), "mob", "accounts", "bad_rate")
+    return Vintages(
+        curve=Table.write(pooled.select("mob", "bad_rate"), out / "vintage.parquet"),
+        cohorts=Table.write(cohorts, out / "vintage_cohorts.parquet"),
+        window_months=chosen.months,
+        mature=chosen.mature,
+        reason=chosen.reason,
+        sections=(window_section(pooled, cohorts, chosen, bad_dpd if account_months else None),),
+    )

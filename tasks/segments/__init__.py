@@ -1,0 +1,1 @@
+"""Sets of cards: one for each segment, and fallbacks for data sources."""

@@ -1,0 +1,1 @@
+"""Grades, cut-offs, reject rules, reasons and fairness."""

@@ -1,0 +1,123 @@
+"""From a run's kept tables to the applicants that cut-offs and fairness are judged on."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from scorewright.core.errors import InputError
+from scorewright.core.evaluation.ranking import ranking
+from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
+from scorewright.core.evaluation.tally import Tally
+from scorewright.core.strategy.amounts import Amounts, Mask
+from scorewright.core.strategy.applicants import Applicants
+from scorewright.core.strategy.policy import Policy, RejectRule
+from scorewright.core.values.columns import as_numbers
+from scorewright.core.values.weights import Floats
+from scorewright.settings.strategy import Cutoff
+from scorewright.tasks.sample.undersampling import UNDERSAMPLED
+from scorewright.tasks.strategy.cases import DecisionTables
+
+
+@dataclass
+class Population:
+    """The scorable cases, with the old policy's view of each and the columns that cut-offs read."""
+
+    cases: pl.DataFrame
+    columns: pl.DataFrame
+    settings: Cutoff
+    no_data: pl.Series
+    # Approved at no cut-off: those whom a rule declines, and those `referred` for having no data.
+    ruled_out: Mask
+    referred: Mask
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(
+        cls, kept: DecisionTables, settings: Cutoff, rules: tuple[RejectRule, ...]
+    ) -> "Population":
+        cases = kept.cases.read().filter("scorable").hstack(kept.scores.read(["score", "pd"]))
+        # The weights of the kept goods already stand in for the undersampled ones.
+        counted = (pl.col("weight") > 0) & pl.col("exclusion").ne_missing(UNDERSAMPLED)
+        cases = cases.with_columns(
+            pl.col("label").cast(float), period_split=pl.when(counted).then("period_split")
+        )
+        policy = Policy(rules=rules)
+        columns = kept.columns(settings.columns | policy.columns)
+        no_data = kept.no_data()
+        blank = no_data.to_numpy()
+        hit = policy.rule_of(columns).is_not_null().to_numpy() if rules else np.zeros_like(blank)
+        population = cls(cases, columns, settings, no_data, hit | blank, blank & ~hit)
+        population._add_old_policy()
+        return population
+
+    def decisions(self, policy: Policy) -> pl.Series:
+        return policy.apply(self.cases.select("score"), self.columns, self.no_data)["decision"]
+
+    def in_samples(self, *names: str) -> Mask:
+        return self.cases["period_split"].is_in(names).fill_null(False).to_numpy()
+
+    def tally(self, sample: str, score: str = "score") -> Tally:
+        rows = self.cases.select(score, "label", "weight").filter(self.cases["split"] == sample)
+        return Tally.of_rows(*rows)
+
+    def judging_samples(self) -> list[SampleName]:
+        """The card flatters itself on development, so that is the last resort."""
+        held = [name for name in HOLDOUTS if (self.cases["split"] == name).any()]
+        return held or ["development"]
+
+    def applicants(self, rows: Mask) -> Applicants:
+        cases = self.cases.filter(rows)
+        assumed = cases.get_column("assumed_pd", default=cases["pd"])
+        pds = assumed.zip_with(cases["label"].is_null() & assumed.is_not_null(), cases["pd"])
+        weights, labels, rejected = (cases[c].to_numpy() for c in ("weight", "label", "rejected"))
+        return Applicants(
+            np.where(self.ruled_out[rows], -np.inf, cases["score"].to_numpy()),
+            Amounts.of_applicants(weights, labels, rejected, pds.to_numpy(), self._exposure(rows)),
+            cases["old_score"].to_numpy(),
+            self.old_approved(rows),
+            self.referred[rows],
+        )
+
+    def old_approved(self, rows: Mask) -> Mask | None:
+        known = "old_approved" in self.cases.columns
+        return self.cases["old_approved"].to_numpy()[rows] if known else None
+
+    def _exposure(self, rows: Mask) -> Floats:
+        if (name := self.settings.exposure) is None:
+            return np.ones(rows.sum())
+        amounts = as_numbers(self.columns.get_column(name))[rows]
+        lacking = np.isnan(amounts)
+        if lacking.all() or (amounts < 0).any() or np.isinf(amounts).any():
+            raise InputError(f"[cutoff] exposure: '{name}' must hold amounts of zero or more.")
+        if lacking.any():
+            self.warnings.append(
+                f"{lacking.sum():,} applicants have no '{name}', so profit counts them at its mean."
+            )
+        mean = np.average(
+            amounts[~lacking], weights=self.cases["weight"].to_numpy()[rows][~lacking]
+        )
+        return np.where(lacking, mean, amounts)
+
+    def _add_old_policy(self) -> None:
+        """An old cut-off comes before the past decision, for those who have an old score."""
+        old_cutoff, accepted = self.settings.old_cutoff, ~pl.col("rejected")
+        if "old_score" not in self.cases.columns:
+            if old_cutoff is not None:
+                raise InputError("[cutoff] old_cutoff needs a run with [applications] old_score.")
+            self.cases = self.cases.with_columns(old_score=pl.lit(None, pl.Float64))
+        sign = -1 if self._old_score_is_reversed() else 1
+        self.cases = self.cases.with_columns(pl.col("old_score") * sign)
+        if old_cutoff is not None:
+            passes = pl.col("old_score") >= sign * old_cutoff
+            self.cases = self.cases.with_columns(old_approved=passes.fill_null(accepted))
+        elif self.cases["rejected"].any():
+            self.cases = self.cases.with_columns(old_approved=accepted)
+
+    def _old_score_is_reversed(self) -> bool:
+        bounds = ranking(self.tally("development", "old_score")).auc_interval
+        if is_reversed := bounds is not None and bounds[1] < 0.5:
+            self.warnings.append(
+                "The old score rises with risk, as a PD does, so its lowest values count as best."
+            )
+        return is_reversed

@@ -1,0 +1,111 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from scorewright.report.blocks import Paragraph, TextTable
+from scorewright.settings.report import Challengers, ProfileSettings
+from scorewright.tasks.features.profile import profile_features
+from scorewright.tasks.validation.challengers import challenge_card
+from support.judged import blocks_in, fitted, stored, synthetic_cases
+
+SAMPLE, FEATURES = synthetic_cases()
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return fitted(SAMPLE, FEATURES)
+
+
+@pytest.fixture
+def challenge(fit, tmp_path):
+    def run(sample=SAMPLE, features=FEATURES, fit=fit, **settings):
+        tables = stored(tmp_path, sample, features)
+        return challenge_card.work(tmp_path, fit, *tables, {}, Challengers(**settings), 0)
+
+    return run
+
+
+@pytest.fixture
+def first_look(tmp_path):
+    def run(sample=SAMPLE, features=FEATURES, specials=None, **settings):
+        tables = stored(tmp_path, sample, features)
+        return profile_features.work(
+            tmp_path, *tables, specials or {}, ProfileSettings(**settings), 0
+        )
+
+    return run
+
+
+def shuffled():
+    order = np.random.default_rng(1).permutation(SAMPLE.height)
+    return SAMPLE[order].with_columns(case_no=pl.int_range(pl.len())), FEATURES[order]
+
+
+def text_of(section):
+    return " ".join(block.text for block in blocks_in([section], Paragraph))
+
+
+def test_boosting_finds_the_interaction_that_the_card_cannot(challenge):
+    standings = {(s.model, s.sample): s for s in challenge().standings}
+    card, boosting = (standings[model, "validation"] for model in ("The card", "Gradient boosting"))
+    assert boosting.against_card.gini_interval[0] > 0
+    assert 2 * boosting.against_card.difference == pytest.approx(
+        boosting.ranking.gini - card.ranking.gini
+    )
+    assert card.ranking.rows == boosting.ranking.rows == SAMPLE.filter(split="validation").height
+
+
+def test_challengers_never_learn_from_the_holdouts(challenge):
+    flipped = pl.when(pl.col("split") == "validation").then(1 - pl.col("label")).otherwise("label")
+    before, after = challenge(rows=500), challenge(SAMPLE.with_columns(label=flipped), rows=500)
+    signs = [-1 if standing.sample == "validation" else 1 for standing in before.standings]
+    assert [s.ranking.gini for s in after.standings] == pytest.approx(
+        [sign * s.ranking.gini for sign, s in zip(signs, before.standings, strict=True)]
+    )
+
+
+def test_challengers_turn_on_neither_row_order_nor_the_scale_of_weights(challenge):
+    sample, features = shuffled()
+    one = challenge(rows=600)
+    other = challenge(sample.with_columns(pl.col("weight") * 0.013), features, rows=600)
+    assert blocks_in([one.section], TextTable) == blocks_in([other.section], TextTable)
+    assert "a random 600 of the" in text_of(one.section)
+
+
+def test_the_trees_rules_describe_its_leaves(challenge):
+    section = challenge(tree_depth=1).section
+    (left, rows, _, called), _ = blocks_in([section], TextTable)[-1].rows
+    cut = float(left.removeprefix("income: < ").removesuffix(", missing"))
+    below = SAMPLE.filter(FEATURES["income"] < cut, split="development")
+    assert (rows, called) == (f"{below.height:,}", "bad")
+
+
+def test_a_column_forced_out_is_kept_from_the_challengers(challenge):
+    fit = fitted(SAMPLE, FEATURES, characteristics={"left": {"force": "out"}})
+    assert "They read 3 candidates" in text_of(challenge(fit=fit).section)
+
+
+def test_too_few_bads_fit_no_challenger(challenge):
+    found = challenge(SAMPLE.with_columns(label=(pl.col("case_no") < 30).cast(pl.Int8)))
+    assert found.standings == ()
+    assert "No challenger was fitted" in text_of(found.section)
+
+
+def test_first_look_counts_the_scorable_cases(first_look):
+    gaps = pl.when(pl.int_range(pl.len()) % 4 == 0).then(None).otherwise(pl.col("left").sign())
+    features = FEATURES.with_columns(left=gaps, nothing=None, **{"^x$": pl.lit("a")})
+    rows = blocks_in([first_look(features=features, specials={"left": [-1]})], TextTable)[0].rows
+    cases = SAMPLE.hstack(features).filter("scorable")
+    shares = [
+        f"{cases.filter(rule)['weight'].sum() / cases['weight'].sum():.1%}"
+        for rule in (pl.col("left").is_null(), pl.col("left") == -1)
+    ]
+    assert rows[2][:5] == ("left", "number", *shares, "1")
+    assert rows[4][:3] == ("nothing", "number", "100.0%")
+    assert rows[5][:3] == ("^x$", "category", "0.0%")
+
+
+def test_first_look_states_its_sample_and_ignores_row_order(first_look):
+    section = first_look(rows=1000)
+    assert "a random 1,000 of the 2,940" in text_of(section)
+    assert section == first_look(*shuffled(), rows=1000)
