@@ -4,6 +4,7 @@ They are for totals. Rows of applicants belong in Parquet tables.
 """
 
 import math
+from datetime import date
 from typing import Annotated, Any
 
 import numpy as np
@@ -37,7 +38,9 @@ def _column(name: str, type: str | list[str], values: list[Any]) -> pl.Series:
     dtype = getattr(pl, type) if isinstance(type, str) else pl.Enum(type)
     if dtype.is_float():
         values = [value if value is None else float(value) for value in values]
-    return pl.Series(name, values, pl.String if dtype == pl.Date else dtype).cast(dtype)
+    elif dtype == pl.Date:
+        values = [value and date.fromisoformat(value) for value in values]
+    return pl.Series(name, values, dtype)
 
 
 def _stored_frame(frame: pl.DataFrame) -> dict[str, Any]:
