@@ -12,6 +12,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.fitting.options import CardOptions
 from scorewright.core.segments.outages import MOST_SOURCES
 from scorewright.core.value import Value
+from scorewright.settings.cases import CaseType, SnapshotCase, case_type
 from scorewright.settings.compute import Compute
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import Features, History
@@ -31,8 +32,6 @@ from scorewright.settings.segments import DataSource, Rules, Segments, parsed
 from scorewright.settings.strategy import Cutoff, Grades
 from scorewright.settings.tables import Applications, Events, Performance, Reading
 
-# The name under which a snapshot's own past performance is offered as history.
-OWN_HISTORY = "account"
 _TABLE_NAMES = ("applications", "performance", "events")
 
 
@@ -69,8 +68,12 @@ class Settings(Compute):
     challengers: Challengers = Field(default_factory=Challengers)
 
     @property
+    def case_type(self) -> CaseType:
+        return case_type(self.kind, self.applications, self.performance, self.snapshots)
+
+    @property
     def takes_snapshots(self) -> bool:
-        return self.kind in ("behaviour", "collection") and self.performance is not None
+        return isinstance(self.case_type, SnapshotCase)
 
     def application_readings(self) -> dict[str, Reading]:
         """The columns of the applications that have a role, and how each is read."""
@@ -98,19 +101,7 @@ class Settings(Compute):
         ]
 
     def histories(self) -> tuple[History, ...]:
-        return (*self.history, *filter(None, [self.own_history()]))
-
-    def own_history(self) -> History | None:
-        """The performance table as a history of its own accounts, for cards that take snapshots."""
-        if self.performance is None or not self.takes_snapshots:
-            return None
-        monthly = self.performance
-        usual = tuple(column for column in (monthly.dpd, monthly.balance) if column)
-        chosen = self.snapshots.model_dump(
-            include={"columns", "windows", "aggregations"}, exclude_none=True
-        )
-        origin = monthly.model_dump(include={"path", "query", "id", "month"})
-        return History(name=OWN_HISTORY, **origin, **{"columns": usual} | chosen)
+        return (*self.history, *filter(None, [self.case_type.own_history]))
 
     @model_validator(mode="after")
     def _has_one_way_to_label(self) -> Self:
@@ -140,13 +131,13 @@ class Settings(Compute):
             idle.add("collection")
         if stray := idle & set(label):
             raise ValueError(f"[label] {min(stray)} has no use for this kind of card and outcome")
-        if self.snapshots != Snapshots() and not self.takes_snapshots:
+        if self.snapshots != Snapshots() and not isinstance(self.case_type, SnapshotCase):
             raise ValueError("[snapshots] is for a behaviour or collection card on [performance]")
         return self
 
     @model_validator(mode="after")
     def _has_the_dates_it_needs(self) -> Self:
-        if self.applications.date or self.takes_snapshots:
+        if self.case_type.is_dated:
             return self
         needs = {
             "[[history]]": self.history,
@@ -161,8 +152,8 @@ class Settings(Compute):
 
     @model_validator(mode="after")
     def _names_its_tables_apart(self) -> Self:
-        self.own_history()
-        names = [*_TABLE_NAMES, *[OWN_HISTORY] * self.takes_snapshots]
+        own = self.case_type.own_history
+        names = [*_TABLE_NAMES, *([own.name] if own else [])]
         for history in self.history:
             if history.name.casefold() in names:
                 raise ValueError(f"the name '{history.name}' of a [[history]] is already taken")

@@ -10,8 +10,9 @@ from scorewright.core.values.categories import MISSING_WORDS
 from scorewright.core.values.months import add_months
 from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.date_range import DateRange
+from scorewright.settings.cases import OWN_HISTORY
 from scorewright.settings.features import History
-from scorewright.settings.project import OWN_HISTORY, Project, Settings
+from scorewright.settings.project import Project, Settings
 from scorewright.settings.tables import Applications, Codes, Events, Performance
 from scorewright.sql.user_text import compared_words
 from scorewright.storage.table import Table
@@ -87,9 +88,8 @@ def read_inputs(
     settled = [*readings, *needs.get("applications", ())]
     table = spelled_as(applications.table, settings.named_columns(), settled)
     sources = {"applications": applications.model_copy(update={"table": table})}
-    own = settings.own_history()
     others: list[tuple[str, Performance | Events | History | None, History | None]] = [
-        ("performance", settings.performance, own),
+        ("performance", settings.performance, settings.case_type.own_history),
         ("events", settings.events, None),
         *((history.name, history, history) for history in histories),
     ]
@@ -103,7 +103,7 @@ def read_inputs(
         dated = getattr(source, "month", None) or getattr(source, "date", None)
         span = _span(dated, first if name == "performance" else None, last)
         if span and isinstance(source, History):
-            span = _as_known(span, source, features, settings.takes_snapshots)
+            span = _as_known(span, source, features, settings.case_type.grace_days)
         found = read_source(
             name,
             source,
@@ -127,7 +127,7 @@ def _span(
 
 
 def _as_known(
-    span: DateRange, history: History, features: FeatureSet | None, snapshots: bool
+    span: DateRange, history: History, features: FeatureSet | None, grace_days: int
 ) -> DateRange:
     """Less the rows that only became known after the span's last month."""
     recorded = features.histories.get(history.name) if features else None
@@ -136,8 +136,7 @@ def _as_known(
         "last": add_months(span.last, -lag),
         "known_at": history.known_at,
         "known_by": span.last,
-        # A snapshot is observed on the first day of the next month, and sees that day's loads.
-        "grace_days": int(snapshots),
+        "grace_days": grace_days,
     }
     return span.model_copy(update=known)
 

@@ -56,7 +56,7 @@ def early_measures(label: BadDefinition, settings: Settings) -> dict[str, BadDef
         }
     elif label.rule not in ("ever", "at_end"):
         measures = {}
-    elif settings.takes_snapshots:
+    elif not settings.case_type.starts_at_booking:
         dpd = settings.snapshots.max_dpd + 1
         measures = {f"{dpd}+ within {n} months": late(n, dpd) for n in EARLY_MONTHS}
     else:

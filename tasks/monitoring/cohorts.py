@@ -54,7 +54,7 @@ class Details(Value):
     @classmethod
     def of(cls, settings: Settings) -> "Details":
         roles = settings.applications
-        decided = bool(roles.decision) and not settings.takes_snapshots
+        decided = bool(settings.case_type.decision_column)
         return cls(decided=decided, old_score=roles.old_score, columns=settings.monitoring.columns)
 
 

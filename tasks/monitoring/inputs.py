@@ -96,9 +96,9 @@ class MonthInputs:
                 "[performance] observed_until to the last month that it covers."
             )
             yield Alert(check="feed", subject="performance", message=message, calls_for="fix")
-        if not settings.takes_snapshots:
-            yield from shortfall("applications", seen["applications"].arrivals, [month])
-            yield from missing_days("applications", seen["applications"], month)
+        for table in settings.case_type.arrives_in:
+            yield from shortfall(table, seen[table].arrivals, [month])
+            yield from missing_days(table, seen[table], month)
         if due and "performance" in self.feeds:
             yield from silences("performance", seen["performance"], [due])
         for history in settings.history:
@@ -108,8 +108,8 @@ class MonthInputs:
 
     def _silences(self, seen: dict[str, Feed], month: date) -> Iterator[Alert]:
         """In the tables from which the month's cases are scored."""
-        if not self.watched.settings.takes_snapshots:
-            yield from silences("applications", seen["applications"], [month])
+        for table in self.watched.settings.case_type.arrives_in:
+            yield from silences(table, seen[table], [month])
         for history in self.watched.settings.history:
             # An application sees the events of its own month too, though they may be few.
             months = [*([month] if history.date else []), *self._months_read(history, month)]
@@ -118,8 +118,7 @@ class MonthInputs:
     def _months_read(self, history: History, month: date) -> list[date]:
         aggregates = self.watched.run.features.aggregates_of(history.name)
         depth = max((months_read(a.aggregation, a.window) for a in aggregates), default=1)
-        # An application cannot see a row of its own month, unless it says when it was loaded.
-        latest = 0 if history.known_at or self.watched.settings.takes_snapshots else -1
+        latest = self.watched.settings.case_type.latest_month_seen(history)
         return [add_months(month, latest - back) for back in range(depth)]
 
     def checks_on(self, month: date, checks: Checks) -> Checks:
@@ -228,14 +227,13 @@ def _sources(watched: MonitoredModel) -> dict[str, tuple[RoleSource, TableDates]
     if settings.performance:
         sources["performance"] = settings.performance, TableDates(dated=settings.performance.month)
     for each in settings.history:
-        # A snapshot is observed on the first day of the next month, and sees that day's loads.
         sources[each.name] = (
             each,
             TableDates(
                 dated=each.month or each.date,
                 known_at=each.known_at,
                 lag=each.lag_months,
-                grace_days=int(settings.takes_snapshots),
+                grace_days=settings.case_type.grace_days,
             ),
         )
     production = options.production if watched.role == "live" else None

@@ -16,7 +16,7 @@ from scorewright.settings.features import History
 from scorewright.settings.gates import Gates
 from scorewright.settings.label import Label
 from scorewright.settings.places import local_path
-from scorewright.settings.project import OWN_HISTORY, Project, Settings
+from scorewright.settings.project import Project, Settings
 from scorewright.settings.sample import Snapshots
 from scorewright.storage.live import Promotions, Role
 from scorewright.storage.runs import Manifest, Run
@@ -69,11 +69,12 @@ class MonitoredModel:
     def project(self) -> Project:
         """Today's sources, read for what the run recorded: its population, label and features."""
         today, recorded = self.source.settings, self.run.manifest.settings
-        if not (today.applications.date or today.takes_snapshots):
+        if not today.case_type.is_dated:
             raise InputError(f"{self.source.file}: a month needs [applications] date.")
         if today.monitoring.old_cutoff is not None and not today.applications.old_score:
             raise InputError("[monitoring] old_cutoff needs [applications] old_score.")
         label = Label.model_validate(recorded["label"])
+        own = today.case_type.own_history
         used = {"use": tuple(self.run.features.application_columns)}
         changes: dict[str, object] = {
             "exclusions": recorded["exclusions"],
@@ -83,10 +84,10 @@ class MonitoredModel:
             "history": tuple(
                 self._history(name)
                 for name in self.run.features.histories
-                if name != OWN_HISTORY or not today.takes_snapshots
+                if not (own and name == own.name)
             ),
         }
-        if not (self.follows_outcomes or today.takes_snapshots):
+        if not (self.follows_outcomes or own):
             changes |= {"performance": None, "events": None, "label": Label()}
         elif any(
             bool(recorded[way]) != bool(getattr(today, way)) for way in ("performance", "events")
@@ -106,7 +107,7 @@ class MonitoredModel:
 
     def first_month_read(self, month: date) -> date | None:
         """Of applications and performance. A snapshot's account may be of any age."""
-        if self.settings.takes_snapshots:
+        if not self.settings.case_type.starts_at_booking:
             return None
         due, window = self.outcomes_due(month), self.frozen.label.window_months
         # The months just before show whether this one is short of rows.
@@ -118,6 +119,7 @@ class MonitoredModel:
         settings, recorded = self.settings, self.run.manifest.settings
         options, gates = settings.monitoring, Gates.model_validate(recorded["gates"])
         events = [self._bearing(e) for e in options.chronology if parse_month(e.date) <= month]
+        as_developed = settings.model_copy(update={"snapshots": Snapshots(**recorded["snapshots"])})
         floor = None
         if settings.kind == "application" and options.old_cutoff is None:
             # From the highest of these, the card booked everyone in every cohort.
@@ -129,9 +131,7 @@ class MonitoredModel:
             outcomes_until=min(month, data_end) if data_end and self.follows_outcomes else None,
             samples_until=self.frozen.samples_until,
             window=self.frozen.label.window_months,
-            every=recorded["snapshots"]["every"]
-            if settings.kind == "behaviour" and settings.takes_snapshots
-            else 1,
+            every=as_developed.case_type.cohort_interval,
             floor=floor,
             old_cutoff=options.old_cutoff,
             live_from=self.since if self.role == "live" else None,

@@ -7,6 +7,7 @@ from datetime import date
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.rows import BAD
 from scorewright.core.values.months import format_month
+from scorewright.settings.cases import SnapshotCase
 from scorewright.storage.table import Table
 from scorewright.tasks.features.building import build_features
 from scorewright.tasks.monitoring.cohorts import (
@@ -36,11 +37,11 @@ def score_cohorts(read: MonthInputs, months: Sequence[date]) -> ScoredCohorts:
     """No case's features or label depend on a later month, so one pass serves every month."""
     watched, inputs = read.watched, read.inputs
     settings, run = watched.settings, watched.run
-    dated = watched.follows_outcomes or settings.takes_snapshots
+    dated = watched.follows_outcomes or settings.case_type.own_history
     book = open_book(inputs, settings, max(months) if dated else None)
     everyone = take_cases(book, settings).table
     snapshots = None
-    if settings.takes_snapshots and book.account_months:
+    if isinstance(settings.case_type, SnapshotCase) and book.account_months:
         snapshots = book.account_months, settings.kind, settings.snapshots
     cohorts = choose_cohorts(everyone, months, snapshots)
     if not cohorts.cases.rows:
