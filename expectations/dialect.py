@@ -69,7 +69,7 @@ class BorrowedDuckDB(duckdb_engine.Dialect):
         ]
 
 
-registry.register("duckdb.scorewright", __name__, "Dialect")
+registry.register("duckdb.scorewright", __name__, BorrowedDuckDB.__name__)
 
 
 def execution_engine(connection: duckdb.DuckDBPyConnection) -> SqlAlchemyExecutionEngine:
