@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from importlib import import_module, metadata
+from importlib import metadata, util
 from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
@@ -20,7 +20,9 @@ from scorewright.storage.table import BY_CONTENTS, Table
 Result = TypeVar("Result")
 
 _UNFINISHED = ".unfinished"
-_PACKAGES = ("", ".expectations", ".flows", ".sql", ".tasks")
+_PACKAGES = ("", "deployments", "expectations", "flows", "sql", "tasks")
+# No step uses these, which the import rules in pyproject.toml ensure.
+_PRESENTATION = ("cli/", "deployments/", "report/assets/")
 _LIBRARIES = ("duckdb", "great-expectations", "numpy", "polars", "prefect", "scikit-learn", "scipy")
 
 
@@ -30,15 +32,30 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def code_fingerprint() -> str:
-    """Covers every source, SQL and template file, so no change of code can meet a stale result."""
-    digest = xxhash.xxh3_128(to_json(versions()))
+def _source_fingerprints() -> dict[str, str]:
+    """Each file of the package, by its installed path, however the package was installed."""
+    found = {}
     for package in _PACKAGES:
-        root = Path(import_module(f"scorewright{package}").__path__[0])
-        for file in sorted(root.rglob("*.*")):
+        spec = util.find_spec(f"scorewright.{package}".rstrip("."))
+        root = Path(spec.origin).parent  # type: ignore[union-attr, arg-type]
+        for file in root.rglob("*.*"):
             if file.is_file() and "__pycache__" not in file.parts:
-                digest.update(file.relative_to(root).as_posix().encode() + file.read_bytes())
-    return digest.hexdigest()
+                found[Path(package, file.relative_to(root)).as_posix()] = fingerprint(file)
+    return dict(sorted(found.items()))
+
+
+def code_fingerprint() -> str:
+    """Covers every source, SQL and template file, and the main libraries' versions."""
+    return digest_of([versions(), _source_fingerprints()])
+
+
+@cache
+def computation_fingerprint() -> str:
+    """Like `code_fingerprint`, without the files that only present results."""
+    files = _source_fingerprints().items()
+    return digest_of(
+        [versions(), [file for file in files if not file[0].startswith(_PRESENTATION)]]
+    )
 
 
 def digest_of(inputs: object) -> str:
@@ -46,7 +63,7 @@ def digest_of(inputs: object) -> str:
 
 
 def key_of(inputs: object) -> str:
-    return digest_of([code_fingerprint(), inputs])
+    return digest_of([computation_fingerprint(), inputs])
 
 
 class _Record(BaseModel):

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 from pydantic import TypeAdapter
 
-from scorewright.runtime.cache import StepStore, key_of
+from scorewright.runtime import cache
+from scorewright.runtime.cache import StepStore, code_fingerprint, key_of
 from scorewright.storage.files import whole
 from scorewright.storage.table import Table
 
@@ -25,6 +26,27 @@ def test_a_key_follows_a_tables_contents_not_its_place(tmp_path):
         for name, x in (("a", 1), ("b", 1), ("c", 2))
     )
     assert key_of([first]) == key_of([same]) != key_of([other])
+
+
+@pytest.mark.parametrize(
+    ("file", "voids_steps"),
+    [
+        ("report/assets/page.css", False),
+        ("report/assets/page.html", False),
+        ("cli/main.py", False),
+        ("core/limits.py", True),
+        ("sql/database.py", True),
+        ("tasks/sample/split.py", True),
+        ("expectations/inputs.py", True),
+    ],
+)
+def test_only_code_that_computes_is_in_a_steps_key(monkeypatch, file, voids_steps):
+    files, key, code = cache._source_fingerprints(), key_of([]), code_fingerprint()
+    assert file in files
+    monkeypatch.setattr(cache, "_source_fingerprints", lambda: files | {file: "edited"})
+    monkeypatch.setattr(cache, "computation_fingerprint", cache.computation_fingerprint.__wrapped__)
+    assert (key_of([]) != key) == voids_steps
+    assert code_fingerprint() != code
 
 
 def test_a_finished_step_is_found_until_its_table_changes(tmp_path):
