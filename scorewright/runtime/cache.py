@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from scorewright.storage.bucket import fetch, send, send_folder
 from scorewright.storage.drafts import remove
 from scorewright.storage.files import fingerprint, prune, write_text
+from scorewright.storage.lock import file_lock
 from scorewright.storage.table import BY_CONTENTS, Table
 
 Result = TypeVar("Result")
@@ -81,6 +82,19 @@ class StepStore:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    def find_or_make(
+        self, name: str, key: str, shape: TypeAdapter[Result], work: Callable[[Path], Result]
+    ) -> tuple[Result, bool]:
+        """The result, and whether it was reused. Callers that want the same step take turns."""
+        lock = self.folder / f"{name}-{key}{_UNFINISHED}"
+        with file_lock(lock):
+            try:
+                if (stored := self.find(name, key, shape)) is not None:
+                    return stored, True
+                return self.make(name, key, shape, work), False
+            finally:
+                lock.unlink(missing_ok=True)
 
     def find(self, name: str, key: str, shape: TypeAdapter[Result]) -> Result | None:
         """The stored result, if it and every file of it are still there and unchanged."""

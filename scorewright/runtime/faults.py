@@ -1,45 +1,29 @@
-"""What a run owes to the faults of a machine: clearing up after a kill, and naming a full disk."""
+"""Faults of the machine: clearing up after a killed run, and reporting a full disk."""
 
 import errno
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 
 from scorewright.runtime.cache import StepStore
 from scorewright.storage.bucket import require_bucket
 from scorewright.storage.drafts import DRAFTS, remove_if_abandoned
 from scorewright.storage.files import prune
+from scorewright.storage.lock import file_lock
 from scorewright.storage.workspace import Workspace
 
-WAIT_SECONDS = 600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def in_use(workspace: Workspace) -> Iterator[None]:
-    """Whoever finds the workspace idle first deletes what killed runs left half-made.
-
-    Each user holds a shared lock, which dies with its process. SQLite's works on every system.
-    """
+    """Mark the workspace as in use. If it was idle, first delete what killed runs left behind."""
     require_bucket(workspace.root)
-    workspace.root.mkdir(parents=True, exist_ok=True)
     prune(workspace.breaches)  # At the start, since a run that breaks a contract has no end.
-    path = workspace.root / ".in-use"
-    if not path.exists():
-        path.touch()  # SQLite would not say why it cannot.
-    with closing(sqlite3.connect(path, timeout=0)) as lock:
-        try:
-            lock.execute("pragma journal_mode = memory")
-            lock.execute("begin exclusive")
-        except sqlite3.OperationalError:
-            pass
-        else:
-            _sweep(workspace)
-            lock.rollback()
-        lock.execute(f"pragma busy_timeout = {WAIT_SECONDS * 1000}")
-        lock.execute("begin")
-        lock.execute("select count(*) from sqlite_master")
+    lock = workspace.root / ".in-use"
+    with suppress(BlockingIOError), file_lock(lock, wait=False):
+        _sweep(workspace)
+    with file_lock(lock, shared=True):
         yield
 
 

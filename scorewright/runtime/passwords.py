@@ -1,12 +1,12 @@
 """Passwords for our Prefect servers, since loopback is open to every user of the machine."""
 
-import fcntl
 import os
 import secrets
 import stat
 from pathlib import Path
 
 from scorewright.core.errors import InputError
+from scorewright.storage.lock import acquire
 
 PASSWORD_FILE = "scorewright-password"
 
@@ -26,7 +26,7 @@ def stored_password(file: Path) -> str:
                 f"Other users can open {file}, so its password may be known. Delete the file to "
                 "get a new one, or set PREFECT_SERVER_API_AUTH_STRING."
             )
-        fcntl.flock(handle, fcntl.LOCK_EX)  # Two first starts must agree on one password.
+        acquire(handle)  # Two first starts must agree on one password.
         if not (password := handle.read().strip()):
             password = new_password()
             handle.write(f"{password}\n")

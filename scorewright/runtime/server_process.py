@@ -9,14 +9,15 @@ import asyncio
 import gc
 import os
 import random
-import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
+
+from scorewright.storage.lock import file_lock
 
 GRACE_SECONDS = 8
 BUSY_SECONDS = 30
@@ -133,9 +134,8 @@ async def serve(
     server.server_state.default_headers = config.encoded_headers  # As its main loop would.
     home = settings.home
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Two servers must not migrate one database at once. SQLite's lock works on every system.
-    with closing(sqlite3.connect(home / "scorewright-start.lock", timeout=300)) as lock:
-        lock.execute("begin exclusive")
+    # Two servers must not migrate one database at once.
+    with file_lock(home / "scorewright-start.lock"):
         serving.set()
         await server.startup()
     gc.freeze()

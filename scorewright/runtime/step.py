@@ -1,7 +1,6 @@
 """What turns a plain function into a step: a Prefect task that is timed, retried and reused."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +19,6 @@ from typing import (
     TypeVar,
     get_type_hints,
 )
-from weakref import WeakValueDictionary
 
 import duckdb
 from pydantic import TypeAdapter
@@ -86,16 +84,6 @@ def current_cluster() -> Cluster | None:
     return shared.cluster if (shared := _JOB.get(None)) else None
 
 
-_turns: "WeakValueDictionary[tuple[str, str], threading.Lock]" = WeakValueDictionary()
-_turns_guard = threading.Lock()
-
-
-def _turn(name: str, key: str) -> threading.Lock:
-    """Threads that want the same step wait for the first, and then reuse its result."""
-    with _turns_guard:
-        return _turns.setdefault((name, key), threading.Lock())
-
-
 class _Local(partial[Any]):
     """Prefect ships a task's arguments with every task that it maps. These stay behind."""
 
@@ -121,15 +109,14 @@ class Step(Generic[Inputs, Result]):
 
     def _run(self, workspace: Workspace, args: Any, kwargs: Any) -> tuple[Result, StepTiming]:
         started = time.perf_counter()
-        store, name, key = StepStore(workspace.steps), self.work.__name__, key_of([args, kwargs])
-        with _turn(name, key):
-            result = stored = store.find(name, key, self._shape)
-            if result is None:
-                result = store.make(
-                    name, key, self._shape, lambda out: self.work(out, *args, **kwargs)
-                )
+        result, reused = StepStore(workspace.steps).find_or_make(
+            self.work.__name__,
+            key_of([args, kwargs]),
+            self._shape,
+            lambda out: self.work(out, *args, **kwargs),
+        )
         seconds = round(time.perf_counter() - started, 3)
-        return result, StepTiming(step=self.title, seconds=seconds, reused=stored is not None)
+        return result, StepTiming(step=self.title, seconds=seconds, reused=reused)
 
     @cached_property
     def _shape(self) -> TypeAdapter[Result]:

@@ -3,13 +3,14 @@
 A writer holds the lock of a file beside its draft. The system frees that however the writer ends.
 """
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+from scorewright.storage.lock import acquire
 
 DRAFT = ".draft-"
 DRAFTS = f"{DRAFT}*"
@@ -40,7 +41,7 @@ def remove_if_abandoned(draft: Path) -> None:
             remove(draft)
             return
         with lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            acquire(lock, wait=False)
             remove(draft)
 
 
@@ -59,7 +60,7 @@ def _held_name(folder: Path) -> Iterator[str]:
             with os.fdopen(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600), "wb") as lock:
                 # On a disk that has no locks, nobody can find the draft abandoned either.
                 with suppress(OSError):
-                    fcntl.flock(lock, fcntl.LOCK_EX)
+                    acquire(lock)
                 if file.exists():  # Until it was locked, another writer could clear it away.
                     yield name
                     return
