@@ -2,9 +2,10 @@
 
 import glob
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import duckdb
 import polars as pl
@@ -16,6 +17,8 @@ from scorewright.storage.table import Table
 
 # DuckDB would otherwise download an extension as soon as a query mentions it.
 OFFLINE = {"autoinstall_known_extensions": "false"}
+# A run sets it to a folder of its workspace, since the system's temporary folder may be small.
+SPILL_FOLDER: ContextVar[Path | None] = ContextVar("spill_folder", default=None)
 
 
 class Database:
@@ -24,13 +27,10 @@ class Database:
     Each method binds `values` to the query's `$parameters`, and ignores those that it lacks.
     """
 
-    # In a flow it is in the workspace, since the system's temporary folder may be small.
-    spill_folder: ClassVar[Path | None] = None
-
     def __init__(self, **tables: Table | None) -> None:
-        if self.spill_folder:
-            self.spill_folder.mkdir(parents=True, exist_ok=True)
-        self._spill = TemporaryDirectory(prefix=DRAFT, dir=self.spill_folder)
+        if folder := SPILL_FOLDER.get():
+            folder.mkdir(parents=True, exist_ok=True)
+        self._spill = TemporaryDirectory(prefix=DRAFT, dir=folder)
         config: dict[str, Any] = {"temp_directory": self._spill.name, "threads": thread_count()}
         if share := memory_share():
             config["memory_limit"] = f"{share}B"

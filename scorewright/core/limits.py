@@ -1,40 +1,42 @@
-"""The threads and memory that this process may use. No result may depend on them."""
+"""The threads and memory that the current run may use. No result may depend on them.
+
+They are kept in a context variable, so two runs in one process each see their own.
+"""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 import polars as pl
 
-
-@dataclass
-class ResourceLimits:
-    threads: int | None = None
-    memory: int | None = None
+_LIMITS: ContextVar[tuple[int | None, int | None]] = ContextVar("limits", default=(None, None))
 
 
-LIMITS = ResourceLimits()
-_SHARERS: ContextVar[int] = ContextVar("sharers", default=1)
+@contextmanager
+def limited_to(threads: int | None = None, memory: int | None = None) -> Iterator[None]:
+    """`memory` is in bytes. None sets no limit."""
+    token = _LIMITS.set((threads, memory))
+    try:
+        yield
+    finally:
+        _LIMITS.reset(token)
+
+
+def shared_by(count: int) -> AbstractContextManager[None]:
+    """Divide the memory between `count` pieces of work that run at once."""
+    threads, memory = _LIMITS.get()
+    return limited_to(threads, memory and memory // count)
 
 
 def thread_count() -> int:
-    return LIMITS.threads or pl.thread_pool_size()
+    threads, _ = _LIMITS.get()
+    return threads or pl.thread_pool_size()
 
 
 def memory_share() -> int | None:
     """The bytes for the work in hand. The other half is for what the process holds meanwhile."""
-    return LIMITS.memory and LIMITS.memory // (2 * _SHARERS.get())
-
-
-@contextmanager
-def shared_by(count: int) -> Iterator[None]:
-    """Around work of which `count` pieces run at once."""
-    token = _SHARERS.set(_SHARERS.get() * count)
-    try:
-        yield
-    finally:
-        _SHARERS.reset(token)
+    _, memory = _LIMITS.get()
+    return memory and memory // 2
 
 
 def runs_within(count: int, bytes_each: int, at_least: int = 1) -> list[slice]:

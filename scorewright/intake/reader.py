@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -11,6 +10,8 @@ import polars as pl
 
 from scorewright.core.card.input_column import numbers_among
 from scorewright.core.errors import InputError
+from scorewright.core.limits import thread_count
+from scorewright.core.threads import ThreadPool
 from scorewright.core.values.opaque import is_opaque, opaque_cause
 from scorewright.core.values.text import name_key
 from scorewright.intake.as_of import AsOfFilter
@@ -169,7 +170,7 @@ class Reader:
         rows = 0
         floats: set[str] = set()
         missing = numbers_among(self._form.missing)
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        with ThreadPool(thread_count()) as pool:
             for whole, place in _ahead(self._raw_batches(floats)):
                 raw = self._horizon.hide(whole) if self._horizon else whole
                 cells = list(pool.map(partial(self._examine, raw, place), parsed))
@@ -284,7 +285,7 @@ def _refuse_totals(frame: pl.DataFrame, place: Place) -> None:
 
 def _ahead(items: Iterator[Result]) -> Iterator[Result]:
     """The same items, with the next being made on another thread while this one is used."""
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPool(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)

@@ -1,26 +1,29 @@
-"""Holding this process's libraries to the project's `threads` and `memory_limit`."""
+"""Holding a run to the project's `threads` and `memory_limit`."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
-from scorewright.core.limits import LIMITS
+import pyarrow as pa
+
+from scorewright.core.limits import limited_to
+from scorewright.core.threads import BLAS_THREADS, ProcessWideLimit
 from scorewright.settings.compute import Compute
-from scorewright.sql.database import Database
+from scorewright.sql.database import SPILL_FOLDER
 from scorewright.storage.workspace import Workspace
 
+_ARROW_THREADS = ProcessWideLimit(pa.cpu_count, pa.set_cpu_count)
 
-def apply_limits(compute: Compute, workspace: Workspace) -> Callable[[], None]:
-    """Gives what lifts the limits again. Polars keeps the pool that it was imported with."""
-    undo = ExitStack()
-    undo.callback(setattr, Database, "spill_folder", None)
-    undo.callback(vars(LIMITS).update, threads=None, memory=None)
-    Database.spill_folder = workspace.spill
-    LIMITS.threads, LIMITS.memory = compute.threads, compute.memory_limit
-    if compute.threads:
-        import pyarrow as pa
-        from threadpoolctl import threadpool_limits
 
-        undo.callback(pa.set_cpu_count, pa.cpu_count())
-        pa.set_cpu_count(compute.threads)
-        undo.enter_context(threadpool_limits(compute.threads))
-    return undo.close
+@contextmanager
+def resource_limits(compute: Compute, workspace: Workspace) -> Iterator[None]:
+    """DuckDB and our own threads follow this run's limits alone.
+
+    Arrow and BLAS have one pool a process, so they follow the strictest run that is under way.
+    Polars keeps the pool that it was imported with.
+    """
+    with limited_to(compute.threads, compute.memory_limit), ExitStack() as stack:
+        stack.callback(SPILL_FOLDER.reset, SPILL_FOLDER.set(workspace.spill))
+        if compute.threads:
+            stack.enter_context(_ARROW_THREADS.at_most(compute.threads))
+            stack.enter_context(BLAS_THREADS.at_most(compute.threads))
+        yield

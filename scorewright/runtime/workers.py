@@ -15,7 +15,7 @@ from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.core.limits import shared_by
 from scorewright.runtime.cache import StepStore, code_fingerprint
 from scorewright.runtime.imports import import_before_any_thread
-from scorewright.runtime.limits import apply_limits
+from scorewright.runtime.limits import resource_limits
 from scorewright.runtime.offline import stay_offline
 from scorewright.runtime.session import deliver_records, require_answer
 from scorewright.runtime.step import job
@@ -72,10 +72,12 @@ class RemoteTask:
             raise SourceUnavailableError(message) from None
         compute, worker = self.terms.compute, get_worker()
         limits = filter(None, (compute.memory_limit, worker.memory_manager.memory_limit))
-        apply_limits(
-            compute.model_copy(update={"memory_limit": min(limits, default=None)}), workspace
-        )
-        with job(workspace, quiet=True) as shared, shared_by(worker.state.nthreads):
+        compute = compute.model_copy(update={"memory_limit": min(limits, default=None)})
+        with (
+            job(workspace, quiet=True) as shared,
+            resource_limits(compute, workspace),
+            shared_by(worker.state.nthreads),
+        ):
             return pack((unpack(self.packed)(), shared.timings))
 
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import duckdb
 
 from scorewright.core.errors import InputError
-from scorewright.runtime.limits import apply_limits
+from scorewright.runtime.limits import resource_limits
 from scorewright.runtime.step import job
 from scorewright.settings.compute import Compute
 from scorewright.settings.project import Project
@@ -19,9 +19,7 @@ from scorewright.storage.workspace import Workspace
 def working_on(project: Project) -> Iterator[None]:
     workspace = Workspace(root=project.workspace)
     compute = Compute(**project.settings.model_dump(include=set(Compute.model_fields)))
-    with ExitStack() as stack:
-        shared = stack.enter_context(job(workspace))
-        stack.callback(apply_limits(compute, workspace))
+    with job(workspace) as shared, resource_limits(compute, workspace), ExitStack() as stack:
         if compute.dask_scheduler:
             if not find_spec("prefect_dask"):
                 raise InputError("dask_scheduler needs a library: pip install 'scorewright[dask]'")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +15,7 @@ from scorewright.core.features.definitions import (
     Mapped,
 )
 from scorewright.core.limits import memory_share, runs_within, thread_count
+from scorewright.core.threads import ThreadPool
 from scorewright.core.value import Value
 from scorewright.runtime.mapping import in_parts, worker_slots
 from scorewright.runtime.step import step
@@ -126,7 +127,7 @@ def _blocks(inputs: FeatureInputs) -> Iterator[pl.DataFrame]:
     if share := memory_share():
         workers = min(workers, max(share // (32 * BLOCK_CELLS), 1))
     started: deque[Future[pl.DataFrame]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPool(workers) as pool:
         for start in range(0, max(len(inputs.observed_on), 1), size):
             started.append(pool.submit(inputs.block, slice(start, start + size)))
             if len(started) > workers:

@@ -1,13 +1,19 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
 
 from scorewright.core import limits
 from scorewright.core.errors import InputError
 from scorewright.core.limits import runs_within
+from scorewright.core.threads import map_in_threads, single_threaded
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
 from scorewright.sql.database import Database
@@ -59,6 +65,65 @@ def test_duckdb_keeps_to_the_limits_and_spills_into_the_workspace(base):
     assert limits.memory_share() is None
 
 
+class OnItsOwnThread:
+    """Enters a context on a thread, as a second flow in the process would, and works there."""
+
+    def __init__(self, context):
+        self.thread, self.stack = ThreadPoolExecutor(1), ExitStack()
+        self.run(self.stack.enter_context, context)
+
+    def run(self, work, *args):
+        return self.thread.submit(work, *args).result()
+
+    def end(self):
+        self.run(self.stack.close)
+        self.thread.shutdown()
+
+
+def duckdb_limits(_=None):
+    with Database() as db:
+        threads, memory, spill = (
+            db.row(f"select current_setting('{name}') as value")["value"]
+            for name in ("threads", "memory_limit", "temp_directory")
+        )
+    return threads, memory, Path(spill).parents[1].name
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+def test_two_runs_in_one_process_each_keep_their_own_limits(base):
+    before = pa.cpu_count(), blas_threads()
+    small, large = (
+        OnItsOwnThread(working_on(load_project(project_with(base, name, **settings))))
+        for name, settings in (
+            ("small", {"threads": 1, "memory_limit": "256MiB"}),
+            ("large", {"threads": 3, "memory_limit": "1GiB"}),
+        )
+    )
+    for run, own in (small, (1, "128.0 MiB", "small")), (large, (3, "512.0 MiB", "large")):
+        assert run.run(duckdb_limits) == own
+        assert run.run(map_in_threads, duckdb_limits, range(2), 10**6) == [own, own]
+    assert limits.memory_share() is None
+    assert (pa.cpu_count(), blas_threads()) == (1, {1})
+
+    small.end()
+    assert large.run(duckdb_limits) == (3, "512.0 MiB", "large")
+    assert (pa.cpu_count(), blas_threads()) == (3, {3})
+    large.end()
+    assert (pa.cpu_count(), blas_threads()) == before
+
+
+def test_blas_has_one_thread_until_the_last_fit_in_the_process_ends(base):
+    with working_on(load_project(project_with(base, "three", threads=3))):
+        first, second = OnItsOwnThread(single_threaded()), OnItsOwnThread(single_threaded())
+        first.end()
+        assert second.run(blas_threads) == {1}
+        second.end()
+        assert blas_threads() == {3}
+
+
 def test_a_query_that_cannot_spill_names_the_setting(base):
     project = load_project(project_with(base, "tight", memory_limit="256MB"))
     with pytest.raises(OSError, match="Raise memory_limit"), working_on(project), Database() as db:
@@ -92,8 +157,7 @@ def test_a_senseless_limit_is_refused(base, setting):
 @settings(derandomize=True, deadline=None)
 @given(st.integers(0, 500), st.integers(1, 50), st.integers(2, 2000), st.integers(0, 9))
 def test_runs_cover_everything_once_within_the_share(count, size, memory, at_least):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(limits.LIMITS, "memory", memory)
+    with limits.limited_to(memory=memory):
         runs = [range(count)[run] for run in runs_within(count, size, at_least)]
     assert [n for run in runs for n in run] == list(range(count))
     assert all(len(run) * size <= memory // 2 or len(run) == 1 for run in runs)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.merging import bin_columns
 from scorewright.core.binning.prebins import Prebinned, Specials, prebin, require_known
@@ -22,6 +21,7 @@ from scorewright.core.fitting.results import Fit, MethodTrial
 from scorewright.core.fitting.shortlist import shortlist
 from scorewright.core.fitting.stability import screen_stability
 from scorewright.core.fitting.trial import try_methods
+from scorewright.core.threads import single_threaded
 from scorewright.core.values.columns import by_name
 from scorewright.core.values.weights import checked_labels, checked_weights
 
@@ -83,8 +83,7 @@ def fit_prebinned(
     wanted = replace(table, columns=tuple(c for c in table.columns if c.overrides.force != "out"))
     rows = shuffled(wanted, outcome, weight, group, seed)
     sample = Sample.of(wanted.take(rows), outcome[rows], weight[rows])
-    # The threads are ours: a threaded BLAS would make the last bits depend on the core count.
-    with threadpool_limits(1, "blas"):
+    with single_threaded():
         binnings = bin_columns(sample)
         max_psi = options.screening.max_psi
         psis, unstable = screen_stability(binnings, sample, later, later_weights, max_psi)

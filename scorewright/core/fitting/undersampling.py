@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewright.core.threads import single_threaded
 from scorewright.core.values.weights import Floats
 
 Indices = NDArray[np.int64]
@@ -60,14 +61,13 @@ def _quotas(sizes: Indices, wanted: int) -> Indices:
 def _clusters(weights: Floats, points: Floats, wanted: int, seed: int) -> Indices:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
 
     # Rounded, so that a change of the weights' unit cannot tip a row into another cluster.
     relative = (weights / weights.mean()).astype(np.float32).astype(np.float64)
     clusters = np.empty(len(points), dtype=np.int64)
     taken = 0
     # Threads would add in varying order. Identical rows give fewer clusters, which does no harm.
-    with threadpool_limits(1), warnings.catch_warnings():
+    with single_threaded(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for rows, count in _regions(points, np.arange(len(points)), wanted):
             model = KMeans(

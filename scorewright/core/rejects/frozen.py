@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
 from scorewright.core.card.scaling import logistic
 from scorewright.core.fitting.logistic import Design, inverse, maximise, summarise
 from scorewright.core.fitting.results import Fit, Regression
+from scorewright.core.threads import single_threaded
 from scorewright.core.values.weights import Floats
 
 
@@ -45,15 +45,14 @@ class FrozenBins:
 
         The last Newton step needs no further pass over the rows, and about squares the tolerance.
         """
-        # A threaded BLAS would make the last bits depend on the core count.
-        with threadpool_limits(1, "blas"):
+        with single_threaded():
             point = maximise(self._design(labels, weights), start, tolerance)
         last_step = 0 if point.separated else inverse(point.information) @ point.gradient
         return point.coefficients + last_step
 
     def regression(self, labels: Floats, weights: Floats) -> Regression:
         design = self._design(labels, weights)
-        with threadpool_limits(1, "blas"):
+        with single_threaded():
             return summarise(design, maximise(design))
 
     def pds(self, coefficients: Floats) -> Floats:

@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.errors import InputError
 from scorewright.core.segments.routing import Centre, ClusterAxis, Clusters
 from scorewright.core.standardise import centre_and_spread
+from scorewright.core.threads import single_threaded
 from scorewright.core.values.columns import as_numbers
 from scorewright.core.values.weights import Floats, weighted_quantile
 
@@ -73,7 +73,7 @@ def segments_by_clusters(
     """`points` are in random order. `radius` is mean shift's bandwidth, or DBSCAN's reach."""
     counts = [count] if count else [k for k in COUNTS if k < len(np.unique(points, axis=0))] or [2]
     few = points[:QUADRATIC_ROWS]
-    with threadpool_limits(1):
+    with single_threaded():
         if method == "k_means":
             centres = _k_means(points, counts, seed)
         elif method == "gaussian_mixture":
