@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import (
@@ -17,8 +17,10 @@ from typing import (
     ParamSpec,
     Protocol,
     TypeVar,
+    cast,
     get_type_hints,
 )
+from uuid import UUID, uuid4
 
 import duckdb
 from pydantic import TypeAdapter
@@ -26,6 +28,7 @@ from pydantic import TypeAdapter
 from scorewright.core.errors import SourceUnavailableError
 from scorewright.runtime.cache import StepStore, key_of
 from scorewright.runtime.faults import in_use, room_reported
+from scorewright.runtime.lineage import Lineage
 from scorewright.runtime.redaction import RedactedError, redacted, restored
 from scorewright.storage.runs import StepTiming
 from scorewright.storage.workspace import Workspace
@@ -41,9 +44,13 @@ progress = logging.getLogger("scorewright.progress")
 
 
 class Cluster(Protocol):
-    slots: int
+    @property
+    def slots(self) -> int: ...
 
-    def map(self, title: str, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
+    def submit(
+        self, task: "Task[..., Any]", work: Callable[[], Result], upstream: set[UUID]
+    ) -> tuple[UUID, Callable[[], Result]]:
+        """Start a task run. Gives its id, and a function that waits for its result."""
 
 
 @dataclass
@@ -54,6 +61,7 @@ class Job:
     quiet: bool = False
     cluster: Cluster | None = None
     timings: list[StepTiming] = field(default_factory=list)
+    lineage: Lineage = field(default_factory=Lineage)
 
     def note(self, timing: StepTiming) -> None:
         self.timings.append(timing)
@@ -98,8 +106,7 @@ class Step(Generic[Inputs, Result]):
 
     def __call__(self, *args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
         shared = current_job()
-        with restored():
-            result, timing = self._task(_Local(self._run, shared.workspace, args, kwargs))
+        result, timing = _run_task(self._task, _Local(self._run, shared.workspace, args, kwargs))
         shared.note(timing)
         return result
 
@@ -138,7 +145,29 @@ def plain_task(title: str, **options: Any) -> "Task[..., Any]":
     from prefect import Task
     from prefect.cache_policies import NO_CACHE
 
-    return Task(_call, name=title, cache_policy=NO_CACHE, persist_result=False, **options)
+    task = Task(_call, name=title, cache_policy=NO_CACHE, persist_result=False, **options)
+    task.task_key = title  # Prefect would make it from `_call`, which all our tasks share.
+    return task
+
+
+def task_arguments(work: Callable[[], object], upstream: set[UUID]) -> dict[str, Any]:
+    """What Prefect needs to run a `plain_task` after `upstream`. The server gets only the ids."""
+    from prefect.client.schemas.objects import TaskRunResult
+    from prefect.utilities.annotations import quote
+
+    # Quoting stops Prefect's own search for upstream tasks, which a reused address can mislead.
+    edges = {TaskRunResult(id=task_run) for task_run in upstream}
+    return {"parameters": {"work": quote(work)}, "dependencies": {"work": edges}}
+
+
+def _run_task(task: "Task[..., Any]", work: Callable[[], Result]) -> Result:
+    """Run `work` downstream of the tasks that made its arguments."""
+    from prefect.task_engine import run_task_sync
+
+    lineage, task_run = current_job().lineage, uuid4()
+    with restored():
+        result = run_task_sync(task, task_run, **task_arguments(work, lineage.makers_of(work)))
+    return cast("Result", lineage.record(task_run, result))
 
 
 def _call(work: Callable[[], Result]) -> Result:
@@ -165,3 +194,17 @@ def step(
     write as JSON. `.work` is the plain function.
     """
     return lambda work: Step(title, work)
+
+
+def uncached_step(title: str) -> Callable[[Callable[Inputs, Result]], Callable[Inputs, Result]]:
+    """Show a function in the run's graph. It has no folder, and is neither reused nor retried."""
+
+    def define(work: Callable[Inputs, Result]) -> Callable[Inputs, Result]:
+        @wraps(work)
+        def run(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Result:
+            task = plain_task(title, description=work.__doc__)
+            return _run_task(task, _Local(work, *args, **kwargs))
+
+        return run
+
+    return define

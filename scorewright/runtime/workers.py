@@ -37,11 +37,11 @@ class Offline(WorkerPlugin):
 
 @dataclass(frozen=True)
 class WorkerRequirements:
-    """What a worker must have in common with the flow. `sign` is a file in the workspace."""
+    """What a worker must have in common with the flow. `probe` is a file in the workspace."""
 
     code: str
     workspace: str
-    sign: str
+    probe: str
     compute: Compute
 
     def require(self) -> Workspace:
@@ -51,7 +51,7 @@ class WorkerRequirements:
                 "restart it."
             )
         root = local_path(self.workspace)
-        if not (is_remote(root) or (root / self.sign).exists()):
+        if not (is_remote(root) or (root / self.probe).exists()):
             raise InputError(f"It cannot see {root}. Mount that there, or use a workspace on S3.")
         return Workspace(root=root)
 
@@ -60,17 +60,17 @@ class WorkerRequirements:
 class RemoteTask:
     """One call, packed so that neither Dask nor Prefect can print what it holds."""
 
-    terms: WorkerRequirements
+    requirements: WorkerRequirements
     packed: bytes = field(repr=False)
 
     def __call__(self) -> bytes:
         try:
-            workspace = self.terms.require()
+            workspace = self.requirements.require()
         except InputError as error:
             # The worker cannot get at the data, which must not become a month's verdict.
             message = f"A Dask worker that joined late is unfit. {error}"
             raise SourceUnavailableError(message) from None
-        compute, worker = self.terms.compute, get_worker()
+        compute, worker = self.requirements.compute, get_worker()
         limits = filter(None, (compute.memory_limit, worker.memory_manager.memory_limit))
         compute = compute.model_copy(update={"memory_limit": min(limits, default=None)})
         with (
@@ -81,7 +81,9 @@ class RemoteTask:
             return pack((unpack(self.packed)(), shared.timings))
 
 
-async def objection(terms: WorkerRequirements, prefect_settings: dict[str, Any]) -> str:
+async def preflight_check(
+    requirements: WorkerRequirements, prefect_settings: dict[str, Any]
+) -> str:
     """Why this worker cannot take part; empty if it can."""
 
     def check() -> str:
@@ -89,7 +91,7 @@ async def objection(terms: WorkerRequirements, prefect_settings: dict[str, Any])
         from prefect.context import SettingsContext
 
         try:
-            terms.require()
+            requirements.require()
         except InputError as error:
             return str(error)
         try:
@@ -105,19 +107,21 @@ async def objection(terms: WorkerRequirements, prefect_settings: dict[str, Any])
     return await asyncio.to_thread(check)  # The worker's own thread must keep its heartbeat.
 
 
-async def wind_up(terms: WorkerRequirements) -> None:
+async def clean_up(requirements: WorkerRequirements) -> None:
     await asyncio.to_thread(deliver_records)
-    await asyncio.to_thread(StepStore(Workspace(root=local_path(terms.workspace)).steps).prune)
+    await asyncio.to_thread(
+        StepStore(Workspace(root=local_path(requirements.workspace)).steps).prune
+    )
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, Path) and is_remote(value):
-            return _brought_here, (address_of(value),)
+            return _fetched, (address_of(value),)
         return super().reducer_override(value)
 
 
-def _brought_here(address: str) -> Path:
+def _fetched(address: str) -> Path:
     path = local_path(address)
     if path.suffix == ".parquet":
         fetch(path)

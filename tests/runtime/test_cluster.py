@@ -86,7 +86,7 @@ def test_usage_data_is_off_on_workers(base, cluster):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"code": "other"}, "other code"), ({"sign": "absent"}, "cannot see")]
+    ("change", "message"), [({"code": "other"}, "other code"), ({"probe": "absent"}, "cannot see")]
 )
 def test_an_unfit_worker_is_refused(base, cluster, monkeypatch, change, message):
     from scorewright.runtime.workers import WorkerRequirements
