@@ -92,7 +92,7 @@ def current_cluster() -> Cluster | None:
     return shared.cluster if (shared := _JOB.get(None)) else None
 
 
-class _Local(partial[Any]):
+class _Local(partial[Result]):
     """Prefect ships a task's arguments with every task that it maps. These stay behind."""
 
     def __reduce__(self) -> tuple[type[object], tuple[()]]:
