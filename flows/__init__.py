@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from scorewright.flows.development import develop
     from scorewright.flows.monitoring import backfill, monitor
     from scorewright.flows.portfolio_analysis import portfolio
-    from scorewright.flows.renewal import recalibrate, refit
+    from scorewright.flows.recalibration import recalibrate
+    from scorewright.flows.refitting import refit
     from scorewright.flows.scoring import score_month
 
 __all__ = [
@@ -30,8 +31,8 @@ _MODULES = {
     "develop": "development",
     "monitor": "monitoring",
     "portfolio": "portfolio_analysis",
-    "recalibrate": "renewal",
-    "refit": "renewal",
+    "recalibrate": "recalibration",
+    "refit": "refitting",
     "score_month": "scoring",
 }
 

@@ -1,15 +1,25 @@
-"""From raw tables to a card and its report."""
+"""The `develop` flow: from a lender's raw tables to a validated card and its report."""
 
 from pathlib import Path
 
 from scorewright.core.values.months import parse_month
-from scorewright.flows.conclusion import conclude
-from scorewright.flows.fitting import make_card
-from scorewright.flows.preparation import prepare
 from scorewright.runtime.flow import flow
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
+from scorewright.tasks.features.stage import build_candidates, define_candidates
+from scorewright.tasks.inputs.tables import check_all, read_inputs
+from scorewright.tasks.model.data import ModelData, check_and_profile
+from scorewright.tasks.model.stage import fit_model
+from scorewright.tasks.monitoring.stage import freeze_baseline
+from scorewright.tasks.portfolio.stage import analyse_book, open_book
+from scorewright.tasks.publish.stage import publish_card
 from scorewright.tasks.publish.summaries import DevelopmentSummary
+from scorewright.tasks.rejects.stage import allow_for_rejects
+from scorewright.tasks.sample.split import split_sample
+from scorewright.tasks.sample.stage import label_sample, undersample_goods
+from scorewright.tasks.segments.stage import add_fallback_cards, add_segment_cards
+from scorewright.tasks.strategy.stage import set_cutoffs
+from scorewright.tasks.validation.stage import validate
 
 
 @flow("develop")
@@ -21,6 +31,39 @@ def develop(project: Path, as_of: str | None = None) -> DevelopmentSummary:
         as_of: A month, as YYYY-MM. Nothing dated or known after it exists for this run.
     """
     loaded = load_project(project)
+    settings, month = loaded.settings, parse_month(as_of) if as_of else None
     with working_on(loaded):
-        prepared = prepare(loaded, parse_month(as_of) if as_of else None)
-        return conclude("develop", prepared, *make_card(prepared))
+        # Contracts. The features are defined first, so that a mistyped one stops the run early.
+        inputs = read_inputs(loaded, settings.history, month)
+        definitions = define_candidates(loaded, inputs)
+        checks = check_all(inputs, settings, month)
+
+        # Vintages and roll rates, which can set the performance window and the bad threshold.
+        book = open_book(inputs, settings, month)
+        vintages = analyse_book(inputs, book, settings)
+
+        # Labels, and the split into development, validation and out of time.
+        labels = label_sample(book, vintages, settings)
+        sample = split_sample(labels.table, settings.kind, settings.split)
+
+        # Features, as they stood known when each case was scored.
+        features = build_candidates(definitions, inputs, labels, sample, settings)
+        sample = undersample_goods(sample, features.table, inputs, settings)
+        data = ModelData(loaded, month, inputs, book, vintages, labels, sample, features)
+        profile = check_and_profile(data, checks)
+
+        # Fit, reject inference, and further cards for data outages and segments.
+        model = fit_model(data)
+        model = allow_for_rejects(data, model)
+        model = add_fallback_cards(data, model)
+        model = add_segment_cards(data, model)
+
+        # Validation, and the baseline that monitoring will compare each month with.
+        validation = validate(data, model)
+        baseline = freeze_baseline(data, model.card)
+
+        # Grades and cut-offs, with reject rules, reasons and fairness.
+        strategy = set_cutoffs(data, model, validation)
+
+        # Publish the run's folder. This is the one stage that draws a report.
+        return publish_card("develop", data, profile, model, validation, baseline, strategy)

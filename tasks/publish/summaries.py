@@ -1,5 +1,7 @@
 """What each flow found, in short."""
 
+from typing import Self
+
 from pydantic import ConfigDict, Field
 
 from scorewright.core.evaluation.ranking import Ranking
@@ -7,12 +9,13 @@ from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.strategy.cutoffs import CutoffResult
 from scorewright.core.strategy.fairness import Fairness
 from scorewright.core.strategy.policy import Grade
-from scorewright.core.value import Value
 from scorewright.core.values.months import Month
-from scorewright.report.blocks import Section
 from scorewright.settings.gates import GateResult
 from scorewright.settings.sample import Kind
 from scorewright.storage.runs import RunSummary
+from scorewright.tasks.model.data import ModelData
+from scorewright.tasks.model.stage import FittedModel
+from scorewright.tasks.publish.results import DecisionResults, ModelResults
 from scorewright.tasks.sample.labels import BadDefinition
 
 
@@ -38,14 +41,42 @@ class DevelopmentSummary(RunSummary):
     fairness: dict[str, Fairness | None] = Field(default_factory=dict)
     parent: str | None = None
 
+    @classmethod
+    def of(cls, data: ModelData, model: FittedModel, results: ModelResults) -> Self:
+        """Before the cut-offs are set."""
+        label, evaluation, renewal = data.labels.definition, results.evaluation, results.renewal
+        of_stages = {
+            "segments": results.segments and results.segments.findings,
+            "sources": results.sources and results.sources.served,
+            "against_parent": renewal and renewal.comparison.samples,
+            "recalibration": renewal and renewal.odds_line and renewal.odds_line.model_dump(),
+            **(results.rejects.summary if results.rejects else {}),
+        }
+        return cls(
+            kind=data.settings.kind,
+            window_months=label.window_months,
+            label=label,
+            data_end=data.book.data_end,
+            exclusions=results.profile.sample.exclusions,
+            withheld=results.features.withheld,
+            method=model.method,
+            characteristics=model.card.names,
+            metrics=evaluation.metrics,
+            gini_with_indeterminates=evaluation.gini_with_indeterminates,
+            gates=evaluation.gates,
+            gates_passed=evaluation.gates_passed,
+            parent=renewal and renewal.parent,
+            **{key: value for key, value in of_stages.items() if value is not None},
+        )
 
-class ModelReport(Value):
-    """The part of a card's report that no grade or cut-off changes, kept as `report.json`."""
-
-    warnings: tuple[str, ...]
-    card: tuple[Section, ...]
-    evidence: tuple[Section, ...]
-    appendices: tuple[Section, ...]
+    def with_decisions(self, results: DecisionResults, warnings: tuple[str, ...]) -> Self:
+        decisions = {
+            "grades": results.policy.policy.grades,
+            "cutoffs": results.policy.cutoffs,
+            "fairness": results.fairness.columns if results.fairness else {},
+            "rules": results.rules and results.rules.rules,
+        }
+        return self.model_copy(update=decisions | {"warnings": warnings})
 
 
 class PortfolioSummary(RunSummary):

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
+from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import ApplicationColumn, FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet, matching
 from scorewright.core.strategy.fairness import protected_groups
 from scorewright.core.strategy.policy import has_no_data
 from scorewright.core.value import Value
 from scorewright.runtime.step import step
-from scorewright.settings.project import Settings
-from scorewright.storage.table import ROW, Table
+from scorewright.storage.table import Table
 from scorewright.tasks.inputs.application_columns import named_column
 from scorewright.tasks.model.input_schema import scan_column
 from scorewright.tasks.portfolio.applicants import AFTER_AS_OF
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
 GROUP, COLUMN = "group:", "column:"
-ROUTING = "[segments]", "[sources]"
 _FROM_SAMPLE = ["weight", "label", "split", "period_split", "scorable", "exclusion", "rejected"]
 
 
@@ -32,6 +32,13 @@ class DecisionTables(Value):
     candidates: tuple[str, ...]
     # Those of the card.
     characteristics: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, card: Card, candidates: FeatureSet, cases: Table, features: Table, scores: Table
+    ) -> Self:
+        names = {"candidates": _feature_names(card, candidates), "characteristics": card.names}
+        return cls(cases=cases, features=features, scores=scores, **names)
 
     def scan(self, name: str) -> pl.LazyFrame:
         """One candidate, or one column that a condition reads."""
@@ -60,59 +67,32 @@ class DecisionTables(Value):
             yield self.scan(name).collect().filter(scorable).to_series().alias(name)
 
 
-def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
-    """A decision may turn on the old score, but on no other role and on nothing protected."""
-    roles = settings.application_readings().keys() - {settings.applications.old_score}
-    for setting, read in settings.condition_columns().items():
-        parents = candidates.only(name for name in read if name in candidates.names).descriptions
-        for name in (*read, *parents):
-            if matching(name, protected):
-                raise InputError(
-                    f"{setting} reads '{name}', which is protected: never in the card."
-                )
-            if matching(name, roles):
-                raise InputError(f"{setting} reads '{name}', which has a role, so no decision may.")
+def _feature_names(card: Card, candidates: FeatureSet) -> list[str]:
+    """The candidates, and what else the score turns on."""
+    return list(dict.fromkeys([*candidates.names, *card.columns]))
 
 
-def further_columns(settings: Settings, candidates: FeatureSet, applications: Table) -> list[str]:
-    """The columns of the applications that cut-offs and rules read and that are no candidates."""
-    known = applications.dtypes.keys() - {ROW, *candidates.names}
-    return [name for name in settings.cutoff.columns | settings.rules.columns if name in known]
+@step("Leave out the later cases")
+def known_features(out: Path, sample: Table, features: Table) -> Table:
+    """The features of every case but those after `--as-of`."""
+    known = sample.read(["exclusion"]).select(__known=pl.col("exclusion").ne_missing(AFTER_AS_OF))
+    if known["__known"].all():
+        return features
+    both = pl.concat([known.lazy(), features.scan()], how="horizontal")
+    return Table.write(both.filter("__known").drop("__known"), out / "features.parquet")
 
 
-def routing_columns(settings: Settings, offered: FeatureSet, applications: Table) -> list[str]:
-    """The columns that choose an applicant's card. They are built, candidates or not."""
-    known = [*offered.descriptions, *(name for name in applications.dtypes if name != ROW)]
-    read = settings.condition_columns()
-    for setting in ROUTING:
-        for name in read[setting]:
-            if name not in known:
-                raise InputError(
-                    f"{setting} reads '{name}', which is no column or feature."
-                    f"{suggestion(name, known)}"
-                )
-    return _routed(settings)
-
-
-def keeping(definitions: FeatureSet, candidates: Sequence[str], settings: Settings) -> FeatureSet:
-    """These candidates, and still able to build the columns that choose a card."""
-    wider = definitions.only([*candidates, *_routed(settings)])
-    return wider.model_copy(update={"names": tuple(candidates)})
-
-
-def _routed(settings: Settings) -> list[str]:
-    read = settings.condition_columns()
-    return list(dict.fromkeys(name for setting in ROUTING for name in read[setting]))
-
-
-def with_columns(definitions: FeatureSet, columns: Sequence[str]) -> FeatureSet:
-    """Able to build these columns of the applications too. The candidates stay the same."""
-    added = (
-        ApplicationColumn(name=name, description=f"The application's {name}")
-        for name in columns
-        if name not in definitions.descriptions
-    )
-    return definitions.model_copy(update={"definitions": (*added, *definitions.definitions)})
+@step("Read the run's features")
+def read_published_features(
+    out: Path, features: Table, card: Card, candidates: FeatureSet
+) -> Table:
+    """A run's `features.parquet` has `_input` after the name of a feature that a key took."""
+    names = _feature_names(card, candidates)
+    public = features.dtypes.names()[-len(names) :]
+    if public == names:
+        return features
+    own = features.scan().select(pl.selectors.by_name(public))
+    return Table.write(own.rename(dict(zip(public, names, strict=True))), out / "features.parquet")
 
 
 @step("Keep what cut-offs need")

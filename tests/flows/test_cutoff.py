@@ -8,10 +8,10 @@ import pytest
 from scorewright import Scorecard, flows
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
-from scorewright.flows.cutoffs import with_parents_cutoff
 from scorewright.settings.project import load_project
 from scorewright.storage.files import fingerprint
 from scorewright.storage.runs import Run
+from scorewright.tasks.model.parent import ParentRun
 from support.committee import MARKUP, book, write_book, write_project
 
 SEGMENTED = """
@@ -133,7 +133,8 @@ def test_rules_typed_on_the_command_line_outlast_the_command(developed, tmp_path
     old = np.average(rows["accepted"] == "yes", weights=rows["weight"])
     assert old <= found["cutoffs"][0]["approval_rate"] < old + 0.02
     child = Run(tmp_path / "workspace" / "runs" / found["run_dir"])
-    assert with_parents_cutoff(load_project(project), child).settings.cutoff.refer.target == 400
+    renewed = ParentRun(child.folder).renewed_under(load_project(project), None, None)
+    assert renewed.settings.cutoff.refer.target == 400
     assert main(["promote", str(project), str(child.folder), "--force", "a test"]) == 0
     assert main([*words, "--approve", "goods=1e9"]) == 2
     assert "No cut-off gives at least" in capsys.readouterr().err

@@ -137,6 +137,15 @@ class FeatureSet(Value):
             files=files,
         )
 
+    def with_columns(self, columns: Iterable[str]) -> Self:
+        """Able to build these columns of the applications too. The features stay the same."""
+        added = (
+            ApplicationColumn(name=name, description=f"The application's {name}")
+            for name in columns
+            if name not in self.descriptions
+        )
+        return self.model_copy(update={"definitions": (*added, *self.definitions)})
+
     def plus(self, crosses: Sequence[Cross]) -> Self:
         names = (*self.names, *(cross.name for cross in crosses))
         return self.model_copy(

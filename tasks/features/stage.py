@@ -1,0 +1,71 @@
+"""The feature stage: define the candidates, build them, withhold unsafe ones and add crosses."""
+
+from dataclasses import dataclass
+
+from scorewright.core.features.crosses import CrossTrial
+from scorewright.core.features.definitions import FeatureNote, FeatureSet
+from scorewright.core.value import Value
+from scorewright.settings.project import Project, Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.features.building import build_features
+from scorewright.tasks.features.candidates import choose_candidates
+from scorewright.tasks.features.condition_columns import refuse_barred, routing_columns
+from scorewright.tasks.features.crosses import learn_crosses
+from scorewright.tasks.features.definitions import define_features
+from scorewright.tasks.inputs.rejects_table import LISTED
+from scorewright.tasks.inputs.tables import Inputs
+from scorewright.tasks.sample.stage import Labels
+
+
+class FeatureResults(Value):
+    """`withheld` gives the reason for each feature that is kept from the card."""
+
+    notes: tuple[FeatureNote, ...]
+    withheld: dict[str, str] = {}
+    crosses: tuple[CrossTrial, ...] = ()
+
+
+@dataclass(frozen=True)
+class BuiltFeatures:
+    """`definitions.names` are the candidates. The table may hold further columns."""
+
+    table: Table
+    definitions: FeatureSet
+    results: FeatureResults
+
+
+def define_candidates(project: Project, inputs: Inputs) -> FeatureSet:
+    """Every feature that the settings offer to the card. No column with a role is one."""
+    settings = project.settings
+    roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
+    definitions = define_features(
+        settings.features, settings.histories(), inputs["applications"], roles, project.folder
+    )
+    refuse_barred(settings, definitions, settings.features.protected)
+    return definitions
+
+
+def build_candidates(
+    offered: FeatureSet, inputs: Inputs, labels: Labels, sample: Table, settings: Settings
+) -> BuiltFeatures:
+    """The columns that choose a segment's or fallback's card are built too, candidates or not."""
+    routing = routing_columns(settings, offered, inputs["applications"])
+    offered = offered.with_columns(routing)
+    built = rebuild_features(offered.only([*offered.names, *routing]), inputs, labels)
+    forced = [name for name, each in settings.card.characteristics.items() if each.force == "in"]
+    exempt = [*(settings.features.use or ()), *forced]
+    chosen = choose_candidates(sample, built.table, offered.names, exempt)
+    definitions = offered.only([*chosen.kept, *routing]).model_copy(update={"names": chosen.kept})
+    results = built.results.model_copy(update={"withheld": chosen.withheld})
+    if not settings.features.crosses.wanted:
+        return BuiltFeatures(built.table, definitions, results)
+    crossed = learn_crosses(settings.features.crosses, definitions, sample, built.table)
+    results = results.model_copy(update={"crosses": crossed.tried})
+    return BuiltFeatures(crossed.table, crossed.definitions, results)
+
+
+def rebuild_features(definitions: FeatureSet, inputs: Inputs, labels: Labels) -> BuiltFeatures:
+    """Just these features, with nothing withheld or added."""
+    tables = labels.cases.table, inputs["applications"], inputs.histories
+    built = build_features(definitions, *tables)
+    return BuiltFeatures(built.table, definitions, FeatureResults(notes=built.notes))

@@ -1,0 +1,109 @@
+"""Which sections and warnings a card's report has, and in what order. A new section goes here."""
+
+from collections.abc import Iterator
+
+from scorewright.core.card.card import Card
+from scorewright.core.features.definitions import FeatureSet
+from scorewright.core.value import Value
+from scorewright.report.blocks import Section, part
+from scorewright.report.contracts import contracts_section
+from scorewright.report.development.features import features_section
+from scorewright.report.development.fit import fit_sections
+from scorewright.report.development.gates import summary_section
+from scorewright.report.development.inputs import inputs_section, withheld_warnings
+from scorewright.settings.project import Settings
+from scorewright.tasks.publish.results import DecisionResults, ModelResults
+from scorewright.tasks.publish.summaries import DevelopmentSummary
+
+
+class ModelReport(Value):
+    """`report.json`: the part of the report that no grade or cut-off changes, for `cutoff`."""
+
+    warnings: tuple[str, ...]
+    card: tuple[Section, ...]
+    evidence: tuple[Section, ...]
+    appendices: tuple[Section, ...]
+
+
+def model_report(
+    results: ModelResults, card: Card, candidates: FeatureSet, settings: Settings
+) -> ModelReport:
+    gates, points_table, *evidence = results.evaluation.sections
+    features, profile = results.features, results.profile
+    return ModelReport(
+        warnings=_model_warnings(results, card, settings),
+        card=(points_table,),
+        evidence=(gates, profile.sample.section, *evidence, *_fitting_sections(results)),
+        appendices=(
+            *results.vintages,
+            features_section(candidates, card.names, features.notes, features.crosses),
+            inputs_section(features.withheld, results.input_notes),
+            profile.features,
+            contracts_section(profile.checks + results.score_checks),
+        ),
+    )
+
+
+def _fitting_sections(results: ModelResults) -> Iterator[Section]:
+    if results.renewal:
+        yield results.renewal.comparison.section
+    if results.segments:
+        yield results.segments.section
+    if results.sources:
+        yield results.sources.section
+    if results.fit:
+        method, selection = fit_sections(results.fit)
+        # A refit selects nothing.
+        yield from (method,) if results.renewal else (method, selection)
+    if results.rejects:
+        yield results.rejects.section
+    if results.challengers:
+        yield results.challengers.section
+
+
+def _model_warnings(results: ModelResults, card: Card, settings: Settings) -> Iterator[str]:
+    if renewal := results.renewal:
+        yield from renewal.comparison.warnings
+        if renewal.parent_inferred_rejects:
+            yield (
+                "The parent allowed for rejects, but this fit has only the outcomes of booked "
+                "accounts. Its PDs below the cut-off may be too low."
+            )
+        for name in renewal.dropped_rules:
+            yield f"The parent's rule '{name}' is not in [rules.adopt], so the new card lacks it."
+        for candidate in results.fit.candidates if results.fit else ():
+            yield from (f"{candidate.name}: {flag}" for flag in candidate.flags)
+    if results.segments:
+        yield from results.segments.warnings
+    if results.sources:
+        for name in sorted(settings.sources.keys() - {source.name for source in card.sources}):
+            yield f"Nothing from the source '{name}' is in the card."
+    if results.rejects:
+        yield from results.rejects.warnings
+    yield from results.evaluation.warnings
+    yield from withheld_warnings(results.features.withheld)
+    yield from results.book_warnings
+    yield from results.profile.sample.warnings
+
+
+def decision_warnings(results: DecisionResults) -> Iterator[str]:
+    if results.rules:
+        yield from results.rules.warnings
+    if results.fairness:
+        yield from results.fairness.warnings
+    yield from results.policy.warnings
+    yield from results.reasons.warnings
+
+
+def whole_report(
+    card: Card, summary: DevelopmentSummary, report: ModelReport, results: DecisionResults
+) -> tuple[Section, ...]:
+    figures = [results.policy.figure]
+    reviews = (each.section for each in (results.rules, results.fairness) if each)
+    return (
+        summary_section(card, summary.metrics, summary.gates, summary.warnings, figures),
+        *part("For the committee", *results.policy.sections, *reviews),
+        *part("The card", *report.card, results.reasons.section),
+        *part("For the validator", *report.evidence),
+        *part("Appendices", *report.appendices),
+    )

@@ -1,0 +1,135 @@
+"""The last stage of a flow: its results become a summary, a report and a run's folder."""
+
+from datetime import date
+from typing import Any
+
+from scorewright.core.checks import Checks
+from scorewright.core.errors import InputError
+from scorewright.core.values.months import format_month
+from scorewright.report.blocks import figure, key_figures, section, show, warning
+from scorewright.report.contracts import contracts_section
+from scorewright.settings.project import Project
+from scorewright.storage.table import Table
+from scorewright.tasks.inputs.tables import Inputs
+from scorewright.tasks.model.data import DataProfile, ModelData
+from scorewright.tasks.model.parent import ParentRun
+from scorewright.tasks.model.stage import FittedModel
+from scorewright.tasks.monitoring.baseline import MonitoringBaseline
+from scorewright.tasks.portfolio.book import Book
+from scorewright.tasks.portfolio.stage import BookAnalysis
+from scorewright.tasks.publish.report import (
+    ModelReport,
+    decision_warnings,
+    model_report,
+    whole_report,
+)
+from scorewright.tasks.publish.results import DecisionResults, ModelResults
+from scorewright.tasks.publish.run_folder import RunContents, RunOrigin, write_run
+from scorewright.tasks.publish.summaries import DevelopmentSummary, PortfolioSummary
+from scorewright.tasks.publish.tables import public_tables
+from scorewright.tasks.strategy.stage import CreditStrategy
+from scorewright.tasks.validation.stage import Validation
+
+
+def publish_card(
+    flow: str,
+    data: ModelData,
+    profile: DataProfile,
+    model: FittedModel,
+    validation: Validation,
+    baseline: MonitoringBaseline,
+    strategy: CreditStrategy,
+) -> DevelopmentSummary:
+    """The run of a new, refitted or recalibrated card."""
+    settings, results = data.settings, ModelResults.of(data, profile, model, validation)
+    summary = DevelopmentSummary.of(data, model, results)
+    report = model_report(results, model.card, data.features.definitions, settings)
+    key = ["id", "month"] if settings.takes_snapshots else ["id"]
+    scores = strategy.policy.tables["scores"]
+    tables = {
+        **strategy.policy.tables,
+        **public_tables(data.sample, strategy.tables, scores, key),
+        **data.vintages.tables,
+        **(model.rejects.tables if model.rejects else {}),
+        **{f"fitted_on_segment_{n}": table for n, table in model.segments_fitted_on.items()},
+        "cases": strategy.tables.cases,
+        "reject_pds": model.reject_pds,
+    }
+    comparison = model.rejects and model.rejects.comparison
+    documents = {"results": results, "fit": model.fit, "rejects": comparison}
+    origin = RunOrigin.of(flow, data.project, data.as_of, data.inputs, summary.parent)
+    return _publish(origin, summary, report, baseline, strategy, tables, documents)
+
+
+def publish_cutoffs(
+    project: Project, parent: ParentRun, strategy: CreditStrategy
+) -> DevelopmentSummary:
+    """The parent's run again, with all that the new cut-offs change."""
+    followed = {"grades", "cutoff", "reasons", "rules"}
+    settings = parent.manifest.settings | project.settings.model_dump(mode="json", include=followed)
+    as_of, inputs = parent.manifest.as_of, parent.manifest.inputs
+    return _publish(
+        RunOrigin("cutoff", project.name, as_of, inputs, settings, parent.name),
+        parent.document("summary", DevelopmentSummary).model_copy(update={"parent": parent.name}),
+        parent.document("report", ModelReport),
+        parent.baseline,
+        strategy,
+        {**parent.tables(), **strategy.policy.tables},
+        parent.documents(),
+    )
+
+
+def _publish(
+    origin: RunOrigin,
+    summary: DevelopmentSummary,
+    report: ModelReport,
+    baseline: MonitoringBaseline,
+    strategy: CreditStrategy,
+    tables: dict[str, Table | None],
+    documents: dict[str, Any],
+) -> DevelopmentSummary:
+    card, results = strategy.card, DecisionResults.of(strategy)
+    summary = summary.with_decisions(results, (*report.warnings, *decision_warnings(results)))
+    own = {
+        "card": card,
+        "features": strategy.candidates.only(card.inputs),
+        "candidates": strategy.candidates,
+        "baseline": baseline.with_rules(results.policy.rule_hits),
+        "strategy": results,
+        "report": report,
+    }
+    title = f"{summary.kind.capitalize()} scorecard"
+    sections = whole_report(card, summary, report, results)
+    return write_run(origin, RunContents(title, sections, tables, documents | own), summary)
+
+
+def publish_portfolio(
+    project: Project,
+    as_of: date | None,
+    inputs: Inputs,
+    checks: Checks,
+    book: Book,
+    analysis: BookAnalysis,
+) -> PortfolioSummary:
+    if book.accounts is None or book.data_end is None:
+        raise InputError(
+            f"{project.file}: vintages need dated outcomes. Add [performance], [events] or "
+            "[label] event_date."
+        )
+    summary = PortfolioSummary(
+        accounts=book.accounts.rows,
+        data_end=book.data_end,
+        window_months=analysis.window_months,
+        bad_dpd=analysis.bad_dpd,
+        warnings=(*book.warnings, *analysis.warnings),
+    )
+    figures = key_figures(
+        figure("Accounts", show(summary.accounts)),
+        figure("Data to", format_month(summary.data_end)),
+        figure("Window", show(summary.window_months), "months on book"),
+        figure("Bad from", show(summary.bad_dpd), "days past due"),
+    )
+    opening = section("Summary", figures, *map(warning, summary.warnings))
+    sections = (opening, *analysis.sections, contracts_section(checks))
+    contents = RunContents("Portfolio analysis", sections, analysis.tables, {})
+    return write_run(RunOrigin.of("portfolio", project, as_of, inputs), contents, summary)

@@ -1,0 +1,37 @@
+"""The reject inference stage: from the known good/bad card to the one that `[rejects]` asks for."""
+
+from dataclasses import replace
+
+from scorewright.core.errors import InputError
+from scorewright.report.development.rejects import without_inference
+from scorewright.report.development.rejects_words import NO_REJECTS
+from scorewright.settings.rejects import Rejects
+from scorewright.tasks.model.data import ModelData
+from scorewright.tasks.model.stage import FittedModel
+from scorewright.tasks.rejects.inference import RejectInference, infer_rejects
+from scorewright.tasks.rejects.pool import pool_applicants
+
+
+def allow_for_rejects(data: ModelData, model: FittedModel) -> FittedModel:
+    """Wherever past decisions are known, the methods are compared, even if none is chosen."""
+    settings, rejects, fit = data.settings, data.settings.rejects, model.fit
+    asked = rejects != Rejects()
+    if not fit or (not asked and (settings.takes_snapshots or not settings.applications.decision)):
+        return model
+    if settings.takes_snapshots:
+        raise InputError(f"[rejects] has no use for a {settings.kind} card, which scores accounts.")
+    if data.as_of and rejects.other_product:
+        raise InputError(
+            "--as-of cannot be used with [rejects.other_product], whose outcomes have no date."
+        )
+    tables = data.sample, data.features.table, data.features.definitions
+    applications, old_score = data.inputs["applications"], settings.applications.old_score
+    pool = pool_applicants(*tables, fit.card.names, applications, old_score, rejects.given)
+    if pool.rejects or pool.test_loans:
+        found = infer_rejects(fit, pool, *tables, settings.card, rejects.options, data.seed)
+    else:
+        warnings = (NO_REJECTS,) if asked else ()
+        found = RejectInference(fit=fit, section=without_inference(NO_REJECTS), warnings=warnings)
+    return replace(
+        model, card=found.fit.card, method=found.fit.method, fit=found.fit, rejects=found
+    )

@@ -1,0 +1,117 @@
+"""The stages that make a set of cards: fallbacks for data outages, and a card for each segment."""
+
+from dataclasses import replace
+from functools import partial
+
+from scorewright.core.card.card import Card, Variant
+from scorewright.core.card.scaling import Scaling
+from scorewright.core.fitting.options import CardOptions
+from scorewright.core.fitting.shortlist import NoCardError
+from scorewright.core.rejects.cards import options_for
+from scorewright.core.segments.combining import FINE
+from scorewright.runtime.mapping import mapped
+from scorewright.storage.table import Table
+from scorewright.tasks.model.data import ModelData
+from scorewright.tasks.model.fitting import fit_on_development
+from scorewright.tasks.model.parent import with_settings
+from scorewright.tasks.model.stage import FittedModel, fit_model
+from scorewright.tasks.rejects.stage import allow_for_rejects
+from scorewright.tasks.segments.finding import AlignedCard, align_card, find_segments
+from scorewright.tasks.segments.review import review_segments
+from scorewright.tasks.segments.sources import (
+    CombinedSources,
+    SourceGroup,
+    combine_sources,
+    group_by_source,
+    review_sources,
+)
+
+CARDS_AT_ONCE = 2
+
+
+def add_fallback_cards(data: ModelData, model: FittedModel) -> FittedModel:
+    """With `[sources]`: one sub-score for each data source, and a card for each outage."""
+    if not data.settings.sources:
+        return model
+    combined = _combine(data, model, data.settings.card.scaling)
+    review = review_sources(combined, model.card, data.sample, data.features.table)
+    return replace(model, card=combined.card, sources=review)
+
+
+def add_segment_cards(data: ModelData, model: FittedModel) -> FittedModel:
+    """With `[segments]`: a card for each segment that has bads enough, all on one scale."""
+    options, pooled = data.settings.segments, model.fit
+    if not (options.wanted and pooled):
+        return model
+    tables = data.sample, data.features.table, data.features.definitions
+    found = find_segments(*tables, pooled, options, data.seed)
+    make = partial(_segment_card, data, model)
+    made = mapped("Make a segment's card", make, found.samples.values(), CARDS_AT_ONCE)
+    outcomes = dict(zip(found.samples, made, strict=True))
+    own = {name: each for name, each in outcomes.items() if isinstance(each, tuple)}
+    unfitted = {name: each for name, each in outcomes.items() if isinstance(each, str)} | {
+        name: f"It has {bads:,} bads in development, and a card needs {options.min_bads:,}."
+        for name, bads in found.too_few_bads.items()
+    }
+    variants = (
+        Variant(segment=name, characteristics=aligned.card.characteristics)
+        for name, (aligned, _) in own.items()
+    )
+    card = model.card.model_copy(
+        update={"segments": found.routing, "variants": (*variants, *model.card.variants)}
+    )
+    lines = {name: aligned.line for name, (aligned, _) in own.items()}
+    review = review_segments(card, pooled, lines, unfitted, *tables, data.seed)
+    fitted_on = {found.routing.names.index(n) + 1: table for n, (_, table) in own.items() if table}
+    return replace(model, card=card, segments=review, segments_fitted_on=fitted_on)
+
+
+def _segment_card(
+    data: ModelData, pooled: FittedModel, sample: Table
+) -> tuple[AlignedCard, Table | None] | str:
+    """A card made as the pooled one was, and its `fitted_on`. Or else why none can be made."""
+    own = replace(
+        data, sample=sample, project=with_settings(data.project, card=_fine(data, pooled))
+    )
+    try:
+        model = fit_model(own)
+        if pooled.fitted_on:
+            model = allow_for_rejects(own, model)
+        card = model.card
+        if data.settings.sources:
+            # A source that the pooled card does without has no fallback, so none may lean on it.
+            card = _combine(own, model, FINE, {each.name for each in pooled.card.sources}).card
+    except NoCardError as error:
+        return str(error)
+    training = model.fitted_on or sample
+    return align_card(card, training, data.features.table, pooled.card.scaling), model.fitted_on
+
+
+def _combine(
+    data: ModelData, model: FittedModel, scale: Scaling, only: set[str] | None = None
+) -> CombinedSources:
+    """With `only`, a segment's card from those sources. Without, the pooled one and fallbacks."""
+    assert model.fit
+    sources = data.settings.sources
+    features, definitions = data.features.table, data.features.definitions
+    names = [each.name for each in model.fit.candidates]
+    groups = group_by_source(data.sample, features, definitions, names, sources)
+    groups = tuple(group for group in groups if only is None or set(group.needs) <= only)
+
+    def sub_card(group: SourceGroup) -> Card | None:
+        own = definitions.only(group.names), options_for(_fine(data, model), list(group.names))
+        try:
+            return fit_on_development(group.sample, features, *own, data.seed).card
+        except NoCardError:
+            return None
+
+    cards = mapped("Make a source's card", sub_card, groups, CARDS_AT_ONCE)
+    if not (made := [(group, card) for group, card in zip(groups, cards, strict=True) if card]):
+        raise NoCardError("[sources] No source's features can tell goods from bads.")
+    tables = model.fitted_on or data.sample, features, definitions
+    return combine_sources(made, *tables, sources, scale, fallbacks=only is None)
+
+
+def _fine(data: ModelData, pooled: FittedModel) -> CardOptions:
+    """The method that the pooled sample chose, on a scale that leaves the rounding until last."""
+    return data.settings.card.model_copy(update={"method": pooled.method} | FINE.model_dump())

@@ -1,0 +1,96 @@
+"""The cut-off stage: grades, cut-offs, reject rules, reasons and fairness.
+
+It needs no raw table, so `cutoff` can do it again from a run's folder.
+"""
+
+from dataclasses import dataclass
+
+from scorewright.core.card.card import Card
+from scorewright.core.features.definitions import FeatureSet
+from scorewright.settings.project import Settings
+from scorewright.storage.table import Table
+from scorewright.tasks.features.condition_columns import further_columns, refuse_barred
+from scorewright.tasks.model.data import ModelData
+from scorewright.tasks.model.input_schema import with_input_schema
+from scorewright.tasks.model.parent import ParentRun
+from scorewright.tasks.model.stage import FittedModel
+from scorewright.tasks.strategy.cases import (
+    DecisionTables,
+    keep_cases,
+    known_features,
+    read_published_features,
+)
+from scorewright.tasks.strategy.fairness import FairnessResults, assess_fairness
+from scorewright.tasks.strategy.policy import StrategyResults, set_policy
+from scorewright.tasks.strategy.reasons import LearnedReasons, learn_reasons
+from scorewright.tasks.strategy.rules import RuleReview, adopted_rules, review_rules
+from scorewright.tasks.validation.stage import Validation
+
+
+@dataclass(frozen=True)
+class CreditStrategy:
+    """`card` is the finished one. `candidates` can also build what its conditions read."""
+
+    card: Card
+    candidates: FeatureSet
+    tables: DecisionTables
+    policy: StrategyResults
+    reasons: LearnedReasons
+    fairness: FairnessResults | None
+    rules: RuleReview | None
+
+
+def set_cutoffs(data: ModelData, model: FittedModel, validation: Validation) -> CreditStrategy:
+    """For a card that was just fitted."""
+    settings, applications = data.settings, data.inputs["applications"]
+    protected, old_score = settings.features.protected, settings.applications.old_score
+    columns = further_columns(settings, data.features.definitions, applications)
+    candidates = data.features.definitions.with_columns(columns)
+    tables = DecisionTables.of(
+        model.card,
+        candidates,
+        keep_cases(data.sample, applications, old_score, protected, columns, model.reject_pds),
+        known_features(data.sample, data.features.table),
+        validation.evaluation.scores,
+    )
+    return _strategy(model.card, candidates, tables, protected, model.reject_pds, settings)
+
+
+def reset_cutoffs(parent: ParentRun, settings: Settings) -> CreditStrategy:
+    """For a finished run's card. What was protected in that run stays so."""
+    card, candidates = parent.card, parent.document("candidates", FeatureSet)
+    protected = tuple(dict.fromkeys([*parent.summary["fairness"], *settings.features.protected]))
+    features = read_published_features(parent.table("features"), card, candidates)
+    cases, scores = parent.table("cases"), parent.table("scores")
+    tables = DecisionTables.of(card, candidates, cases, features, scores)
+    reject_pds = parent.table("reject_pds") if parent.has("reject_pds.parquet") else None
+    settings = settings.model_copy(update={"kind": parent.summary["kind"]})
+    return _strategy(card, candidates, tables, protected, reject_pds, settings)
+
+
+def _strategy(
+    card: Card,
+    candidates: FeatureSet,
+    tables: DecisionTables,
+    protected: tuple[str, ...],
+    reject_pds: Table | None,
+    settings: Settings,
+) -> CreditStrategy:
+    refuse_barred(settings, candidates, protected)
+    adopted, cutoff = adopted_rules(card, candidates, settings), settings.cutoff
+    policy = set_policy(
+        tables, card.scaling, settings.grades, cutoff, settings.kind, reject_pds, adopted
+    )
+    card = card.model_copy(update={"policy": policy.policy})
+    card = with_input_schema(card, tables.scan, candidates, settings.applications)
+    approval = max((each.approve_from for each in card.policy.cutoffs), default=None)
+    reasons = learn_reasons(card, tables.cases, tables.features, settings.reasons, approval)
+    card, fairness, rules = reasons.card, None, None
+    if protected:
+        fairness = assess_fairness(tables, card, protected, cutoff, policy.supposed)
+    if settings.rules.mine or settings.rules.adopt:
+        seed = settings.split.seed
+        rules = review_rules(
+            tables, card, candidates, settings.rules, cutoff, policy.supposed, seed
+        )
+    return CreditStrategy(card, candidates, tables, policy, reasons, fairness, rules)
