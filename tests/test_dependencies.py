@@ -64,3 +64,8 @@ def test_the_tools_of_ci_are_pinned():
     assert by_name(in_extras(["test", "services", "lint"])).keys() - PINNED.keys() == {
         "scorewright"
     }
+
+
+def test_each_top_level_folder_is_linked_where_editors_look_for_it():
+    for package, folder in PYPROJECT["tool"]["setuptools"]["package-dir"].items():
+        assert ROOT.joinpath(*package.split(".")).samefile(ROOT / folder)
