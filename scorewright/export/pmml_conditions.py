@@ -31,7 +31,8 @@ class PmmlConditions:
     """Text is also read trimmed and by its `category_key`, through the fields of `derived`."""
 
     def __init__(self, card: Card) -> None:
-        self._columns, self._held, self._flags = card.input_columns, card.categories, card.flags
+        self._columns, self._held = card.input_columns, card.categories
+        self._flags, self._numbers = card.compared_with(bool), card.compared_with(float)
         self._mark = ":"
         while any(self._mark in name for name in self._columns):
             self._mark += ":"
@@ -64,6 +65,9 @@ class PmmlConditions:
                 for derived, value in made.items():
                     guarded = apply("if", apply("isNotMissing", field(name)), value)
                     yield node("DerivedField", guarded, name=derived, **TEXT)
+                if name in self._numbers:
+                    number = choice([(self._is_missing(name), None)], field(trimmed))
+                    yield node("DerivedField", number, name=self._number(name), **NUMBER)
 
     def of_bins(self, characteristic: Characteristic) -> Iterator[Element]:
         name, held = characteristic.name, Categories(characteristic.categories)
@@ -98,7 +102,9 @@ class PmmlConditions:
                 test = self._is_one_of(name, values)
             case _ if predicate.operator in _ORDERINGS:
                 name = predicate.column
-                test = apply(_ORDERINGS[predicate.operator], field(name), predicate.value)
+                test = apply(
+                    _ORDERINGS[predicate.operator], field(self._number(name)), predicate.value
+                )
             case _:
                 name, wanted = predicate.column, wanted == (predicate.operator == "=")
                 test = self._is_one_of(name, [predicate.value])
@@ -122,8 +128,10 @@ class PmmlConditions:
         return column.categories(self._held[name]).spellings([None])
 
     def _is_one_of(self, name: str, values: Sequence[Constant]) -> Element:
-        if isinstance(values[0], float):
-            return junction("or", [apply("equal", field(name), value) for value in values])
+        values = self._columns[name].comparable(values)
+        if not values or isinstance(values[0], float):
+            number = field(self._number(name))
+            return junction("or", [apply("equal", number, value) for value in values])
         held, words = self._held[name], [str(value) for value in values]
         if isinstance(values[0], bool):
             held, words = list(TRUTHS), [w for w, truth in TRUTHS.items() if truth in values]
@@ -142,6 +150,10 @@ class PmmlConditions:
         """Not an Array, whose quotes and backslashes evaluators read in different ways."""
         fields = zip(self._fields(name), spellings, strict=True)
         return [_compared(read, "equal", form) for read, forms in fields for form in forms]
+
+    def _number(self, name: str) -> str:
+        """A condition may compare a column of categories, such as codes, with a number."""
+        return name if self._columns[name].kind == "number" else self.working_name("number", name)
 
     def _fields(self, name: str) -> tuple[str, str, str]:
         return name, self.working_name("trimmed", name), self.working_name("key", name)

@@ -14,6 +14,7 @@ from scorewright.core.card.input_column import numbers_among
 from scorewright.core.card.outputs import outputs
 from scorewright.core.card.predicates import TRUTHS, Constant
 from scorewright.core.values.categories import MISSING_WORDS, Categories
+from scorewright.core.values.columns import Kind, category_text
 
 Cell = Constant | None
 Row = dict[str, Cell]
@@ -31,11 +32,14 @@ def probe_cases(card: Card) -> pl.DataFrame:
         cells[c.name] |= _cells(c)
     for name, constants in card.constants.items():
         # A column that is only asked whether it is missing still needs a value that is not.
-        filler: Constant = 0.0 if card.input_columns[name].kind == "number" else "a value"
+        column = card.input_columns[name]
+        filler: Constant = 0.0 if column.kind == "number" else "a value"
         named = constants or [filler] * (name not in cells)
-        cells[name] = cells.get(name, {}) | dict(_around(named))
+        cells[name] = cells.get(name, {}) | dict(_around(column.comparable(named)))
         if any(isinstance(each, bool) for each in constants):
             cells[name] = _flag_cells(cells[name])
+        if any(isinstance(each, float) for each in constants):
+            cells[name] = _number_cells(cells[name], column.kind)
     usual = {name: next(iter(own.values())) for name, own in cells.items()}
     probes: list[Probe] = [
         (f"{name}: {what}", usual | {name: value})
@@ -46,7 +50,7 @@ def probe_cases(card: Card) -> pl.DataFrame:
         # A word of the project's own shows whether the installation treats it as missing.
         own_words = (word for word in column.missing if word not in MISSING_WORDS)
         codes: list[Cell] = [*(numbers_among(own_words) if column.kind == "number" else own_words)]
-        if name not in card.flags:
+        if name not in card.compared_with(bool):
             probes += [(f'{name}: missing, as "{code}"', usual | {name: code}) for code in codes]
     probes.append(("no value at all", dict.fromkeys(usual)))
     for title, (part, way_in) in _ways_in(card, cells, usual).items():
@@ -70,7 +74,15 @@ def probe_cases(card: Card) -> pl.DataFrame:
 def _flag_cells(cells: dict[str, Cell]) -> dict[str, Cell]:
     """A condition that reads a column as true or false refuses any other text."""
     flags = Categories(TRUTHS)
-    return {what: v for what, v in cells.items() if not isinstance(v, str) or flags.find(v)}
+    return {what: v for what, v in cells.items() if v is None or flags.find(category_text(v))}
+
+
+def _number_cells(cells: dict[str, Cell], kind: Kind) -> dict[str, Cell]:
+    """A condition that reads a column as a number refuses other text, even among categories."""
+    kept = {what: v for what, v in cells.items() if not isinstance(v, str) or numbers_among([v])}
+    if kind == "number":
+        return kept
+    return {what: number_text(v) if isinstance(v, float) else v for what, v in kept.items()}
 
 
 def _ways_in(

@@ -35,7 +35,8 @@ class SqlConditions:
     """Reads the card's inputs from the table known as `alias`."""
 
     def __init__(self, dialect: Dialect, alias: str, card: Card) -> None:
-        self._dialect, self._alias, self._flags = dialect, alias, card.flags
+        self._dialect, self._alias = dialect, alias
+        self._flags, self._numbers = card.compared_with(bool), card.compared_with(float)
         self._columns, self._held = card.input_columns, card.categories
 
     def column(self, name: str) -> exp.Expr:
@@ -46,9 +47,10 @@ class SqlConditions:
         """Tests for what the scorer refuses, and the engine would not stop at by itself."""
         tests: list[exp.Expr] = []
         for name, column in self._columns.items():
-            if column.kind == "number" and (test := self._dialect.not_a_number(self.column(name))):
+            is_number = column.kind == "number" or name in self._numbers
+            if is_number and (test := self._dialect.not_a_number(self.column(name))):
                 tests.append(exp.and_(test, exp.not_(self._is_missing_word(name))))
-            elif name in self._flags:
+            if name in self._flags:
                 flags = [(list(TRUTHS), exp.false())]
                 tests.append(self._by_category(name, TRUTHS, flags, exp.false(), exp.true()))
         return tests
@@ -93,6 +95,9 @@ class SqlConditions:
         return equal if predicate.operator == "=" else exp.not_(equal)
 
     def _is_one_of(self, name: str, values: Sequence[Constant]) -> exp.Expr:
+        values = self._columns[name].comparable(values)
+        if not values:
+            return self._if_known(name, (), lambda _: exp.false())
         if isinstance(values[0], float):
             return self._if_known(name, values, lambda x: self._among(x, values))
         if isinstance(values[0], str):

@@ -16,7 +16,7 @@ def card_specs(card: Card) -> dict[str, ColumnSpec]:
         cuts[each.name] += (
             c.low for c in each.conditions if isinstance(c, Range) and c.low is not None
         )
-    flags, needs = set(card.flags) - set(card.names), {}
+    flags, needs = set(card.compared_with(bool)) - set(card.names), {}
     for name, column in card.input_columns.items():
         sizes = cuts[name] or [each for each in constants.get(name, ()) if isinstance(each, float)]
         needs[name] = ColumnSpec(

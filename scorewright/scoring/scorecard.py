@@ -1,6 +1,7 @@
 """The card as users meet it in Python: saved as JSON, and scoring Polars or pandas frames."""
 
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
@@ -13,6 +14,7 @@ from scorewright.core.errors import InputError
 from scorewright.scoring.frames import as_polars
 from scorewright.settings.places import address_of, is_remote, local_path
 from scorewright.storage.bucket import fetch, put_text
+from scorewright.storage.runs import MANIFEST, Run
 
 
 class Scorecard(Card):
@@ -27,6 +29,8 @@ class Scorecard(Card):
         file = local_path(path)
         if is_remote(file) and not fetch(file):
             raise InputError(f"There is no card at {address_of(file)}.")
+        if file.name == "card.json" and _is_run(file.parent):
+            return cls.of(Run(file.parent).card)  # The run knows whether it has been edited.
         try:
             return cls.model_validate_json(file.read_bytes())
         except OSError as error:
@@ -51,3 +55,8 @@ class Scorecard(Card):
         """
         table = ready_to_score(self, as_polars(frame, self.inputs))
         return outputs(self, table, self.place(table), reasons=reasons, points=points)
+
+
+def _is_run(folder: Path) -> bool:
+    """Other programs write a `manifest.json` too, but no `candidates.json` beside it."""
+    return all(fetch(folder / name) for name in (MANIFEST, "candidates.json"))

@@ -59,8 +59,9 @@ def test_every_parameter_is_described_and_none_is_a_path(prefect_server, tmp_pat
     fields = [
         f for d in deployed.values() for f in d.parameter_openapi_schema["properties"].values()
     ]
-    assert len(fields) == 7
-    assert all(field["description"] and field["pattern"] for field in fields)
+    assert len(fields) == 8
+    assert all(field["description"] for field in fields)
+    assert all(field["type"] == "boolean" or field["pattern"] for field in fields)
 
 
 def test_months_missed_in_a_long_stop_are_each_scheduled_once(prefect_server, tmp_path):

@@ -68,6 +68,31 @@ def test_flags(door):
 def test_a_card_of_yes_and_no_reads_true_and_false(door):
     card = cards.card_of(cards.categories("x", {"Yes": 5, "No": 9}, 1, 2))
     assert door(card, pl.DataFrame({"x": ["true", "FALSE", "N", "T"]}))["score"] == [5, 9, 1, 1]
+    assert door(card, pl.DataFrame({"x": [True, False]}))["score"] == [5, 9]
+
+
+def test_a_category_that_a_csv_file_guards_is_read_back(door):
+    card = cards.card_of(cards.categories("x", {"-low": 5, "@Home": 9}, 1, 2))
+    frame = pl.DataFrame({"x": ["'-low", "'@home", "'-", "'low"]})
+    assert door(card, frame)["score"] == [5, 9, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("characteristic", "condition"),
+    [
+        (cards.categories("x", {"1": 530, "4": 540}, 500, 520), "x > 2.5 or x = 0"),
+        (cards.numbers("x", [1], [530, 540], 520), "not x"),
+        (cards.numbers("x", [1], [530, 540], 520), "x in ('0', 'none')"),
+    ],
+)
+def test_a_condition_that_reads_a_characteristic_as_another_type(door, characteristic, condition):
+    rule = {"name": "Rule", "when": parse_predicate(condition)}
+    card = cards.card_of(characteristic, policy={"rules": [rule]})
+    assert door(card, pl.DataFrame({"x": [0, 1, None]}))["decision"] == ["decline", None, "refer"]
+    probes = probe_cases(card)
+    found = door(card, probes.select("x"))
+    assert found["score"] == probes["expected_score"].to_list()
+    assert found["decision"] == probes["expected_decision"].to_list()
 
 
 def test_a_characteristic_that_a_condition_reads_as_a_flag_has_probes():

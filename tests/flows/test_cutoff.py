@@ -196,7 +196,7 @@ def test_a_folder_that_is_no_sound_run_is_refused(developed, tmp_path):
         Run(tmp_path)
     run = Run(shutil.copytree(developed("").folder, tmp_path / "run"))
     card = run.folder / "card.json"
-    card.write_text(card.read_text().replace('"format_version": 1', '"format_version": 2'))
+    card.write_text(card.read_text().replace('"format_version": 2', '"format_version": 3'))
     (run.folder / "scores.parquet").write_text("cut short")
     (run.folder / "features.json").write_text("{")
     for read, message in [
@@ -207,3 +207,6 @@ def test_a_folder_that_is_no_sound_run_is_refused(developed, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             read()
+    card.write_text(card.read_text().replace('"format_version": 3', '"format_version": 1'))
+    with pytest.raises(InputError, match="not what its run wrote"):
+        Scorecard.load(card)

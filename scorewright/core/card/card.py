@@ -191,11 +191,10 @@ class Card(Value):
             named[each.name] += each.categories
         return {name: list(dict.fromkeys(values)) for name, values in named.items()}
 
-    @property
-    def flags(self) -> list[str]:
-        """The columns that a condition reads as true or false."""
+    def compared_with(self, kind: type) -> list[str]:
+        """The columns that a condition compares with numbers, with text, or with true or false."""
         named = self.constants.items()
-        return [name for name, values in named if any(isinstance(each, bool) for each in values)]
+        return [name for name, values in named if any(isinstance(each, kind) for each in values)]
 
     @property
     def no_data(self) -> Predicate:

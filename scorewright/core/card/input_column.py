@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
+from scorewright.core.card.predicates import Constant
 from scorewright.core.value import Value
 from scorewright.core.values.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
 from scorewright.core.values.columns import Kind, as_categories, as_numbers, is_text, natural_kind
@@ -50,6 +51,13 @@ class InputColumn(Value):
     def categories(self, held: Iterable[str]) -> Categories:
         return _categories(tuple(held), self.missing)
 
+    def comparable(self, constants: Iterable[Constant]) -> list[Constant]:
+        """A condition's constants. To a column of numbers, true is 1 and '4' is 4."""
+        if self.kind == "category":
+            return list(constants)
+        texts = (str(float(each) if isinstance(each, bool) else each) for each in constants)
+        return [*numbers_among(texts)]
+
     def read(self, column: pl.Series, held: Iterable[str] = ()) -> pl.Series:
         """With null for no value, and text in the spelling of the `held` categories."""
         values = column.alias("value")
@@ -57,7 +65,8 @@ class InputColumn(Value):
             values = (
                 _without_words(values, self.categories(())) if is_text(values.dtype) else values
             )
-            if codes := numbers_among(self.missing):
+            codes = numbers_among(self.missing)
+            if codes or is_text(column.dtype):
                 numbers = as_numbers(values.alias(column.name))
                 values = pl.Series(np.where(np.isin(numbers, codes), np.nan, numbers))
         elif natural_kind(values.dtype):

@@ -103,6 +103,8 @@ def _other_forms(values: Collection[str], flags: bool = True) -> dict[str, str]:
 def _rewritten(value: str) -> list[str]:
     if value.removeprefix("-").isdecimal():
         return [value + zeros for zeros in (".0", ".00", ",0", ",00")]
+    if value.lstrip().startswith(tuple("=+-@")):
+        return [f"'{value}"]  # As a CSV file holds it, so that it starts no formula.
     if value.isascii():
         return []
     # Capitals can change a word's letters, as ß does to SS, and an accent can stand apart.
@@ -114,8 +116,11 @@ def _flag_forms(held: Collection[str]) -> list[tuple[str, str]]:
     truths = {value: FLAGS[key] for value in held if (key := category_key(value)) in FLAGS}
     # Elsewhere `N` may be North. Only "true" and "false" can mean nothing else.
     is_boolean = len(truths) == len(held) and not {"true", "false"}.isdisjoint(held)
+    # So one letter is a flag only beside its opposite. SQLite has 1 and 0 for true and false.
+    if len(set(truths.values())) < 2:
+        truths = {value: truth for value, truth in truths.items() if value[1:] or value.isdigit()}
     forms = []
-    for word in FLAGS if is_boolean else ("true", "false"):
+    for word in FLAGS if is_boolean else ("true", "false", "1", "0", "1.0", "0.0"):
         same = [value for value, truth in truths.items() if truth == FLAGS[word]]
         # A card holds a boolean column's `true` and `1` in one bin.
         if len(same) == 1 or set(same) in ({"true", "1"}, {"false", "0"}):
