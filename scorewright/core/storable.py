@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import AllowInfNan, PlainSerializer, PlainValidator
 
 
 def _to_json(value: Any) -> Any:
@@ -53,5 +53,7 @@ def _stored_frame(frame: pl.DataFrame) -> dict[str, Any]:
     }
 
 
+# A float that may be infinite or NaN, which a `Value` otherwise refuses.
+AnyFloat = Annotated[float, AllowInfNan(), PlainSerializer(_to_json)]
 Array = Annotated[NDArray[Any], PlainValidator(_array), PlainSerializer(_stored_array)]
 Frame = Annotated[pl.DataFrame, PlainValidator(_frame), PlainSerializer(_stored_frame)]

@@ -1,12 +1,13 @@
-"""What a card must reach before it may go live: the `[gates]` table, and the judging by it."""
+"""What a card must reach before it may go live: the `[gates]` table, and the checks against it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from scorewright.core.evaluation.ranking import Interval, Ranking
+from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.validation import GateResult
 from scorewright.core.fitting.options import Share
 from scorewright.core.value import Value
 from scorewright.settings.sample import Kind
@@ -32,21 +33,6 @@ class Gates(Value):
         return self
 
 
-class GateResult(Value):
-    sample: SampleName
-    measure: Literal["Gini", "KS"]
-    bound: Literal["at least", "at most"]
-    limit: float
-    value: float | None
-    interval: Interval | None
-    outcome: Literal["passed", "failed", "not assessed"]
-
-    @property
-    def is_close(self) -> bool:
-        """Whether another sample of this size might well have gone the other way."""
-        return self.interval is not None and self.interval[0] < self.limit < self.interval[1]
-
-
 def check_gates(
     gates: Gates, kind: Kind, metrics: Mapping[SampleName, Ranking]
 ) -> tuple[GateResult, ...]:
@@ -61,14 +47,6 @@ def check_gates(
     ]
     # A leak shows wherever the card was learned, and a small holdout can top any limit by chance.
     return *floors, _check(metrics, "development", "Gini", "at most", ceiling)
-
-
-def gates_passed(results: Sequence[GateResult]) -> bool:
-    """Only the out-of-time gates may go unassessed, since undated data has no such sample."""
-    return all(
-        result.outcome == "passed" or (result.outcome == "not assessed" and result.sample == "oot")
-        for result in results
-    )
 
 
 def ranking_warnings(

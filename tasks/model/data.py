@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from scorewright.core.checks import Checks
+from scorewright.core.features.profile import FeatureProfile
+from scorewright.core.portfolio.waterfall import SampleCounts
 from scorewright.core.value import Value
-from scorewright.report.blocks import Section, paragraph
 from scorewright.settings.project import Project, Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.features.profile import profile_features
@@ -15,7 +16,7 @@ from scorewright.tasks.inputs.tables import Inputs
 from scorewright.tasks.model.fitting import special_numbers
 from scorewright.tasks.portfolio.book import Book
 from scorewright.tasks.portfolio.stage import BookAnalysis
-from scorewright.tasks.sample.split import SampleReport, describe_sample
+from scorewright.tasks.sample.split import describe_sample
 from scorewright.tasks.sample.stage import Labels
 
 
@@ -45,8 +46,8 @@ class DataProfile(Value):
     """The contracts that the data kept, the waterfall to the samples, and each feature's values."""
 
     checks: Checks
-    sample: SampleReport
-    features: Section
+    sample: SampleCounts
+    features: FeatureProfile
 
 
 def check_and_profile(data: ModelData, input_checks: Checks) -> DataProfile:
@@ -54,10 +55,9 @@ def check_and_profile(data: ModelData, input_checks: Checks) -> DataProfile:
     settings, features, cases = data.settings, data.features.table, data.labels.cases
     checks = input_checks + check_features(features, cases.table.rows)
     checks += check_sample(data.sample, cases.table.rows)
-    opening = paragraph(data.labels.definition.in_words(settings.takes_snapshots)), *cases.blocks
     specials = special_numbers(data.features.definitions)
     return DataProfile(
         checks=checks,
-        sample=describe_sample(data.sample, list(settings.exclusions), opening),
+        sample=describe_sample(data.sample, list(settings.exclusions), cases.account_months),
         features=profile_features(data.sample, features, specials, settings.first_look, data.seed),
     )

@@ -10,8 +10,9 @@ from scorewright.core.binning.prebins import hold_bins
 from scorewright.core.card.card import Card, titled
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
+from scorewright.core.evaluation.parent import CardPerformance, ParentComparison, ParentResults
 from scorewright.core.evaluation.ranking import compare
-from scorewright.core.evaluation.samples import HOLDOUTS, SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.samples import HOLDOUTS, round_cuts
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.fit import Fit, fit_prebinned
 from scorewright.core.fitting.options import CardOptions, Method
@@ -20,13 +21,6 @@ from scorewright.core.recalibration import Recalibration
 from scorewright.core.strategy.policy import Policy
 from scorewright.core.value import Value
 from scorewright.core.values.months import add_months
-from scorewright.report.blocks import Section
-from scorewright.report.development.parent import (
-    CardPerformance,
-    ParentComparison,
-    parent_section,
-    parent_warnings,
-)
 from scorewright.runtime.step import step
 from scorewright.settings.sample import Kind, Split
 from scorewright.sql.database import Database
@@ -38,7 +32,6 @@ from scorewright.tasks.sample.split import split_sample
 USUAL_MONTHS = 12
 FEWEST_BADS = 30
 TOO_OLD = "before the recent months"
-MUCH_OVERLAP = 0.1
 
 
 class Recency(Value):
@@ -48,12 +41,6 @@ class Recency(Value):
 
     months: int | None
     wanted_bads: int
-
-
-class AgainstParent(Value):
-    samples: dict[SampleName, ParentComparison]
-    warnings: tuple[str, ...]
-    section: Section
 
 
 @step("Take the recent sample")
@@ -162,8 +149,8 @@ def _require_bads(cases: pl.DataFrame, title: str = "") -> None:
 
 @step("Compare with the parent")
 def compare_with_parent(
-    out: Path, name: str, parent: Card, card: Card, sample: Table, features: Table
-) -> AgainstParent:
+    out: Path, parent: Card, card: Card, sample: Table, features: Table
+) -> ParentResults:
     """Both cards on the rows that neither was fitted on."""
     inputs = features.read(list(card.columns))
     cases = sample.read(["weight", "label", "split", "fitted_before"]).with_columns(
@@ -175,18 +162,14 @@ def compare_with_parent(
         for each, rows in held_out.items()
         if rows.height
     }
-    named = {SAMPLE_NAMES[each]: found for each, found in samples.items()}
-    warnings = parent_warnings(named)
-    fitted = cases.filter(split="development")
-    if (overlap := fitted["fitted_before"].sum() / fitted.height) > MUCH_OVERLAP:
-        warnings.append(
-            f"The parent was itself fitted on {overlap:.0%} of the rows used for this fit, so the "
-            "fit shows only part of what has changed since."
-        )
-    everyone = cases.filter(pl.col("split").is_not_null())
-    scores = Tally.of_rows(everyone["old"], everyone["label"], everyone["weight"])
-    section = parent_section(name, parent, card, named, scores)
-    return AgainstParent(samples=samples, warnings=tuple(warnings), section=section)
+    fitted, everyone = cases.filter(split="development"), cases.drop_nulls("split")
+    return ParentResults(
+        scaling=parent.scaling,
+        points=parent.points_table().select("share", "woe", "points"),
+        scores=round_cuts(Tally.of_rows(everyone["old"], everyone["label"], everyone["weight"])),
+        samples=samples,
+        overlap=fitted["fitted_before"].sum() / fitted.height,
+    )
 
 
 def _versus(rows: pl.DataFrame, old: Scaling, new: Scaling) -> ParentComparison:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.scaling import Scaling
+from scorewright.core.evaluation.parent import ParentResults
 from scorewright.core.fitting.results import Fit
 from scorewright.core.recalibration import Recalibration
 from scorewright.core.value import Value
@@ -12,7 +13,6 @@ from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.fitting import fit_on_development
 from scorewright.tasks.model.parent import ParentRun
 from scorewright.tasks.model.renewal import (
-    AgainstParent,
     compare_with_parent,
     fit_again,
     fit_line,
@@ -34,7 +34,7 @@ class Renewal(Value):
     """How a refitted or recalibrated card stands to the run that it came from."""
 
     parent: str
-    comparison: AgainstParent
+    comparison: ParentResults
     parent_inferred_rejects: bool
     dropped_rules: tuple[str, ...]
     odds_line: NewOddsLine | None
@@ -101,7 +101,7 @@ def _renewal(
     tables, adopted = (data.sample, data.features.table), data.settings.rules.adopt
     return Renewal(
         parent=parent.name,
-        comparison=compare_with_parent(parent.name, parent.card, card, *tables),
+        comparison=compare_with_parent(parent.card, card, *tables),
         parent_inferred_rejects=parent.manifest.settings["rejects"]["method"] != "none",
         dropped_rules=[rule.name for rule in parent.card.policy.rules if rule.name not in adopted],
         odds_line=line,

@@ -7,19 +7,16 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.portfolio.results import MonthlyMeasures, RollRates, VintageComparison
 from scorewright.core.portfolio.roll_rates import BUCKETS, choose_threshold
 from scorewright.core.value import Value
 from scorewright.core.values.groups import named_groups
-from scorewright.report.blocks import Section
-from scorewright.report.portfolio.measures import measures_sections
-from scorewright.report.portfolio.rolls import rolls_section
-from scorewright.report.portfolio.vintages import comparison_section
 from scorewright.runtime.step import step
 from scorewright.settings.portfolio import Portfolio
 from scorewright.sql.database import Database
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.inputs.application_columns import named_column
-from scorewright.tasks.portfolio.queries import has_values, portfolio_query
+from scorewright.tasks.portfolio.queries import has_values, portfolio_query, write_tables
 
 Frames = dict[str, pl.DataFrame]
 
@@ -28,16 +25,14 @@ DATED_OUTCOME = 0
 
 
 class Rolls(Value):
-    matrices: Table
-    bad_dpd: int
-    reason: str
-    sections: tuple[Section, ...]
+    tables: dict[str, Table]
+    results: RollRates
 
 
 class PortfolioAnalysis(Value):
-    # By the name, less ".parquet", that each takes in the run folder.
     tables: dict[str, Table]
-    sections: tuple[Section, ...]
+    comparison: VintageComparison
+    measures: MonthlyMeasures | None
 
 
 @step("Measure the roll rates")
@@ -56,12 +51,8 @@ def analyse_rolls(
     known = matrices.filter(pl.col("months") == months, pl.col("to_bucket").is_not_null())
     counts = known["accounts"].to_numpy().reshape(len(BUCKETS), len(BUCKETS))
     threshold = choose_threshold(counts, months, settings.roll_share)
-    return Rolls(
-        matrices=Table.write(matrices, out / "roll_rates.parquet"),
-        bad_dpd=threshold.bad_dpd,
-        reason=threshold.reason,
-        sections=(rolls_section(matrices, threshold, settings),),
-    )
+    results = RollRates(matrices=matrices, threshold=threshold)
+    return Rolls(tables=write_tables({"roll_rates": matrices}, out), results=results)
 
 
 @step("Analyse the portfolio")
@@ -108,12 +99,21 @@ def analyse_portfolio(
         database.keep("first_bad", portfolio_query("first_bad", monthly=monthly), levels=levels)
         vintages = _vintages(database, groups, out, amounts, values | {"levels": levels})
 
-    sections = [comparison_section(vintages, bad_dpd if monthly else None, balances, settings)]
-    if monthly:
-        sections += measures_sections(measures, settings)
-    frames = vintages | measures
-    tables = {name: Table.write(frame, out / f"{name}.parquet") for name, frame in frames.items()}
-    return PortfolioAnalysis(tables=tables, sections=tuple(sections))
+    at_threshold = pl.col("level") == (bad_dpd if monthly else DATED_OUTCOME)
+    comparison = VintageComparison(
+        bad_dpd=bad_dpd if monthly else None,
+        has_balances=balances,
+        levels=vintages["vintage_levels"],
+        periods=vintages["vintage_periods"].filter(at_threshold),
+        groups={
+            name: vintages["vintage_groups"].filter(at_threshold, column=name) for name in groups
+        },
+    )
+    return PortfolioAnalysis(
+        tables=write_tables(vintages | measures, out),
+        comparison=comparison,
+        measures=MonthlyMeasures(**measures) if monthly else None,
+    )
 
 
 def _check_principal(applications: Table, column: str | None) -> None:
@@ -173,5 +173,5 @@ def _measures(
         database.keep(name, portfolio_query(name, from_flags=from_flags), **values)
     return {
         name: database.frame(portfolio_query(name), **values)
-        for name in ("delinquency", "monthly", "first_payment", "withdrawal")
+        for name in MonthlyMeasures.model_fields
     }

@@ -1,5 +1,9 @@
 """Rendering the queries of `sql/portfolio`, with the expressions that they share."""
 
+from pathlib import Path
+
+import polars as pl
+
 from scorewright.core.portfolio.roll_rates import WORST_BUCKET
 from scorewright.sql.text import Sql, query
 from scorewright.storage.table import Table
@@ -12,6 +16,11 @@ def portfolio_query(name: str, **shape: object) -> Sql:
 def has_values(table: Table, column: str) -> bool:
     """Whether an optional column of a shared table was configured and filled."""
     return not table.scan().select(column).drop_nulls().head(1).collect().is_empty()
+
+
+def write_tables(frames: dict[str, pl.DataFrame], out: Path) -> dict[str, Table]:
+    """Each under the name, less ".parquet", that it takes in the run folder."""
+    return {name: Table.write(frame, out / f"{name}.parquet") for name, frame in frames.items()}
 
 
 def _total(value: str) -> Sql:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from scorewright.report.blocks import Section
+from scorewright.core.portfolio.results import PortfolioResults
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.tables import Inputs
@@ -19,10 +19,9 @@ class BookAnalysis:
 
     bad_dpd: int | None = None
     window_months: int | None = None
-    warnings: tuple[str, ...] = ()
     # By file name in the run's folder, without ".parquet".
     tables: dict[str, Table] = field(default_factory=dict)
-    sections: tuple[Section, ...] = ()
+    results: PortfolioResults | None = None
 
 
 def open_book(inputs: Inputs, settings: Settings, as_of: date | None) -> Book:
@@ -41,7 +40,8 @@ def analyse_book(inputs: Inputs, book: Book, settings: Settings) -> BookAnalysis
         return BookAnalysis()
     label, options = settings.label, settings.portfolio
     rolls = months and analyse_rolls(accounts, months, data_end, options)
-    bad_dpd = rolls.bad_dpd if rolls and label.bad_dpd == "auto" else int(label.bad_dpd)
+    is_auto = label.bad_dpd == "auto"
+    bad_dpd = rolls.results.threshold.bad_dpd if rolls and is_auto else int(label.bad_dpd)
     if months and settings.performance:
         require_days(months, settings.performance.dpd, bad_dpd)
     # A snapshot's window starts at any MOB, so it has no place on a curve from booking.
@@ -53,14 +53,12 @@ def analyse_book(inputs: Inputs, book: Book, settings: Settings) -> BookAnalysis
     )
     return BookAnalysis(
         bad_dpd=bad_dpd if months else None,
-        window_months=vintages.window_months,
-        warnings=(vintages.reason,) if from_booking and not vintages.mature else (),
-        tables={"vintage": vintages.curve, "vintage_cohorts": vintages.cohorts}
-        | ({"roll_rates": rolls.matrices} if rolls else {})
-        | portfolio.tables,
-        sections=(
-            *(vintages.sections if from_booking else ()),
-            *(rolls.sections if rolls else ()),
-            *portfolio.sections,
+        window_months=vintages.results.window.months,
+        tables=vintages.tables | (rolls.tables if rolls else {}) | portfolio.tables,
+        results=PortfolioResults(
+            vintages=vintages.results if from_booking else None,
+            rolls=rolls.results if rolls else None,
+            comparison=portfolio.comparison,
+            measures=portfolio.measures,
         ),
     )

@@ -6,24 +6,19 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError
+from scorewright.core.portfolio.results import VintageCurves
 from scorewright.core.portfolio.window import choose_window
 from scorewright.core.value import Value
 from scorewright.core.values.months import format_month
-from scorewright.report.blocks import Section
-from scorewright.report.portfolio.vintages import window_section
 from scorewright.runtime.step import step
 from scorewright.sql.database import Database
 from scorewright.storage.table import Table
-from scorewright.tasks.portfolio.queries import portfolio_query
+from scorewright.tasks.portfolio.queries import portfolio_query, write_tables
 
 
 class Vintages(Value):
-    curve: Table
-    cohorts: Table
-    window_months: int
-    mature: bool
-    reason: str
-    sections: tuple[Section, ...]
+    tables: dict[str, Table]
+    results: VintageCurves
 
 
 @step("Draw the vintage curves")
@@ -53,11 +48,7 @@ def analyse_vintages(
         )
     chosen = choose_window(pooled["bad_rate"].to_list(), pooled["accounts"].to_list(), window)
     cohorts = by_month.select(pl.col("grouped").alias("cohort"), "mob", "accounts", "bad_rate")
-    return Vintages(
-        curve=Table.write(pooled.select("mob", "bad_rate"), out / "vintage.parquet"),
-        cohorts=Table.write(cohorts, out / "vintage_cohorts.parquet"),
-        window_months=chosen.months,
-        mature=chosen.mature,
-        reason=chosen.reason,
-        sections=(window_section(pooled, cohorts, chosen, bad_dpd if account_months else None),),
-    )
+    frames = {"vintage": pooled.select("mob", "bad_rate"), "vintage_cohorts": cohorts}
+    threshold = bad_dpd if account_months else None
+    results = VintageCurves(bad_dpd=threshold, window=chosen, pooled=pooled, cohorts=cohorts)
+    return Vintages(tables=write_tables(frames, out), results=results)

@@ -7,13 +7,21 @@ from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.value import Value
 from scorewright.report.blocks import Section, part
 from scorewright.report.contracts import contracts_section
+from scorewright.report.development.challengers import challengers_section
+from scorewright.report.development.characteristics import points_section
 from scorewright.report.development.features import features_section
 from scorewright.report.development.fit import fit_sections
-from scorewright.report.development.gates import summary_section
+from scorewright.report.development.gates import gates_section, summary_section
 from scorewright.report.development.inputs import inputs_section, withheld_warnings
+from scorewright.report.development.parent import parent_section, parent_warnings
+from scorewright.report.development.profile import profile_section
+from scorewright.report.development.sample import sample_section, sample_warnings
+from scorewright.report.development.validation import validation_sections, validation_warnings
+from scorewright.report.portfolio.sections import portfolio_sections, portfolio_warnings
 from scorewright.settings.project import Settings
 from scorewright.tasks.publish.results import DecisionResults, ModelResults
 from scorewright.tasks.publish.summaries import DevelopmentSummary
+from scorewright.tasks.sample.split import ENOUGH_BADS
 
 
 class ModelReport(Value):
@@ -28,25 +36,30 @@ class ModelReport(Value):
 def model_report(
     results: ModelResults, card: Card, candidates: FeatureSet, settings: Settings
 ) -> ModelReport:
-    gates, points_table, *evidence = results.evaluation.sections
     features, profile = results.features, results.profile
+    bad_definition = results.bad_definition.in_words(settings.takes_snapshots)
     return ModelReport(
         warnings=_model_warnings(results, card, settings),
-        card=(points_table,),
-        evidence=(gates, profile.sample.section, *evidence, *_fitting_sections(results)),
+        card=(points_section(card),),
+        evidence=(
+            gates_section(results.validation.gates),
+            sample_section(profile.sample, bad_definition, settings.kind, settings.snapshots),
+            *validation_sections(results.validation, card.scaling),
+            *_fitting_sections(results, card),
+        ),
         appendices=(
-            *results.vintages,
+            *portfolio_sections(results.portfolio, settings.portfolio),
             features_section(candidates, card.names, features.notes, features.crosses),
             inputs_section(features.withheld, results.input_notes),
-            profile.features,
+            profile_section(profile.features),
             contracts_section(profile.checks + results.score_checks),
         ),
     )
 
 
-def _fitting_sections(results: ModelResults) -> Iterator[Section]:
+def _fitting_sections(results: ModelResults, card: Card) -> Iterator[Section]:
     if results.renewal:
-        yield results.renewal.comparison.section
+        yield parent_section(results.renewal.comparison, results.renewal.parent, card)
     if results.segments:
         yield results.segments.section
     if results.sources:
@@ -58,12 +71,12 @@ def _fitting_sections(results: ModelResults) -> Iterator[Section]:
     if results.rejects:
         yield results.rejects.section
     if results.challengers:
-        yield results.challengers.section
+        yield challengers_section(results.challengers)
 
 
 def _model_warnings(results: ModelResults, card: Card, settings: Settings) -> Iterator[str]:
     if renewal := results.renewal:
-        yield from renewal.comparison.warnings
+        yield from parent_warnings(renewal.comparison)
         if renewal.parent_inferred_rejects:
             yield (
                 "The parent allowed for rejects, but this fit has only the outcomes of booked "
@@ -80,10 +93,11 @@ def _model_warnings(results: ModelResults, card: Card, settings: Settings) -> It
             yield f"Nothing from the source '{name}' is in the card."
     if results.rejects:
         yield from results.rejects.warnings
-    yield from results.evaluation.warnings
+    yield from validation_warnings(results.validation, card.scaling, settings.gates, settings.kind)
     yield from withheld_warnings(results.features.withheld)
     yield from results.book_warnings
-    yield from results.profile.sample.warnings
+    yield from portfolio_warnings(results.portfolio)
+    yield from sample_warnings(results.profile.sample, ENOUGH_BADS)
 
 
 def decision_warnings(results: DecisionResults) -> Iterator[str]:

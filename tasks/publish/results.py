@@ -1,13 +1,16 @@
 """A run's results as typed numbers. The report is drawn from them, as other documents can be."""
 
 from scorewright.core.checks import Checks
+from scorewright.core.evaluation.challengers import ChallengerResults
+from scorewright.core.evaluation.validation import ValidationResults
 from scorewright.core.fitting.results import Fit
+from scorewright.core.portfolio.results import PortfolioResults
 from scorewright.core.value import Value
-from scorewright.report.blocks import Section
 from scorewright.tasks.features.stage import FeatureResults
 from scorewright.tasks.model.data import DataProfile, ModelData
 from scorewright.tasks.model.stage import FittedModel, Renewal
 from scorewright.tasks.rejects.inference import RejectInference
+from scorewright.tasks.sample.labels import BadDefinition
 from scorewright.tasks.segments.review import SegmentReview
 from scorewright.tasks.segments.sources import SourceReview
 from scorewright.tasks.strategy.fairness import FairnessResults
@@ -15,8 +18,6 @@ from scorewright.tasks.strategy.policy import StrategyResults
 from scorewright.tasks.strategy.reasons import LearnedReasons
 from scorewright.tasks.strategy.rules import RuleReview
 from scorewright.tasks.strategy.stage import CreditStrategy
-from scorewright.tasks.validation.challengers import Challenge
-from scorewright.tasks.validation.evaluation import Evaluation
 from scorewright.tasks.validation.stage import Validation
 
 
@@ -25,7 +26,8 @@ class ModelResults(Value):
 
     input_notes: tuple[str, ...]
     book_warnings: tuple[str, ...]
-    vintages: tuple[Section, ...]
+    portfolio: PortfolioResults | None
+    bad_definition: BadDefinition
     features: FeatureResults
     profile: DataProfile
     fit: Fit | None
@@ -33,9 +35,9 @@ class ModelResults(Value):
     sources: SourceReview | None
     segments: SegmentReview | None
     renewal: Renewal | None
-    evaluation: Evaluation
+    validation: ValidationResults
     score_checks: Checks
-    challengers: Challenge | None
+    challengers: ChallengerResults | None
 
     @classmethod
     def of(
@@ -43,8 +45,9 @@ class ModelResults(Value):
     ) -> "ModelResults":
         return cls(
             input_notes=data.inputs.notes,
-            book_warnings=(*data.book.warnings, *data.vintages.warnings),
-            vintages=data.vintages.sections,
+            book_warnings=data.book.warnings,
+            portfolio=data.vintages.results,
+            bad_definition=data.labels.definition,
             features=data.features.results,
             profile=profile,
             fit=model.fit,
@@ -52,7 +55,7 @@ class ModelResults(Value):
             sources=model.sources,
             segments=model.segments,
             renewal=model.renewal,
-            evaluation=validation.evaluation,
+            validation=validation.evaluation.results,
             score_checks=validation.checks,
             challengers=validation.challengers,
         )

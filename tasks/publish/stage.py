@@ -8,6 +8,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.values.months import format_month
 from scorewright.report.blocks import figure, key_figures, section, show, warning
 from scorewright.report.contracts import contracts_section
+from scorewright.report.portfolio.sections import portfolio_sections, portfolio_warnings
 from scorewright.settings.project import Project
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.tables import Inputs
@@ -121,7 +122,7 @@ def publish_portfolio(
         data_end=book.data_end,
         window_months=analysis.window_months,
         bad_dpd=analysis.bad_dpd,
-        warnings=(*book.warnings, *analysis.warnings),
+        warnings=(*book.warnings, *portfolio_warnings(analysis.results)),
     )
     figures = key_figures(
         figure("Accounts", show(summary.accounts)),
@@ -130,6 +131,8 @@ def publish_portfolio(
         figure("Bad from", show(summary.bad_dpd), "days past due"),
     )
     opening = section("Summary", figures, *map(warning, summary.warnings))
-    sections = (opening, *analysis.sections, contracts_section(checks))
-    contents = RunContents("Portfolio analysis", sections, analysis.tables, {})
+    analysed = portfolio_sections(analysis.results, project.settings.portfolio)
+    sections = (opening, *analysed, contracts_section(checks))
+    documents = {"results": analysis.results}
+    contents = RunContents("Portfolio analysis", sections, analysis.tables, documents)
     return write_run(RunOrigin.of("portfolio", project, as_of, inputs), contents, summary)

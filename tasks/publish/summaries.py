@@ -6,11 +6,11 @@ from pydantic import ConfigDict, Field
 
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.samples import SampleName
+from scorewright.core.evaluation.validation import GateResult
 from scorewright.core.strategy.cutoffs import CutoffResult
 from scorewright.core.strategy.fairness import Fairness
 from scorewright.core.strategy.policy import Grade
 from scorewright.core.values.months import Month
-from scorewright.settings.gates import GateResult
 from scorewright.settings.sample import Kind
 from scorewright.storage.runs import RunSummary
 from scorewright.tasks.model.data import ModelData
@@ -44,7 +44,7 @@ class DevelopmentSummary(RunSummary):
     @classmethod
     def of(cls, data: ModelData, model: FittedModel, results: ModelResults) -> Self:
         """Before the cut-offs are set."""
-        label, evaluation, renewal = data.labels.definition, results.evaluation, results.renewal
+        label, validation, renewal = data.labels.definition, results.validation, results.renewal
         of_stages = {
             "segments": results.segments and results.segments.findings,
             "sources": results.sources and results.sources.served,
@@ -61,10 +61,10 @@ class DevelopmentSummary(RunSummary):
             withheld=results.features.withheld,
             method=model.method,
             characteristics=model.card.names,
-            metrics=evaluation.metrics,
-            gini_with_indeterminates=evaluation.gini_with_indeterminates,
-            gates=evaluation.gates,
-            gates_passed=evaluation.gates_passed,
+            metrics=validation.metrics,
+            gini_with_indeterminates=validation.gini_with_indeterminates,
+            gates=validation.gates,
+            gates_passed=validation.gates_passed,
             parent=renewal and renewal.parent,
             **{key: value for key, value in of_stages.items() if value is not None},
         )

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from scorewright.core.value import Value
-from scorewright.report.blocks import Block
-from scorewright.report.development.sample import snapshot_blocks
 from scorewright.runtime.step import step
 from scorewright.settings.sample import Kind, Snapshots
 from scorewright.sql.database import Database
@@ -14,7 +14,8 @@ from scorewright.storage.table import Table
 
 class Cases(Value):
     table: Table
-    blocks: tuple[Block, ...] = ()
+    # How many became snapshots, and why the others did not.
+    account_months: dict[str, int] = Field(default_factory=dict)
 
 
 @step("List the cases")
@@ -35,4 +36,5 @@ def snapshot_cases(
         cases = query("sample/snapshot_cases", snapshot_months=months)
         table = db.write(cases, out / "cases.parquet", **values)
         counts = db.frame(query("sample/snapshot_counts", snapshot_months=months), **values)
-    return Cases(table=table, blocks=snapshot_blocks(kind, snapshots, counts))
+    fates = {reason or "taken as a snapshot": rows for reason, rows in counts.iter_rows()}
+    return Cases(table=table, account_months=fates)

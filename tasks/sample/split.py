@@ -1,6 +1,6 @@
 """Development, validation and out-of-time samples, with no customer in two."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,9 +8,7 @@ import polars as pl
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.portfolio.cohorts import out_of_time_start
-from scorewright.core.value import Value
-from scorewright.report.blocks import Block, Section
-from scorewright.report.development.sample import sample_section, waterfall
+from scorewright.core.portfolio.waterfall import SampleCounts, waterfall
 from scorewright.runtime.step import step
 from scorewright.settings.sample import Kind, Split
 from scorewright.sql.database import Database
@@ -18,19 +16,10 @@ from scorewright.sql.text import query
 from scorewright.storage.table import Table
 from scorewright.tasks.sample.labels import cohorts_of
 
+# A card fitted on fewer bads is noisy.
 ENOUGH_BADS = 1500
-MANY_INDETERMINATES = 0.15
 # These kinds meet the same customers month after month, so time alone cannot part them.
 _REPEATED: tuple[Kind, ...] = ("behaviour", "collection", "churn")
-# Cases lost for these reasons are likelier than others to be bad.
-_DOUBTFUL = ("bad without a date", "ended past due", "gap in history")
-DOUBTFUL_PER_BAD = 0.05
-
-
-class SampleReport(Value):
-    exclusions: dict[str, int]
-    warnings: tuple[str, ...]
-    section: Section
 
 
 @step("Split the sample")
@@ -63,31 +52,16 @@ def split_sample(out: Path, labelled: Table, kind: Kind, split: Split) -> Table:
 
 @step("Count the sample")
 def describe_sample(
-    out: Path, sample: Table, own_exclusions: Sequence[str], opening: Sequence[Block]
-) -> SampleReport:
+    out: Path, sample: Table, own_exclusions: Sequence[str], account_months: Mapping[str, int]
+) -> SampleCounts:
     """The waterfall from the input to the three samples."""
     with Database(sample=sample) as db:
-        exclusions = _exclusions(db, own_exclusions)
-        sizes = db.frame(query("sample/sample_sizes"))
-    bads, kept = int(sizes["bads"].sum()), int(sizes["rows"].sum())
-    indeterminate = exclusions.get("indeterminate", 0)
-    warnings = []
-    if bads < ENOUGH_BADS:
-        warnings.append(f"The sample holds {bads:,} bads; under {ENOUGH_BADS:,} a card is noisy.")
-    if indeterminate > MANY_INDETERMINATES * (kept + indeterminate):
-        share = indeterminate / (kept + indeterminate)
-        warnings.append(f"{share:.0%} of outcomes are indeterminate, which flatters the Gini.")
-    warnings += [
-        f"{exclusions[reason]:,} cases have no label ({reason}), beside {bads:,} bads. If many of "
-        "them are bad, the PDs are too low."
-        for reason in _DOUBTFUL
-        if exclusions.get(reason, 0) > DOUBTFUL_PER_BAD * bads
-    ]
-    return SampleReport(
-        exclusions=exclusions,
-        warnings=tuple(warnings),
-        section=sample_section(opening, sample.rows, exclusions, sizes),
-    )
+        return SampleCounts(
+            rows=sample.rows,
+            exclusions=_exclusions(db, own_exclusions),
+            sizes=db.frame(query("sample/sample_sizes")),
+            account_months=dict(account_months),
+        )
 
 
 def _repeats(labelled: Table) -> bool:

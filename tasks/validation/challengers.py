@@ -1,4 +1,4 @@
-"""Fit the challengers on development, and judge them beside the card on the same holdouts."""
+"""Fit the challengers on development, and compare them with the card on the same holdouts."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,29 +6,22 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scorewright.core.evaluation.challengers import ChallengerModels, fit_challengers
+from scorewright.core.evaluation.challengers import (
+    ChallengerModels,
+    ChallengerResults,
+    ModelRanking,
+    fit_challengers,
+)
 from scorewright.core.evaluation.decision_tree import cost_of_a_bad
 from scorewright.core.evaluation.ranking import compare, ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.results import Fit
-from scorewright.core.value import Value
 from scorewright.core.values.columns import by_name
-from scorewright.report.blocks import Section
-from scorewright.report.development.challengers import (
-    ChallengerResult,
-    challengers_section,
-    too_little,
-)
 from scorewright.runtime.step import step
 from scorewright.settings.report import Challengers
 from scorewright.storage.table import Table
 from scorewright.tasks.sample.subsample import drawn, features_of
-
-
-class Challenge(Value):
-    standings: tuple[ChallengerResult, ...]
-    section: Section
 
 
 @step("Fit the challengers")
@@ -40,7 +33,7 @@ def challenge_card(
     specials: Mapping[str, Sequence[float]],
     settings: Challengers,
     seed: int,
-) -> Challenge:
+) -> ChallengerResults:
     """A pruned decision tree and gradient boosting, on a stated sample of large data."""
     labelled = sample.read(["case_no", "id", "month", "weight", "label", "split"])
     labelled = labelled.filter(pl.col("weight") > 0)
@@ -51,17 +44,20 @@ def challenge_card(
     frame = features_of(pl.concat(parts), features, names)
     starts = np.cumsum([0, *(part.height for part in parts)]).tolist()
     frames = [frame.slice(start, part.height) for start, part in zip(starts, parts, strict=False)]
-    rivals = _fit(frames[0], parts[0], specials, settings)
-    if rivals is None:
-        return Challenge(standings=(), section=too_little())
-    standings = tuple(
-        standing
+    models = _fit(frames[0], parts[0], specials, settings)
+    rankings = tuple(
+        found
         for name, cases, held in zip(HOLDOUTS, parts[1:], frames[1:], strict=True)
-        if cases.height
-        for standing in _standings(name, fit, rivals, cases, held)
+        if models and cases.height
+        for found in _rankings(name, fit, models, cases, held)
     )
-    section = challengers_section(rivals, standings, parts[0].height, fit.rows, len(names))
-    return Challenge(standings=standings, section=section)
+    return ChallengerResults(
+        rows=parts[0].height,
+        out_of=fit.rows,
+        columns=len(names),
+        tree=models.describe_tree() if models else None,
+        rankings=rankings,
+    )
 
 
 def _columns(fit: Fit, most: int) -> list[str]:
@@ -87,17 +83,17 @@ def _fit(
     return fit_challengers(frame, bad, weights, codes, cost, settings.tree_depth)
 
 
-def _standings(
-    sample: SampleName, fit: Fit, rivals: ChallengerModels, cases: pl.DataFrame, frame: pl.DataFrame
-) -> list[ChallengerResult]:
+def _rankings(
+    sample: SampleName, fit: Fit, models: ChallengerModels, cases: pl.DataFrame, frame: pl.DataFrame
+) -> list[ModelRanking]:
     labels, weights = cases["label"].to_numpy(), cases["weight"].to_numpy()
     own = fit.card.score(frame)["score"].to_numpy()
     return [
-        ChallengerResult(
+        ModelRanking(
             model=model,
             sample=sample,
             ranking=ranking(Tally.of_rows(scores, labels, weights)),
             against_card=None if scores is own else compare(scores, own, labels, weights),
         )
-        for model, scores in {"The card": own, **rivals.scores(frame)}.items()
+        for model, scores in {"The card": own, **models.scores(frame)}.items()
     ]

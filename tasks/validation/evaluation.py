@@ -1,4 +1,4 @@
-"""Score every case that the card would meet, and judge the card on the three samples."""
+"""Score every case that the card would meet, and validate the card on the three samples."""
 
 from pathlib import Path
 
@@ -8,30 +8,15 @@ import polars as pl
 from scorewright.core.card.card import BinnedRows, Card, scores_of, titled
 from scorewright.core.card.characteristic import Characteristic
 from scorewright.core.card.outputs import marks
-from scorewright.core.evaluation.bivariate import BinCounts, count_cells
-from scorewright.core.evaluation.ranking import Ranking, ranking
+from scorewright.core.evaluation.bivariate import BinCounts, CharacteristicResults, count_cells
+from scorewright.core.evaluation.ranking import ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName, periods
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.evaluation.validation import ValidationResults
 from scorewright.core.threads import map_in_threads
 from scorewright.core.value import Value
-from scorewright.report.blocks import Section
-from scorewright.report.development.bands import bands_section, shift_warnings
-from scorewright.report.development.calibration import calibration_section, calibration_warnings
-from scorewright.report.development.characteristics import (
-    CharacteristicResults,
-    characteristics_section,
-    points_section,
-)
-from scorewright.report.development.gates import gates_section
-from scorewright.report.development.ranking import ranking_section
 from scorewright.runtime.step import step
-from scorewright.settings.gates import (
-    GateResult,
-    Gates,
-    check_gates,
-    gates_passed,
-    ranking_warnings,
-)
+from scorewright.settings.gates import Gates, check_gates
 from scorewright.settings.sample import Kind
 from scorewright.storage.table import Table
 
@@ -39,63 +24,32 @@ MOST_PERIODS = 12
 
 
 class Evaluation(Value):
-    """`gini_with_indeterminates` counts them as good, and is empty if there are none."""
-
     scores: Table
-    metrics: dict[SampleName, Ranking]
-    gini_with_indeterminates: dict[SampleName, float | None]
-    gates: tuple[GateResult, ...]
-    gates_passed: bool
-    warnings: tuple[str, ...]
-    sections: tuple[Section, ...]
+    results: ValidationResults
 
 
-@step("Judge the card")
+@step("Validate the card")
 def evaluate_card(
     out: Path, card: Card, sample: Table, features: Table, gates: Gates, kind: Kind
 ) -> Evaluation:
-    """Scores, the statistics of each sample, the gates, and the report's account of them."""
+    """Score the cases, measure each sample and characteristic, and check the gates."""
     inputs = features.read(list(card.columns))
     placed = card.place(inputs)
     scored = scores_of(placed).hstack(marks(card, inputs, placed))
     del inputs
-    columns = [
-        "case_no",
-        "month",
-        "weight",
-        "label",
-        "outcome",
-        "split",
-        "period_split",
-        "scorable",
-    ]
-    cases = sample.read(columns).hstack(scored)
+    columns = ["case_no", "month", "weight", "label", "outcome", "split", "period_split"]
+    cases = sample.read([*columns, "scorable"]).hstack(scored)
     tallies = {name: _tally(cases.filter(split=name)) for name in SAMPLE_NAMES}
     metrics = {name: ranking(tally) for name, tally in tallies.items()}
-    results = check_gates(gates, kind, metrics)
-    lenient = _gini_with_indeterminates(cases)
-    held = {SAMPLE_NAMES[name]: tally for name, tally in tallies.items() if tally.rows}
-    scores = cases.filter("scorable").select("case_no", *scored.columns)
-    return Evaluation(
-        scores=Table.write(scores, out / "scores.parquet"),
+    results = ValidationResults(
+        tallies={name: tally for name, tally in tallies.items() if tally.rows},
         metrics=metrics,
-        gini_with_indeterminates=lenient,
-        gates=results,
-        gates_passed=gates_passed(results),
-        warnings=(
-            *ranking_warnings(gates, kind, metrics),
-            *calibration_warnings(held, card.scaling.pd),
-            *shift_warnings(held),
-        ),
-        sections=(
-            gates_section(results),
-            points_section(card),
-            ranking_section(held, {SAMPLE_NAMES[name]: gini for name, gini in lenient.items()}),
-            bands_section(held),
-            calibration_section(held, card.scaling.pd),
-            characteristics_section([found for each in placed for found in _evidence(each, cases)]),
-        ),
+        gini_with_indeterminates=_gini_with_indeterminates(cases),
+        gates=check_gates(gates, kind, metrics),
+        characteristics=tuple(found for part in placed for found in _count_bins(part, cases)),
     )
+    scores = cases.filter("scorable").select("case_no", *scored.columns)
+    return Evaluation(scores=Table.write(scores, out / "scores.parquet"), results=results)
 
 
 def _tally(cases: pl.DataFrame) -> Tally:
@@ -104,16 +58,16 @@ def _tally(cases: pl.DataFrame) -> Tally:
 
 def _gini_with_indeterminates(cases: pl.DataFrame) -> dict[SampleName, float | None]:
     # Undersampled goods stay out: the weights of the kept goods already stand in for them.
-    unsure = pl.col("outcome").eq("indeterminate") & pl.col("period_split").is_not_null()
-    if not cases.select(unsure.any()).item():
+    indeterminate = pl.col("outcome").eq("indeterminate") & pl.col("period_split").is_not_null()
+    if not cases.select(indeterminate.any()).item():
         return {}
-    counted = cases.filter(unsure | pl.col("split").is_not_null()).select(
+    counted = cases.filter(indeterminate | pl.col("split").is_not_null()).select(
         "score", "weight", "period_split", pl.col("label").fill_null(0)
     )
     return {name: ranking(_tally(counted.filter(period_split=name))).gini for name in SAMPLE_NAMES}
 
 
-def _evidence(placed: BinnedRows, cases: pl.DataFrame) -> list[CharacteristicResults]:
+def _count_bins(placed: BinnedRows, cases: pl.DataFrame) -> list[CharacteristicResults]:
     """Each characteristic's bins by sample and by period, from one pass over its rows."""
     cases = cases.select("split", "month", "label", "weight")[placed.rows]
     if "development" not in cases["split"]:
@@ -127,18 +81,19 @@ def _evidence(placed: BinnedRows, cases: pl.DataFrame) -> list[CharacteristicRes
     groups = np.ravel_multi_index((sample, when.of_rows, label), shape)
     weights = cases["weight"].to_numpy()
 
-    def evidence(characteristic: Characteristic) -> CharacteristicResults:
+    def count(characteristic: Characteristic) -> CharacteristicResults:
         codes, bins = placed.assigned[characteristic.name][rows], len(characteristic.bins)
         cells = count_cells(codes, bins, groups, int(np.prod(shape)), weights)
         cells = cells.reshape(3, *shape, bins)
         by_sample = map(BinCounts.of_cells, cells.sum(axis=2).swapaxes(0, 1))
         by_period = map(BinCounts.of_cells, cells.sum(axis=1).swapaxes(0, 1))
-        samples = zip(SAMPLE_NAMES.values(), by_sample, strict=True)
+        samples = zip(SAMPLE_NAMES, by_sample, strict=True)
+        title = titled(characteristic.name, placed.title)
         return CharacteristicResults(
-            characteristic.model_copy(update={"name": titled(characteristic.name, placed.title)}),
+            characteristic=characteristic.model_copy(update={"name": title}),
             samples={name: counts for name, counts in samples if counts.rows.any()},
             periods=dict(zip(when.names, by_period, strict=False)),
             period_unit=when.unit,
         )
 
-    return map_in_threads(evidence, placed.card.characteristics, len(rows))
+    return map_in_threads(count, placed.card.characteristics, len(rows))

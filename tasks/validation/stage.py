@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from scorewright.core.checks import Checks
+from scorewright.core.evaluation.challengers import ChallengerResults
 from scorewright.tasks.inputs.contracts import check_scores
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.fitting import special_numbers
 from scorewright.tasks.model.stage import FittedModel
-from scorewright.tasks.validation.challengers import Challenge, challenge_card
+from scorewright.tasks.validation.challengers import challenge_card
 from scorewright.tasks.validation.evaluation import Evaluation, evaluate_card
 
 
@@ -17,7 +18,7 @@ class Validation:
 
     evaluation: Evaluation
     checks: Checks
-    challengers: Challenge | None
+    challengers: ChallengerResults | None
 
 
 def validate(data: ModelData, model: FittedModel) -> Validation:

@@ -10,8 +10,12 @@ import pytest
 from scorewright.core.fitting.results import Candidate
 from scorewright.report import bundle, charts
 from scorewright.report.blocks import Chart, Note, TextTable, section, table
+from scorewright.report.development.challengers import challengers_section
+from scorewright.report.development.characteristics import points_section
 from scorewright.report.development.fit import fit_sections
-from scorewright.report.development.gates import summary_section
+from scorewright.report.development.gates import gates_section, summary_section
+from scorewright.report.development.profile import profile_section
+from scorewright.report.development.validation import validation_sections
 from scorewright.report.page import render_page
 from scorewright.settings.gates import Gates
 from scorewright.settings.report import Challengers, ProfileSettings
@@ -45,13 +49,16 @@ def every_section(folder, fit, rows):
     sample, features = synthetic_cases(rows)
     drifting = features.with_columns(drift=pl.when(sample["month"] > date(2023, 5, 1)).then(1))
     tables = stored(folder, sample, drifting)
-    judged = evaluate_card.work(folder, fit.card, *tables, Gates(), "application")
+    results = evaluate_card.work(folder, fit.card, *tables, Gates(), "application").results
+    challengers = challenge_card.work(folder, fit, *tables, {}, Challengers(rows=1000), 0)
     return [
-        summary_section(fit.card, judged.metrics, judged.gates, [AWKWARD_LEVEL] * 6),
-        *judged.sections,
+        summary_section(fit.card, results.metrics, results.gates, [AWKWARD_LEVEL] * 6),
+        gates_section(results.gates),
+        points_section(fit.card),
+        *validation_sections(results, fit.card.scaling),
         *fit_sections(fit),
-        profile_features.work(folder, *tables, {}, ProfileSettings(), 0),
-        challenge_card.work(folder, fit, *tables, {}, Challengers(rows=1000), 0).section,
+        profile_section(profile_features.work(folder, *tables, {}, ProfileSettings(), 0)),
+        challengers_section(challengers),
     ]
 
 
@@ -113,8 +120,8 @@ def test_cells_are_formatted_and_no_value_is_a_dash():
 def test_the_summary_names_each_missed_gate(fit, tmp_path):
     tables = stored(tmp_path, *synthetic_cases())
     gates = Gates(min_gini=0.1, min_ks=0.99, max_gini=0.2)
-    judged = evaluate_card.work(tmp_path, fit.card, *tables, gates, "application")
-    verdict = blocks_in([summary_section(fit.card, judged.metrics, judged.gates)], Note)[0]
+    results = evaluate_card.work(tmp_path, fit.card, *tables, gates, "application").results
+    verdict = blocks_in([summary_section(fit.card, results.metrics, results.gates)], Note)[0]
     assert verdict.tone == "bad"
     assert (verdict.text.count("under 99%"), verdict.text.count("over 20%")) == (2, 1)
 

@@ -2,7 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from scorewright.core.evaluation.ranking import Ranking
-from scorewright.settings.gates import Gates, check_gates, gates_passed, ranking_warnings
+from scorewright.core.evaluation.validation import gates_passed
+from scorewright.settings.gates import Gates, check_gates, ranking_warnings
 
 ABSENT, ONE_CLASS = Ranking(rows=0, bads=0), Ranking(rows=50, bads=0)
 

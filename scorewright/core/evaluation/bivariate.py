@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.card.characteristic import Characteristic
 from scorewright.core.card.conditions import OneOf, Range
+from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.storable import Array
+from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 
 _ONE_SIDED_Z_95 = 1.6448536269514722
@@ -21,10 +24,10 @@ _ONE_SIDED_Z_95 = 1.6448536269514722
 class BinCounts:
     """For each bin: rows, and sums of the goods' weights, the bads', and all squared weights."""
 
-    rows: Floats
-    goods: Floats
-    bads: Floats
-    squares: Floats
+    rows: Array
+    goods: Array
+    bads: Array
+    squares: Array
 
     @classmethod
     def of_cells(cls, cells: Floats) -> Self:
@@ -72,6 +75,27 @@ class BinCounts:
         variance = pooled * (1 - pooled) * (self.squares[pair] / self.totals[pair] ** 2).sum()
         gap = self.bad_rates[one] - self.bad_rates[other]
         return bool(gap > _ONE_SIDED_Z_95 * math.sqrt(variance))
+
+
+class CharacteristicResults(Value):
+    """A characteristic's bins in each period, and in each sample with rows, development first."""
+
+    characteristic: Characteristic
+    samples: dict[SampleName, BinCounts]
+    periods: dict[str, BinCounts]
+    period_unit: str
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        """For each bin, whether any sample has a row in it."""
+        return np.asarray(np.any([counts.rows for counts in self.samples.values()], axis=0))
+
+    @property
+    def ivs(self) -> dict[SampleName, float | None]:
+        """Development's is the card's own, so that the report gives one figure for it."""
+        ivs = {sample: counts.iv for sample, counts in self.samples.items()}
+        ivs["development"] = self.characteristic.iv
+        return ivs
 
 
 def count_cells(

@@ -13,8 +13,11 @@ from threadpoolctl import threadpool_limits
 from scorewright.core.binning.prebins import Prebins, cells_of, prebin
 from scorewright.core.card.conditions import Condition, Range
 from scorewright.core.evaluation.decision_tree import Matrix, Node, TreeSplit, fit_tree
+from scorewright.core.evaluation.ranking import AucComparison, Ranking
+from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.options import BinningOptions, CardOptions
+from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 
 FEWEST_OF_A_CLASS = 20
@@ -22,6 +25,43 @@ FEWEST_OF_A_CLASS = 20
 MOST_TREE_ROWS = 10_000
 STOPPING_SHARE = 0.15
 _CATEGORY_PRIOR_ROWS = 20
+
+
+class TreeBranch(Value):
+    """A node of the decision tree: those of its parent's rows whose `column` holds `values`."""
+
+    column: str
+    values: str
+    rows: int
+    weight: float
+    bad_rate: float
+    declines: bool
+    children: tuple["TreeBranch", ...]
+
+
+class FittedTree(Value):
+    root: TreeBranch
+    bad_cost: float
+    complexity: float
+
+
+class ModelRanking(Value):
+    """One model on one holdout sample."""
+
+    model: str
+    sample: SampleName
+    ranking: Ranking
+    against_card: AucComparison | None
+
+
+class ChallengerResults(Value):
+    """They learned from `rows` of the `out_of` development rows. No tree means none was fitted."""
+
+    rows: int
+    out_of: int
+    columns: int
+    tree: FittedTree | None
+    rankings: tuple[ModelRanking, ...]
 
 
 @dataclass(frozen=True)
@@ -75,6 +115,27 @@ class ChallengerModels:
             "Decision tree": -self.tree.bad_rates(matrix).round(12),
             "Gradient boosting": -boosted,
         }
+
+    def describe_tree(self) -> FittedTree:
+        """The tree with each split in its column's own values."""
+        root = self._branch(self.tree, "", "")
+        return FittedTree(root=root, bad_cost=self.tree.bad_cost, complexity=self.complexity)
+
+    def _branch(self, node: Node, column: str, values: str) -> TreeBranch:
+        children = []
+        if split := node.split:
+            tested = self.inputs[split.column]
+            sides = zip((split.left, split.right), tested.sides(split), strict=True)
+            children = [self._branch(child, tested.prebins.name, held) for child, held in sides]
+        return TreeBranch(
+            column=column,
+            values=values,
+            rows=node.rows,
+            weight=node.goods + node.bads,
+            bad_rate=node.bad_rate,
+            declines=node.declines,
+            children=tuple(children),
+        )
 
 
 def fit_challengers(

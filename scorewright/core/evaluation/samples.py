@@ -1,8 +1,9 @@
 """The three samples, and the ways of cutting them up for a reader: periods and score bands."""
 
+from collections.abc import Mapping
 from datetime import date
 from itertools import count, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from scorewright.core.evaluation.tally import Tally
 from scorewright.core.values.weights import Floats, weighted_quantile
 
 SampleName = Literal["development", "validation", "oot"]
+Item = TypeVar("Item")
 
 SAMPLE_NAMES: dict[SampleName, str] = {
     "development": "Development",
@@ -24,6 +26,11 @@ HOLDOUTS: tuple[SampleName, ...] = ("validation", "oot")
 # A figure about fewer rows than this says too much about each of them to be shown.
 FEWEST_SHOWN = 10
 MOST_BANDS = 14
+
+
+def by_title(samples: Mapping[SampleName, Item]) -> dict[str, Item]:
+    """The same items, under the samples' names as a report shows them."""
+    return {SAMPLE_NAMES[name]: item for name, item in samples.items()}
 
 
 class Periods(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.errors import InputError
+from scorewright.core.storable import Array
 from scorewright.core.threads import map_in_threads
 from scorewright.core.values.weights import Floats, checked_labels, checked_weights
 
@@ -21,11 +22,11 @@ _LARGEST = np.finfo(np.float64).max
 class Tally:
     """Sums of weights, and of squared weights, by rising score. A low score is risky."""
 
-    scores: Floats
-    goods: Floats
-    bads: Floats
-    good_squares: Floats
-    bad_squares: Floats
+    scores: Array
+    goods: Array
+    bads: Array
+    good_squares: Array
+    bad_squares: Array
     good_rows: int
     bad_rows: int
     left_out: int = 0

@@ -5,8 +5,7 @@ rounded, and a category is named only if enough rows share it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +15,8 @@ from scorewright.core.card.conditions import number_text
 from scorewright.core.evaluation.samples import FEWEST_SHOWN, Periods
 from scorewright.core.evaluation.stability import stability
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.storable import AnyFloat
+from scorewright.core.value import Value
 from scorewright.core.values.columns import Kind, as_categories, as_numbers
 from scorewright.core.values.weights import Floats, effective_size, weighted_quantile
 
@@ -26,32 +27,31 @@ _LEVELS = 10
 _MISSING, _SPECIAL = _LEVELS, _LEVELS + 1
 # Every column is tested in every period, so the usual 5% would flag most of them.
 _CHANCE = 0.0001
+# With more columns than this, only those that shifted keep their figures by period.
+MOST_DETAILED = 300
 
 
-@dataclass(frozen=True)
-class NumericSummary:
+class NumericSummary(Value):
     """Of the finite values that are not special codes. `low` and `high` stand for min and max."""
 
-    mean: float
-    deviation: float
-    low: float
-    quantiles: tuple[float, ...]
-    high: float
+    mean: AnyFloat
+    deviation: AnyFloat
+    low: AnyFloat
+    quantiles: tuple[AnyFloat, ...]
+    high: AnyFloat
 
 
-@dataclass(frozen=True)
-class PeriodProfile:
-    """`shift` is the PSI against all periods together; `moved` if it is large and not chance."""
+class PeriodProfile(NamedTuple):
+    """`psi` is against all periods together; `shifted` says that it is large and not chance."""
 
     missing: float
     special: float
-    median: float | None
-    shift: float
-    moved: bool
+    median: AnyFloat | None
+    psi: float
+    shifted: bool
 
 
-@dataclass(frozen=True)
-class ColumnProfile:
+class ColumnProfile(Value):
     """Shares are of the total weight. A period with too few rows is None."""
 
     name: str
@@ -61,8 +61,22 @@ class ColumnProfile:
     distinct: int
     commonest: str | None
     commonest_share: float
-    spread: NumericSummary | None = None
-    by_period: tuple[PeriodProfile | None, ...] = ()
+    summary: NumericSummary | None
+    by_period: tuple[PeriodProfile | None, ...]
+
+    @property
+    def shifted(self) -> bool:
+        return any(period and period.shifted for period in self.by_period)
+
+
+class FeatureProfile(Value):
+    """Every candidate, in `rows` cases drawn from `out_of`."""
+
+    rows: int
+    out_of: int
+    period_unit: str
+    periods: tuple[str, ...]
+    columns: tuple[ColumnProfile, ...]
 
 
 def profile_column(
@@ -84,21 +98,18 @@ def profile_column(
     value, weight, rows = commonest.row(0) if len(ordinary) else (None, 0.0, 0)
     levels = np.where(missing, _MISSING, _SPECIAL)
     levels[is_ordinary] = _levels(ordinary, weights[is_ordinary], commonest["value"])
-    look = ColumnProfile(
+    label = number_text(value) if rows and kind == "number" else value
+    return ColumnProfile(
         name=column.name,
         kind=kind,
         missing=float(weights[missing].sum()) / total,
         special=float(weights[special].sum()) / total,
         distinct=commonest.height,
-        commonest=None
-        if rows < FEWEST_SHOWN
-        else number_text(value)
-        if kind == "number"
-        else value,
+        commonest=label if rows >= FEWEST_SHOWN else None,
         commonest_share=weight / total,
-        spread=_spread(numbers, weights),
+        summary=_summary(numbers, weights),
+        by_period=_by_period(levels, numbers, weights, when),
     )
-    return replace(look, by_period=_by_period(levels, numbers, weights, when))
 
 
 def _commonest(values: pl.Series, weights: Floats) -> pl.DataFrame:
@@ -118,7 +129,7 @@ def _levels(values: pl.Series, weights: Floats, commonest: pl.Series) -> NDArray
     return np.searchsorted(deciles, values.to_numpy())
 
 
-def _spread(numbers: Floats, weights: Floats) -> NumericSummary | None:
+def _summary(numbers: Floats, weights: Floats) -> NumericSummary | None:
     held = ~np.isnan(numbers)
     values, weights = numbers[held], weights[held]
     if len(values) < FEWEST_SUMMARISED:
@@ -140,7 +151,7 @@ def _by_period(
 ) -> tuple[PeriodProfile | None, ...]:
     overall = sum_by(levels, weights, _SPECIAL + 1)
 
-    def look(rows: NDArray[np.intp]) -> PeriodProfile | None:
+    def profile(rows: NDArray[np.intp]) -> PeriodProfile | None:
         counts = sum_by(levels[rows], weights[rows], _SPECIAL + 1)
         shift = stability(overall, counts, (size, effective_size(weights[rows])), _CHANCE)
         if shift is None or len(rows) < FEWEST_SUMMARISED:
@@ -153,12 +164,12 @@ def _by_period(
             missing=counts[_MISSING] / counts.sum(),
             special=counts[_SPECIAL] / counts.sum(),
             median=median,
-            shift=shift.psi,
-            moved=shift.reading in ("investigate", "major shift"),
+            psi=shift.psi,
+            shifted=shift.reading in ("investigate", "major shift"),
         )
 
     size = effective_size(weights)
-    return tuple(look(np.flatnonzero(when.of_rows == n)) for n in range(len(when.names)))
+    return tuple(profile(np.flatnonzero(when.of_rows == n)) for n in range(len(when.names)))
 
 
 def _rounded(value: Any) -> float:

@@ -27,20 +27,20 @@ from scorewright.report.comparison import Samples, measures, p_value, stacked
 
 
 def bands_section(samples: Samples) -> Section:
-    ruler = ScoreBands.of_points(next(iter(samples.values())))
+    bands = ScoreBands.of_points(next(iter(samples.values())))
     return section(
         "Score bands",
         paragraph(
             "Bands of equal width, riskiest first. Accounts should form a bell, with the bads "
             "massed at its risky end, and the bad rate should fall from each band to the next."
         ),
-        *band_blocks(samples, ruler),
-        *_movement(samples, {name: tally.banded(ruler.cuts) for name, tally in samples.items()}),
+        *band_blocks(samples, bands),
+        *_stability(samples, {name: tally.banded(bands.cuts) for name, tally in samples.items()}),
     )
 
 
-def band_blocks(samples: Samples, ruler: ScoreBands) -> Iterator[Block]:
-    frames = {name: _band_frame(t.banded(ruler.cuts), ruler.names) for name, t in samples.items()}
+def band_blocks(samples: Samples, bands: ScoreBands) -> Iterator[Block]:
+    frames = {name: _band_frame(t.banded(bands.cuts), bands.names) for name, t in samples.items()}
     every = stacked(frames, pl.DataFrame.clone)
     shares = dict.fromkeys(("Share", "Share of bads", "Bad rate"), ".1%")
     listed = every.select("Sample", "Band", "Goods", "Bads", *shares, "Cumulative odds")
@@ -120,7 +120,7 @@ def _shifts(samples: Samples) -> dict[str, Stability | None]:
     }
 
 
-def _movement(samples: Samples, banded: Samples) -> Iterator[Block]:
+def _stability(samples: Samples, banded: Samples) -> Iterator[Block]:
     first = next(iter(samples))
     yield heading("Stability and concentration")
     yield paragraph(
@@ -130,15 +130,15 @@ def _movement(samples: Samples, banded: Samples) -> Iterator[Block]:
         "spread, to 1, for a single grade."
     )
     shifts = _shifts(samples)
-    crowding = {name: concentration(tally.totals) for name, tally in banded.items()}
-    baseline = crowding[first]
+    indices = {name: concentration(tally.totals) for name, tally in banded.items()}
+    baseline = indices[first]
 
     def rise(name: str) -> float | None:
-        now = crowding[name]
+        now = indices[name]
         return now.rise_p_value(baseline) if now and baseline and name != first else None
 
     yield measures(
-        {name: (shifts.get(name), crowding[name], rise(name)) for name in samples},
+        {name: (shifts.get(name), indices[name], rise(name)) for name in samples},
         {
             "Score PSI": lambda found: show(found[0] and found[0].psi, ".3f"),
             "PSI by chance, at 95%": lambda f: show(f[0] and f[0].critical_value, ".3f"),

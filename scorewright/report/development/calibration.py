@@ -55,10 +55,10 @@ class _Overall(NamedTuple):
 def calibration_section(
     samples: Samples,
     pd_of: PdOfScore,
-    ruler: ScoreBands | None = None,
+    bands: ScoreBands | None = None,
     fitted_on_first: bool = True,
 ) -> Section:
-    ruler = ruler or ScoreBands.of_points(next(iter(samples.values())))
+    bands = bands or ScoreBands.of_points(next(iter(samples.values())))
     overall = {
         name: _Overall(
             _whole(tally, pd_of),
@@ -95,7 +95,7 @@ def calibration_section(
         ),
         note(" ".join(calibration_warnings(samples, pd_of)) or _CLOSE_ENOUGH),
         side_by_side(tests, _reliability_chart(samples, pd_of)),
-        collapsible("The tests for each score band", _band_tests(samples, pd_of, ruler)),
+        collapsible("The tests for each score band", _band_tests(samples, pd_of, bands)),
     )
 
 
@@ -135,11 +135,11 @@ def _reliability_chart(samples: Samples, pd_of: PdOfScore) -> Chart:
     )
 
 
-def _band_tests(samples: Samples, pd_of: PdOfScore, ruler: ScoreBands) -> TextTable:
+def _band_tests(samples: Samples, pd_of: PdOfScore, bands: ScoreBands) -> TextTable:
     tested = (
-        (sample, ruler.names[band], group)
+        (sample, bands.names[band], group)
         for sample, tally in samples.items()
-        for band, group in groups(tally, pd_of(tally.scores), ruler.cuts).items()
+        for band, group in groups(tally, pd_of(tally.scores), bands.cuts).items()
     )
     return group_tests("Band", tested)
 

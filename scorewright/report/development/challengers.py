@@ -9,12 +9,12 @@ import polars as pl
 from scorewright.core.evaluation.challengers import (
     FEWEST_OF_A_CLASS,
     STOPPING_SHARE,
-    ChallengerModels,
+    ChallengerResults,
+    FittedTree,
+    ModelRanking,
+    TreeBranch,
 )
-from scorewright.core.evaluation.decision_tree import Node
-from scorewright.core.evaluation.ranking import AucComparison, Ranking
-from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
-from scorewright.core.value import Value
+from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Block,
@@ -34,15 +34,8 @@ LEAF_HEIGHT = 56
 LONGEST_RULE = 200
 
 
-class ChallengerResult(Value):
-    model: str
-    sample: SampleName
-    ranking: Ranking
-    against_card: AucComparison | None
-
-
 class _Box(NamedTuple):
-    node: Node
+    node: TreeBranch
     path: tuple[tuple[str, str], ...]  # Each column tested on the way here, and what it held.
     place: float  # In leaves, from the top.
     children: tuple["_Box", ...]
@@ -53,18 +46,11 @@ class _Box(NamedTuple):
             yield from child.descend()
 
 
-def too_little() -> Section:
-    needs = f"{FEWEST_OF_A_CLASS} goods, as many bads and a column that varies"
-    return section(TITLE, paragraph(f"No challenger was fitted: its sample needs {needs}."))
-
-
-def challengers_section(
-    rivals: ChallengerModels,
-    standings: Sequence[ChallengerResult],
-    rows: int,
-    out_of: int,
-    columns: int,
-) -> Section:
+def challengers_section(results: ChallengerResults) -> Section:
+    if results.tree is None:
+        needs = f"{FEWEST_OF_A_CLASS} goods, as many bads and a column that varies"
+        return section(TITLE, paragraph(f"No challenger was fitted: its sample needs {needs}."))
+    rows, out_of, columns = results.rows, results.out_of, results.columns
     taken = f"all {rows:,} development rows"
     if rows < out_of:
         taken = f"a random {rows:,} of the {out_of:,} development rows, a handicap against the card"
@@ -76,18 +62,18 @@ def challengers_section(
             f"candidates, and learned from {taken}. Boosting holds {STOPPING_SHARE:.0%} of "
             "those back, to know when to stop. All three are judged on the same rows."
         ),
-        *_standings(standings),
-        *_tree(rivals),
+        *_rankings(results.rankings),
+        *_tree(results.tree),
     )
 
 
-def _standings(standings: Sequence[ChallengerResult]) -> Iterator[Block]:
-    if not standings:
+def _rankings(rankings: Sequence[ModelRanking]) -> Iterator[Block]:
+    if not rankings:
         return
     ahead = [
         f"{s.model} leads by {200 * s.against_card.difference:.1f} points of Gini in the "
         f"{SAMPLE_NAMES[s.sample].lower()} sample."
-        for s in standings
+        for s in rankings
         if s.against_card and s.against_card.gini_interval[0] > 0
     ]
     yield note(" ".join(ahead) or "Neither challenger ranks significantly better than the card.")
@@ -104,22 +90,21 @@ def _standings(standings: Sequence[ChallengerResult]) -> Iterator[Block]:
             ),
             "p": p_value(s.against_card.p_value if s.against_card else None),
         }
-        for s in standings
+        for s in rankings
     )
     formats = {"Gini": ".1%", "KS": ".1%", "Gini less the card's": "+.1%"}
     yield table(frame, formats | {"95% interval": ">", "p": ">"}, grouped=True)
 
 
-def _tree(rivals: ChallengerModels) -> Iterator[Block]:
-    root = rivals.tree
+def _tree(tree: FittedTree) -> Iterator[Block]:
     yield heading("The decision tree")
     yield paragraph(
-        f"Grown on {root.rows:,} rows. Priors and losses make a bad count {root.bad_cost:.3g} "
+        f"Grown on {tree.root.rows:,} rows. Priors and losses make a bad count {tree.bad_cost:.3g} "
         f"times as much as a good, so a leaf is called bad, and shaded red, above a bad rate of "
-        f"{1 / (1 + root.bad_cost):.1%}. Cross-validation kept the splits that save at least "
-        f"{rivals.complexity:.1%} of the cost of having no tree."
+        f"{1 / (1 + tree.bad_cost):.1%}. Cross-validation kept the splits that save at least "
+        f"{tree.complexity:.1%} of the cost of having no tree."
     )
-    top = _lay_out(rivals, root, (), count())
+    top = _lay_out(tree.root, (), count())
     yield _drawing(top)
     leaves = pl.DataFrame(
         {
@@ -134,16 +119,12 @@ def _tree(rivals: ChallengerModels) -> Iterator[Block]:
     yield collapsible("The leaves in full", table(leaves, {"Bad rate": ".1%"}))
 
 
-def _lay_out(
-    rivals: ChallengerModels, node: Node, path: tuple[tuple[str, str], ...], places: Iterator[int]
-) -> _Box:
-    if (split := node.split) is None:
+def _lay_out(node: TreeBranch, path: tuple[tuple[str, str], ...], places: Iterator[int]) -> _Box:
+    if not node.children:
         return _Box(node, path, next(places) + 0.5, ())
-    column = rivals.inputs[split.column]
-    rules = (charts.clipped(rule, LONGEST_RULE) for rule in column.sides(split))
     children = tuple(
-        _lay_out(rivals, child, (*path, (column.prebins.name, rule)), places)
-        for child, rule in zip((split.left, split.right), rules, strict=True)
+        _lay_out(child, (*path, (child.column, charts.clipped(child.values, LONGEST_RULE))), places)
+        for child in node.children
     )
     return _Box(node, path, (children[0].place + children[1].place) / 2, children)
 
@@ -151,7 +132,7 @@ def _lay_out(
 def _drawing(top: _Box) -> Chart:
     from scorewright.report import specs
 
-    leaves, everyone = len(top.node.leaves), top.node.goods + top.node.bads
+    leaves = sum(not box.children for box in top.descend())
     pitch = 1 / max(4, *(len(box.path) + 1 for box in top.descend()))
     pairs = [(None, top), *((box, child) for box in top.descend() for child in box.children)]
     rows = [
@@ -163,7 +144,7 @@ def _drawing(top: _Box) -> Chart:
             "from_y": parent and parent.place / leaves,
             "name": box.path[-1][0] if box.path else "Everyone",
             "rule": box.path[-1][1] if box.path else f"{box.node.rows:,} rows",
-            "figures": f"{(box.node.goods + box.node.bads) / everyone:.1%} of all, "
+            "figures": f"{box.node.weight / top.node.weight:.1%} of all, "
             f"{box.node.bad_rate:.1%} bad",
             "fill": "#ffffff" if box.children else "#f8e4df" if box.node.declines else "#e4f1ea",
         }

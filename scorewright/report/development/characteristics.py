@@ -1,17 +1,15 @@
 """The points table, and each characteristic's bins across samples and periods."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import Card
-from scorewright.core.card.characteristic import Characteristic
 from scorewright.core.card.conditions import OneOf, Range
-from scorewright.core.evaluation.bivariate import BinCounts, reversals
-from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.evaluation.bivariate import BinCounts, CharacteristicResults, reversals
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, by_title
 from scorewright.core.evaluation.stability import psi
 from scorewright.core.values.weights import Floats
 from scorewright.report import charts
@@ -28,26 +26,6 @@ from scorewright.report.blocks import (
 from scorewright.report.comparison import stacked
 
 LONGEST_AXIS_LABEL = 22
-
-
-class CharacteristicResults(NamedTuple):
-    """Development comes first among the samples."""
-
-    characteristic: Characteristic
-    samples: Mapping[str, BinCounts]
-    periods: Mapping[str, BinCounts]
-    period_unit: str
-
-    @property
-    def used(self) -> pl.Series:
-        """For each bin, whether any sample has a row in it."""
-        return pl.Series(np.any([counts.rows for counts in self.samples.values()], axis=0))
-
-    @property
-    def ivs(self) -> dict[str, float | None]:
-        """Development's is the card's own, so that the report gives one figure for it."""
-        ivs = {sample: counts.iv for sample, counts in self.samples.items()}
-        return ivs | {next(iter(ivs)): self.characteristic.iv}
 
 
 def points_section(card: Card) -> Section:
@@ -75,12 +53,12 @@ def _points(card: Card, title: str) -> Block:
     return table(frame, formats, title=title and f"Card: {title}", grouped=True)
 
 
-def characteristics_section(evidence: Sequence[CharacteristicResults]) -> Section:
-    strongest_first = sorted(evidence, key=lambda found: -found.characteristic.iv)
+def characteristics_section(results: Sequence[CharacteristicResults]) -> Section:
+    strongest_first = sorted(results, key=lambda found: -found.characteristic.iv)
     strengths = pl.DataFrame(
         {"Name": found.characteristic.name, "Sample": sample, "Information value": iv}
         for found in strongest_first
-        for sample, iv in found.ivs.items()
+        for sample, iv in by_title(found.ivs).items()
     )
     return section(
         "Characteristics",
@@ -114,7 +92,7 @@ def _characteristic(found: CharacteristicResults) -> Iterator[Block]:
     yield heading(characteristic.name)
     yield paragraph(" ".join(_in_words(found)))
     yield _bin_table(found, labels)
-    for sample, counts in list(found.samples.items())[1:]:
+    for sample, counts in list(by_title(found.samples).items())[1:]:
         for safer, riskier in reversals(characteristic, counts):
             yield warning(
                 f"In the {sample.lower()} sample, bin {labels[safer]} is significantly riskier "
@@ -139,7 +117,7 @@ def _in_words(found: CharacteristicResults) -> Iterator[str]:
         f"It can move a score by {max(points) - min(points)} points, and its IV is "
         f"{characteristic.iv:.3f}."
     )
-    (_, baseline), *others = found.samples.items()
+    (_, baseline), *others = by_title(found.samples).items()
     shifts = [
         f"{psi(baseline.totals, now.totals, (baseline.effective_size, now.effective_size)):.3f} "
         f"({name.lower()})"
@@ -154,7 +132,7 @@ def _bin_table(found: CharacteristicResults, labels: list[str]) -> Block:
     frame = own.rename(lambda name: name.replace("_", " ").capitalize()).rename({"Woe": "WOE"})
     later = {
         f"{sample} bad rate": _shown(counts, counts.bad_rates)
-        for sample, counts in list(found.samples.items())[1:]
+        for sample, counts in list(by_title(found.samples).items())[1:]
     }
     formats = {"Points": "d", "WOE": "z.3f", "Goods": ",.0f", "Bads": ",.0f"}
     formats |= dict.fromkeys(("Share", "Bad rate", *later), ".1%")
@@ -178,7 +156,7 @@ def _plotted(counts: BinCounts, labels: list[str]) -> pl.DataFrame:
 
 def _across_samples(found: CharacteristicResults, labels: list[str]) -> Block:
     bins = found.characteristic.bins
-    frames = {sample: _plotted(counts, labels) for sample, counts in found.samples.items()}
+    frames = by_title({name: _plotted(counts, labels) for name, counts in found.samples.items()})
     first = next(iter(frames))
     frames[first] = frames[first].with_columns(WOE=pl.Series([bin_.woe for bin_ in bins]))
     frame = stacked(frames, lambda part: part.filter(found.used)).rename({"Bin": ""})

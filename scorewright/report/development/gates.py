@@ -7,6 +7,7 @@ import polars as pl
 from scorewright.core.card.card import Card
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.validation import GateResult, gates_passed
 from scorewright.report.blocks import (
     Block,
     Figure,
@@ -24,7 +25,6 @@ from scorewright.report.blocks import (
     warning,
 )
 from scorewright.report.comparison import interval, measures, percent
-from scorewright.settings.gates import GateResult, gates_passed
 
 WARNINGS_IN_VIEW = 4
 _TONES: dict[str, Tone] = {"Passed": "good", "Failed": "bad", "Not assessed": "warning"}

@@ -1,80 +1,49 @@
 """A recalibrated or refitted card beside the one that it came from."""
 
 from collections.abc import Iterator, Mapping
-from typing import Self
 
-import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.scaling import Scaling
-from scorewright.core.evaluation.calibration import brier, hosmer_lemeshow
-from scorewright.core.evaluation.ranking import Interval, ranking
-from scorewright.core.evaluation.samples import round_cuts
-from scorewright.core.evaluation.tally import Tally
-from scorewright.core.value import Value
+from scorewright.core.evaluation.parent import ParentComparison, ParentResults
+from scorewright.core.evaluation.samples import by_title
+from scorewright.core.values.weights import Floats
 from scorewright.report.blocks import Block, Section, paragraph, section, show, table
 from scorewright.report.comparison import interval, measures, p_value, percent
 
+MUCH_OVERLAP = 0.1
 
-class CardPerformance(Value):
-    """One card on one sample."""
 
-    gini: float | None
-    ks: float | None
-    mean_pd: float
-    brier: float | None
-    hosmer_lemeshow_p: float | None
-
-    @classmethod
-    def of(cls, tally: Tally, scaling: Scaling) -> Self:
-        pds, ranks = scaling.pd(tally.scores), ranking(tally)
-        fit = hosmer_lemeshow(tally, pds)
-        return cls(
-            gini=ranks.gini,
-            ks=ranks.ks,
-            mean_pd=float(np.average(pds, weights=tally.totals)),
-            brier=brier(tally, pds),
-            hosmer_lemeshow_p=fit.p_value if fit else None,
+def parent_warnings(results: ParentResults) -> Iterator[str]:
+    for name, found in by_title(results.samples).items():
+        if found.gini_gain_interval and found.gini_gain_interval[1] < 0:
+            yield (
+                f"{name}: the new card ranks clearly worse than its parent, with a Gini of "
+                f"{percent(found.new.gini)} against {percent(found.parent.gini)}."
+            )
+    if results.overlap > MUCH_OVERLAP:
+        yield (
+            f"The parent was itself fitted on {results.overlap:.0%} of the rows used for this fit, "
+            "so the fit shows only part of what has changed since."
         )
 
 
-class ParentComparison(Value):
-    """The interval is of the new Gini less the parent's, and null where the scores are the same."""
-
-    bad_rate: float | None
-    parent: CardPerformance
-    new: CardPerformance
-    gini_gain_interval: Interval | None
-
-
-def parent_warnings(samples: Mapping[str, ParentComparison]) -> list[str]:
-    return [
-        f"{name}: the new card ranks clearly worse than its parent, with a Gini of "
-        f"{percent(found.new.gini)} against {percent(found.parent.gini)}."
-        for name, found in samples.items()
-        if found.gini_gain_interval and found.gini_gain_interval[1] < 0
-    ]
-
-
-def parent_section(
-    name: str, parent: Card, card: Card, samples: Mapping[str, ParentComparison], scores: Tally
-) -> Section:
-    """`scores` are the parent's, on the recent months."""
-    same_points = parent.points_table()["points"].equals(card.points_table()["points"])
+def parent_section(results: ParentResults, run: str, card: Card) -> Section:
+    same_points = results.points["points"].equals(card.points_table()["points"])
     return section(
         "Against the parent",
         paragraph(
-            f"This card comes from run {name}. Both are judged here on recent cases that neither "
+            f"This card comes from run {run}. Both are judged here on recent cases that neither "
             "was fitted on."
         ),
-        *_standings(samples),
-        *(_meanings(parent.scaling, card.scaling, scores) if same_points else ()),
-        *(() if same_points else _points(parent, card)),
+        *_comparisons(by_title(results.samples)),
+        *(_rescaling(results.scaling, card.scaling, results.scores) if same_points else ()),
+        *(() if same_points else _points(results.points, card)),
     )
 
 
-def _standings(samples: Mapping[str, ParentComparison]) -> Iterator[Block]:
+def _comparisons(samples: Mapping[str, ParentComparison]) -> Iterator[Block]:
     for name, found in samples.items():
         yield measures(
             {"Parent": found.parent, "New card": found.new},
@@ -91,14 +60,13 @@ def _standings(samples: Mapping[str, ParentComparison]) -> Iterator[Block]:
             yield paragraph(f"The gain in Gini is {interval(found.gini_gain_interval)}, at 95%.")
 
 
-def _meanings(old: Scaling, new: Scaling, scores: Tally) -> Iterator[Block]:
+def _rescaling(old: Scaling, new: Scaling, cuts: Floats) -> Iterator[Block]:
     yield paragraph(
         f"Every score is as it was, and means something else: {new.points:g} stood for "
         f"{old.odds:.4g} goods to one bad and now stands for {new.odds:.4g}, and the odds double "
         f"every {new.pdo:.4g} points, not every {old.pdo:.4g}. A cut-off that stays accepts the "
         "same people. To keep its risk instead, move it to the last column."
     )
-    cuts = round_cuts(scores)
     frame = pl.DataFrame(
         {
             "Score": cuts,
@@ -111,8 +79,8 @@ def _meanings(old: Scaling, new: Scaling, scores: Tally) -> Iterator[Block]:
     yield table(frame, formats, title="What a score means")
 
 
-def _points(parent: Card, card: Card) -> Iterator[Block]:
-    old, new = parent.points_table(), card.points_table()
+def _points(old: pl.DataFrame, card: Card) -> Iterator[Block]:
+    new = card.points_table()
     frame = pl.DataFrame(
         {
             "Characteristic": [each.name for each in card.titled for _ in each.bins],

@@ -38,7 +38,7 @@ CURVE_POINTS = 60
 def ranking_section(
     samples: Samples,
     with_indeterminates: Mapping[str, float | None],
-    ruler: ScoreBands | None = None,
+    bands: ScoreBands | None = None,
 ) -> Section:
     found = {name: ranking(tally) for name, tally in samples.items()}
     blocks: list[Block] = [
@@ -51,19 +51,19 @@ def ranking_section(
     ]
     ranked = {name: tally for name, tally in samples.items() if tally.has_both_classes}
     if ranked:
-        ruler = ruler or ScoreBands.of_points(next(iter(ranked.values())))
+        bands = bands or ScoreBands.of_points(next(iter(ranked.values())))
         blocks += [
-            _reading(*list(ranked.items())[-1]),
+            _in_words(*list(ranked.items())[-1]),
             side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
             side_by_side(
-                *(_ks_chart(name, tally, found[name], ruler) for name, tally in ranked.items())
+                *(_ks_chart(name, tally, found[name], bands) for name, tally in ranked.items())
             ),
-            *_declining(ranked, ruler),
+            *_declining(ranked, bands),
         ]
     return section("Ranking", *blocks)
 
 
-def _reading(name: str, tally: Tally) -> Block:
+def _in_words(name: str, tally: Tally) -> Block:
     return note(
         f"In the {name.lower()} sample, a bad scores below a good {show(auc(tally), '.0%')} of the "
         f"time, and the riskiest fifth of accounts holds {show(capture_rate(tally, 0.2), '.0%')} "
@@ -72,8 +72,9 @@ def _reading(name: str, tally: Tally) -> Block:
 
 
 def _statistics(
-    samples: Samples, found: Mapping[str, Ranking], lenient: Mapping[str, float | None]
+    samples: Samples, found: Mapping[str, Ranking], with_indeterminates: Mapping[str, float | None]
 ) -> Block:
+    extra = {"Gini, indeterminates as good": lambda name: percent(with_indeterminates[name])}
     return measures(
         {name: name for name in samples},
         {
@@ -84,7 +85,7 @@ def _statistics(
             "AUC, 95% interval": lambda name: interval(found[name].auc_interval, ".3f"),
             "Gini": lambda name: percent(found[name].gini),
             "Gini, 95% interval": lambda name: interval(found[name].gini_interval),
-            **({"Gini, indeterminates as good": lambda n: percent(lenient[n])} if lenient else {}),
+            **(extra if with_indeterminates else {}),
             "KS": lambda name: percent(found[name].ks),
             "KS, 95% interval": lambda name: interval(found[name].ks_interval),
             "Average precision": lambda name: percent(average_precision(samples[name])),
@@ -92,7 +93,7 @@ def _statistics(
     )
 
 
-def _drawn(tally: Tally) -> NDArray[np.intp]:
+def _curve_points(tally: Tally) -> NDArray[np.intp]:
     """The scores to draw a curve through: a bounded number, and none for a lone extreme row."""
     cuts = tally.equal_cuts(min(CURVE_POINTS, max(tally.rows // FEWEST_SHOWN, 2)))
     return np.searchsorted(tally.scores, cuts) - 1
@@ -100,7 +101,7 @@ def _drawn(tally: Tally) -> NDArray[np.intp]:
 
 def _roc_chart(samples: Samples) -> Chart:
     def curve(tally: Tally) -> pl.DataFrame:
-        at = [0, *(_drawn(tally) + 1), -1]
+        at = [0, *(_curve_points(tally) + 1), -1]
         return pl.DataFrame(
             {"Goods declined": tally.good_curve[at], "Bads declined": tally.bad_curve[at]}
         )
@@ -123,7 +124,7 @@ def _roc_chart(samples: Samples) -> Chart:
 def _precision_chart(samples: Samples) -> Chart:
     def curve(tally: Tally) -> pl.DataFrame:
         precision, recall = precision_recall(tally)
-        at = [*np.searchsorted(np.flatnonzero(tally.totals), _drawn(tally)), -1]
+        at = [*np.searchsorted(np.flatnonzero(tally.totals), _curve_points(tally)), -1]
         return pl.DataFrame({"Recall": recall[at], "Precision": precision[at]})
 
     return charts.lines(
@@ -140,28 +141,28 @@ def _precision_chart(samples: Samples) -> Chart:
     )
 
 
-def _ks_chart(name: str, tally: Tally, found: Ranking, ruler: ScoreBands) -> Chart:
+def _ks_chart(name: str, tally: Tally, found: Ranking, bands: ScoreBands) -> Chart:
     peak = np.flatnonzero(tally.scores == found.ks_score)
-    at = np.arange(len(tally.scores)) if ruler.named else np.union1d(_drawn(tally), peak)
-    scores, reached = ruler.shown(tally.scores[at]), "This risky or more"
+    at = np.arange(len(tally.scores)) if bands.named else np.union1d(_curve_points(tally), peak)
+    scores, reached = bands.shown(tally.scores[at]), "This risky or more"
     frame = stacked(
         {"Bads": tally.bad_curve, "Goods": tally.good_curve},
-        lambda curve: pl.DataFrame({ruler.title: scores, reached: curve[at + 1]}),
+        lambda curve: pl.DataFrame({bands.title: scores, reached: curve[at + 1]}),
     )
     return charts.lines(
         frame,
-        ruler.title,
+        bands.title,
         reached,
         "Sample",
         title=f"KS: {name.lower()}",
         y_format=".1%",
-        x_marks={f"KS {percent(found.ks)}": ruler.shown(tally.scores[peak]).item()},
+        x_marks={f"KS {percent(found.ks)}": bands.shown(tally.scores[peak]).item()},
         colours=OUTCOME_COLOURS,
         height=210,
     )
 
 
-def _declining(samples: Samples, ruler: ScoreBands) -> Iterator[Block]:
+def _declining(samples: Samples, bands: ScoreBands) -> Iterator[Block]:
     name, baseline = next(iter(samples.items()))
     above = baseline.scores[baseline.scores > (ranking(baseline).ks_score or 0.0)]
     if not len(above):
@@ -169,7 +170,7 @@ def _declining(samples: Samples, ruler: ScoreBands) -> Iterator[Block]:
     cutoff = float(above[0])
     yield heading("Declining the riskiest")
     yield paragraph(
-        f"The confusion matrix declines {ruler.below(cutoff)}, where KS peaks in "
+        f"The confusion matrix declines {bands.below(cutoff)}, where KS peaks in "
         f"the {name.lower()} sample. That is no advice on a cut-off, since it ignores costs and "
         "volume. Accuracy is no test either: approving everyone scores well on it."
     )

@@ -1,48 +1,44 @@
 """How the input became the three samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 import polars as pl
 
+from scorewright.core.portfolio.waterfall import EXCLUSION_REASONS, SampleCounts
 from scorewright.report.blocks import Block, Section, paragraph, section, table
 from scorewright.settings.sample import Kind, Snapshots
 
-_FIRST = "after the as-of month"
-# In the order in which they apply, after the project's own exclusions.
-_MEANINGS = {
-    "rejected": "Declined, so no outcome was seen",
-    "not booked": "Never became an account",
-    "truncated": "Booked before the performance table starts",
-    "never eligible": "An account that gave no snapshot",
-    "immature": "Its window has not ended, whether or not it is already bad",
-    "event before observation": "Its event came before its observation point",
-    "no outcome": "Its outcome is listed as neither good nor bad",
-    "bad without a date": "Bad, but it is not known whether within the window",
-    "ended past due": "Its rows stop while past due, with no closure or write-off",
-    "gap in history": "A month of its window is unknown, and the others do not make it bad",
-    "indeterminate": "Past the good limit but short of bad",
-    "before the recent months": "Older than the months that the card was fitted again on",
-    "customer in an earlier sample": "Out of time, but its customer is in another sample",
-    "customer kept for out of time": "An earlier case of a customer in the out-of-time sample",
-    "undersampled": "A development good that the kept goods' weights stand in for",
-}
+MANY_INDETERMINATES = 0.15
+# Cases lost for these reasons are likelier than others to be bad.
+_DOUBTFUL = ("bad without a date", "ended past due", "gap in history")
+DOUBTFUL_PER_BAD = 0.05
 _SAMPLES = {"development": "Development", "validation": "Validation", "oot": "Out of time"}
 
 
-def waterfall(counts: Mapping[str, int], own: Sequence[str]) -> dict[str, int]:
-    """The counts in the order of the rules. The project's own appear even if they hit nothing."""
-    order = dict.fromkeys((_FIRST, *own, *_MEANINGS, *sorted(counts)))
-    return {reason: counts.get(reason, 0) for reason in order if reason in counts or reason in own}
+def sample_warnings(counts: SampleCounts, enough_bads: int) -> Iterator[str]:
+    bads, kept = int(counts.sizes["bads"].sum()), int(counts.sizes["rows"].sum())
+    if bads < enough_bads:
+        yield f"The sample holds {bads:,} bads; under {enough_bads:,} a card is noisy."
+    indeterminate = counts.exclusions.get("indeterminate", 0)
+    if indeterminate > MANY_INDETERMINATES * (kept + indeterminate):
+        share = indeterminate / (kept + indeterminate)
+        yield f"{share:.0%} of outcomes are indeterminate, which flatters the Gini."
+    for reason in _DOUBTFUL:
+        if (lost := counts.exclusions.get(reason, 0)) > DOUBTFUL_PER_BAD * bads:
+            yield (
+                f"{lost:,} cases have no label ({reason}), beside {bads:,} bads. If many of them "
+                "are bad, the PDs are too low."
+            )
 
 
 def sample_section(
-    opening: Sequence[Block], rows: int, exclusions: Mapping[str, int], sizes: pl.DataFrame
+    counts: SampleCounts, bad_definition: str, kind: Kind, snapshots: Snapshots
 ) -> Section:
+    rows, exclusions, own = counts.rows, counts.exclusions, "An exclusion of the project file"
     left = list(accumulate(exclusions.values(), lambda held, lost: held - lost, initial=rows))
-    meanings = {_FIRST: "Dated after the month that the run was made as of", **_MEANINGS}
     steps = [
-        (reason, meanings.get(reason, "An exclusion of the project file"), lost, lost / rows, held)
+        (reason, EXCLUSION_REASONS.get(reason, own), lost, lost / rows, held)
         for (reason, lost), held in zip(exclusions.items(), left[1:], strict=True)
     ]
     falls = pl.DataFrame(
@@ -54,7 +50,7 @@ def sample_section(
         schema=["Step", "Meaning", "Left out", "Share", "Remaining"],
         orient="row",
     )
-    samples = sizes.select(
+    samples = counts.sizes.select(
         pl.col("split").replace(_SAMPLES).alias("Sample"),
         pl.col("first_month").alias("From"),
         pl.col("last_month").alias("To"),
@@ -67,7 +63,8 @@ def sample_section(
         samples = samples.drop("From", "To")
     return section(
         "Sample",
-        *opening,
+        paragraph(bad_definition),
+        *(_snapshots(kind, snapshots, counts.account_months) if counts.account_months else ()),
         table(falls, {"Share": ".1%"}, title="Waterfall", total=True),
         paragraph(
             "A case is counted under the first reason that applies. No customer is in two "
@@ -77,7 +74,7 @@ def sample_section(
     )
 
 
-def snapshot_blocks(kind: Kind, snapshots: Snapshots, counts: pl.DataFrame) -> tuple[Block, ...]:
+def _snapshots(kind: Kind, snapshots: Snapshots, counts: Mapping[str, int]) -> tuple[Block, ...]:
     if kind == "collection":
         who = f"each month in which an account enters bucket M{snapshots.bucket} from a better one"
     else:
@@ -86,10 +83,7 @@ def snapshot_blocks(kind: Kind, snapshots: Snapshots, counts: pl.DataFrame) -> t
             f"taken {when} of each open account at MOB {snapshots.min_mob} or later that is at "
             f"most {snapshots.max_dpd} days past due"
         )
-    fates = counts.select(
-        pl.col("reason").fill_null("taken as a snapshot").alias("Fate"),
-        pl.col("account_months").alias("Account-months"),
-    )
+    fates = pl.DataFrame({"Fate": list(counts), "Account-months": list(counts.values())})
     return (
         paragraph(
             f"A case is a month-end snapshot, {who}. Its features end with that month, and its "

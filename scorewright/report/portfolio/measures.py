@@ -1,9 +1,10 @@
 """The book month by month: delinquency, losses and turnover. What was not reported is left out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from scorewright.core.portfolio.results import MonthlyMeasures
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Block,
@@ -32,10 +33,10 @@ _MONTHLY = {
 }
 
 
-def measures_sections(measures: Mapping[str, pl.DataFrame], settings: Portfolio) -> list[Section]:
+def measures_sections(measures: MonthlyMeasures, settings: Portfolio) -> list[Section]:
     return [
-        _delinquency_section(measures["delinquency"], measures["first_payment"], settings),
-        _book_section(measures["monthly"], measures["withdrawal"]),
+        _delinquency_section(measures.delinquency, measures.first_payment, settings),
+        _book_section(measures.monthly, measures.withdrawal),
     ]
 
 

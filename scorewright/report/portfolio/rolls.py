@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from scorewright.core.portfolio.results import RollRates
 from scorewright.core.portfolio.roll_rates import BUCKETS, WORST_BUCKET, BadThreshold, first_day
 from scorewright.report import charts
 from scorewright.report.blocks import (
@@ -19,14 +20,15 @@ from scorewright.report.blocks import (
 from scorewright.settings.portfolio import Portfolio
 
 
-def rolls_section(matrices: pl.DataFrame, threshold: BadThreshold, settings: Portfolio) -> Section:
+def rolls_section(results: RollRates, settings: Portfolio) -> Section:
+    matrices, threshold = results.matrices, results.threshold
     at_horizon = matrices.filter(pl.col("months") == settings.roll_months)
     blocks: list[Block] = [
         note(
             f'{threshold.reason} The card follows the rule if the project sets bad_dpd = "auto".',
             tone="plain" if threshold.bucket else "warning",
         ),
-        _evidence(at_horizon, threshold, settings.roll_months),
+        _moves_table(at_horizon, threshold, settings.roll_months),
     ]
     for months in sorted({1, settings.roll_months}, reverse=True):
         if grids := list(_grids(matrices.filter(pl.col("months") == months), months)):
@@ -45,7 +47,7 @@ def bucket_names(column: str) -> pl.Expr:
     return pl.format("M{}", column)
 
 
-def _evidence(cells: pl.DataFrame, threshold: BadThreshold, months: int) -> Block:
+def _moves_table(cells: pl.DataFrame, threshold: BadThreshold, months: int) -> Block:
     start, end = pl.col("from_bucket"), pl.col("to_bucket")
     followed = pl.col("accounts").filter(end.is_not_null()).sum()
     moves = {"Better": end < start, "Same": end == start, "Worse": end > start}

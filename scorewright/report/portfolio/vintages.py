@@ -1,11 +1,11 @@
 """The vintage curves: the one that sets the window, and those that compare parts of the book."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from math import ceil
 
 import polars as pl
 
-from scorewright.core.portfolio.window import Window
+from scorewright.core.portfolio.results import VintageComparison, VintageCurves
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Block,
@@ -33,10 +33,8 @@ _RATES = {
 }
 
 
-def window_section(
-    pooled: pl.DataFrame, cohorts: pl.DataFrame, window: Window, bad_dpd: int | None
-) -> Section:
-    """`bad_dpd` is None where bad is a dated event."""
+def window_section(results: VintageCurves) -> Section:
+    pooled, cohorts, window = results.pooled, results.cohorts, results.window
     at_window = pooled.filter(pl.col("mob") == window.months)
     bad_rate, followed = (
         at_window.select("bad_rate", "accounts").row(0) if len(at_window) else (None, 0)
@@ -64,7 +62,7 @@ def window_section(
                 "mature" if window.mature else "not mature",
                 "good" if window.mature else "warning",
             ),
-            figure("Bad by then", show(bad_rate, ".2%"), _definition(bad_dpd)),
+            figure("Bad by then", show(bad_rate, ".2%"), _definition(results.bad_dpd)),
             figure("Accounts that old", show(followed / booked, ".0%"), f"of {booked:,.0f} booked"),
         ),
         note(window.reason, tone="plain" if window.mature else "warning"),
@@ -87,15 +85,10 @@ def window_section(
     )
 
 
-def comparison_section(
-    vintages: Mapping[str, pl.DataFrame], bad_dpd: int | None, balances: bool, settings: Portfolio
-) -> Section:
-    def at_threshold(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame if bad_dpd is None else frame.filter(pl.col("level") == bad_dpd)
-
-    levels = vintages["vintage_levels"]
+def comparison_section(results: VintageComparison, settings: Portfolio) -> Section:
+    bad_dpd = results.bad_dpd
     blocks: list[Block] = [paragraph(f"Bad is {_definition(bad_dpd)}.")]
-    if settings.principal and not balances:
+    if settings.principal and not results.has_balances:
         blocks.append(
             note(
                 "No balances are reported, so by balance each bad counts its whole principal. "
@@ -104,12 +97,11 @@ def comparison_section(
         )
     if bad_dpd is not None:
         # A level one day from the threshold would only hide its line.
-        distinct = levels.filter((pl.col("level") - bad_dpd).abs() != 1)
+        distinct = results.levels.filter((pl.col("level") - bad_dpd).abs() != 1)
         named = distinct.with_columns(series=pl.format("{}+ days", "level"))
         blocks.append(side_by_side(*_curves(named, "Each delinquency level")))
-    blocks += _folded(*_triangles(at_threshold(vintages["vintage_periods"]), settings.period))
-    for column in dict.fromkeys(settings.by):
-        groups = at_threshold(vintages["vintage_groups"]).filter(pl.col("column") == column)
+    blocks += _folded(*_triangles(results.periods, settings.period))
+    for column, groups in results.groups.items():
         blocks += _folded(*_curves(groups.rename({"group": "series"}), f"Each group of {column}"))
     return section("Vintages compared", *blocks)
 

@@ -3,11 +3,14 @@ import pytest
 
 from scorewright.core.errors import InputError
 from scorewright.report.page import render_page
+from scorewright.report.portfolio.measures import measures_sections
+from scorewright.report.portfolio.vintages import comparison_section
 from scorewright.settings.portfolio import Portfolio
 from scorewright.storage.table import ROW, Table
 from scorewright.synthetic import generate_portfolio
 from scorewright.tasks.portfolio.measures import analyse_portfolio
 from support.books import CLOSED, GAP, WRITTEN_OFF, Loan, month, write_book
+from support.results import stored_again
 from support.synthetic_book import shared_tables
 
 
@@ -160,6 +163,8 @@ def test_the_synthetic_book_adds_up_and_is_reported(tmp_path):
     assert monthly["receivables"].sum() == pytest.approx(rows["balance"].sum())
     assert monthly["write_offs"].sum() == pytest.approx(rows["write_off_amount"].sum())
     assert monthly["repaid"].sum() == rows["closed"].sum()
-    page = render_page("Portfolio", "", found.sections)
+    compared = comparison_section(stored_again(found.comparison), settings)
+    measured = measures_sections(stored_again(found.measures), settings)
+    page = render_page("Portfolio", "", [compared, *measured])
     for title in ("Each group of channel", "Flow rates", "Credit losses", "Reloan rate"):
         assert title in page

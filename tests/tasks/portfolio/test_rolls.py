@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scorewright.report.portfolio.rolls import rolls_section
 from scorewright.settings.portfolio import Portfolio
 from scorewright.tasks.portfolio.measures import analyse_rolls
 from support.books import CLOSED, GAP, WRITTEN_OFF, Loan, month, write_book
+from support.results import stored_again
 
 END = 6
 
@@ -19,7 +21,7 @@ def rolls(folder, loans, end, months):
 
 
 def cells(found, months, column="accounts"):
-    held = found.matrices.read().filter(pl.col("accounts") > 0, months=months)
+    held = found.tables["roll_rates"].read().filter(pl.col("accounts") > 0, months=months)
     return {(start, end): n for start, end, n in held["from_bucket", "to_bucket", column].rows()}
 
 
@@ -31,8 +33,9 @@ def test_the_worked_counts_pick_m3_and_show_why(tmp_path):
         for move, weight in enumerate(weights, -1)
     ]
     found = rolls(tmp_path, loans, END, 6)
-    assert found.bad_dpd == 61
-    (evidence,) = (block for block in found.sections[0].blocks if block.kind == "table")
+    assert found.results.threshold.bad_dpd == 61
+    section = rolls_section(stored_again(found.results), Portfolio(roll_months=6))
+    (evidence,) = (block for block in section.blocks if block.kind == "table")
     assert [row[-2:] for row in evidence.rows[:4]] == [
         ("30.0%", ""),
         ("55.0%", ""),
@@ -53,12 +56,12 @@ def test_rates_leave_out_the_unknown_and_an_empty_row_is_null(tmp_path):
     found = rolls(tmp_path, loans, 1, 1)
     assert cells(found, 1, "rate") == {(1, 0): 0.5, (1, 2): 0.5, (1, None): None}
     assert cells(found, 1, "balance_rate") == {(1, 0): 0.25, (1, 2): 0.75, (1, None): None}
-    assert found.matrices.read().filter(from_bucket=0)["rate"].is_null().all()
+    assert found.tables["roll_rates"].read().filter(from_bucket=0)["rate"].is_null().all()
 
 
 def test_a_book_younger_than_the_horizon_falls_back(tmp_path):
     found = rolls(tmp_path, [Loan([0, 30])], 1, 6)
-    assert (found.bad_dpd, cells(found, 6)) == (91, {})
+    assert (found.results.threshold.bad_dpd, cells(found, 6)) == (91, {})
 
 
 def slow_bucket(path, mob):

@@ -5,10 +5,12 @@ import pytest
 
 from scorewright.core.errors import InputError
 from scorewright.core.values.months import months_between
+from scorewright.report.portfolio.vintages import window_section
 from scorewright.storage.table import Table
 from scorewright.synthetic import generate_portfolio
 from scorewright.tasks.portfolio.vintages import analyse_vintages
 from support.books import CLOSED, WRITTEN_OFF, Loan, month, write_book
+from support.results import stored_again
 from support.synthetic_book import shared_tables
 
 
@@ -32,14 +34,14 @@ def vintages(folder, loans, end=3, dated=False):
 
 
 def rates(found):
-    return found.curve.read()["bad_rate"].to_list()
+    return found.tables["vintage"].read()["bad_rate"].to_list()
 
 
 @pytest.mark.parametrize("dated", [False, True])
 def test_young_cohorts_are_pooled_by_hazards(tmp_path, dated):
     found = vintages(tmp_path, WORKED, dated=dated)
     assert rates(found) == POOLED
-    cohorts = found.cohorts.read()
+    cohorts = found.tables["vintage_cohorts"].read()
     assert cohorts.filter(cohort=month(0))["bad_rate"].to_list() == [0, 0.02, 0.05, 0.1]
     assert cohorts.filter(cohort=month(2))["bad_rate"].to_list() == [0, 0.03, None, None]
 
@@ -94,8 +96,12 @@ def test_the_synthetic_portfolio_equals_a_slow_obvious_version(tmp_path):
     found = analyse_vintages.work(tmp_path, accounts, months, portfolio.plan.last_month, 90, None)
     curve, window = slow_curve_and_window(portfolio)
     assert rates(found) == pytest.approx(curve, abs=1e-12)
-    assert (found.window_months, found.mature) == (window, True)
-    (chart,) = (block for block in found.sections[0].blocks if block.kind == "chart")
+    assert (found.results.window.months, found.results.window.mature) == (window, True)
+    (chart,) = (
+        block
+        for block in window_section(stored_again(found.results)).blocks
+        if block.kind == "chart"
+    )
     assert [row["at_x"] for row in chart.rows if "mark" in row] == [window]
 
 
@@ -107,5 +113,5 @@ def test_row_order_changes_no_bit(tmp_path):
     for order in (weighted, weighted.reverse()):
         table = Table.write(order, tmp_path / "weighted.parquet")
         found = analyse_vintages.work(tmp_path, table, months, portfolio.plan.last_month, 90, None)
-        curves.append(found.cohorts.read())
+        curves.append(found.tables["vintage_cohorts"].read())
     assert curves[0].equals(curves[1])

@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scorewright.core.errors import InputError
-from scorewright.tasks.sample.split import describe_sample
+from scorewright.report.development.sample import sample_warnings
+from scorewright.tasks.sample.split import ENOUGH_BADS, describe_sample
+from support.results import stored_again
 from support.sample import Steps, month, monthly_rows
 
 ROLES = {"id": "id", "customer": "customer", "date": "on"}
@@ -124,7 +126,7 @@ def test_the_waterfall_adds_up_to_the_input(tmp_path):
     frame = applications().with_columns(pl.when(pl.col("id") % 10 > 0).then("y").alias("y"))
     exclusions = {"early": "id < 100", "nobody": "id < 0"}
     sample = steps.split(steps.from_outcomes(frame, {"column": "y"}, exclusions=exclusions))
-    report = describe_sample.work(tmp_path, sample, list(exclusions), [])
-    assert list(report.exclusions.items()) == [("early", 100), ("nobody", 0), ("no outcome", 190)]
+    counts = stored_again(describe_sample.work(tmp_path, sample, list(exclusions), {}))
+    assert list(counts.exclusions.items()) == [("early", 100), ("nobody", 0), ("no outcome", 190)]
     assert sample.read()["split"].count() == 2000 - 290
-    assert "under 1,500" in report.warnings[0]
+    assert "under 1,500" in next(sample_warnings(counts, ENOUGH_BADS))

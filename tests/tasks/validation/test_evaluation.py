@@ -4,9 +4,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from scorewright.report.blocks import Chart, Note, TextTable
+from scorewright.report.development.characteristics import points_section
+from scorewright.report.development.gates import gates_section
+from scorewright.report.development.validation import validation_sections, validation_warnings
 from scorewright.settings.gates import Gates
-from scorewright.tasks.validation.evaluation import Evaluation, evaluate_card
+from scorewright.tasks.validation.evaluation import evaluate_card
 from support.judged import AWKWARD_NAME, blocks_in, fitted, stored, synthetic_cases
+from support.results import stored_again
 
 SAMPLE, FEATURES = synthetic_cases()
 
@@ -20,24 +24,35 @@ def card():
 def judge(card, tmp_path):
     def run(sample=SAMPLE, features=FEATURES, **gates):
         tables = stored(tmp_path, sample, features)
-        return evaluate_card.work(tmp_path, card, *tables, Gates(**gates), "application")
+        found = evaluate_card.work(tmp_path, card, *tables, Gates(**gates), "application")
+        results = stored_again(found.results)
+        assert sections(results, card) == sections(found.results, card)
+        return results
 
     return run
+
+
+def sections(results, card):
+    return [gates_section(results.gates), *validation_sections(results, card.scaling)]
+
+
+def warnings(results, card):
+    return list(validation_warnings(results, card.scaling, Gates(), "application"))
 
 
 def peer_gini(cases):
     return 2 * roc_auc_score(cases["label"], -cases["score"], sample_weight=cases["weight"]) - 1
 
 
-def test_scores_and_metrics_match_the_scorer_and_a_peer(judge, card):
+def test_scores_and_metrics_match_the_scorer_and_a_peer(judge, card, tmp_path):
     found, cases = judge(), SAMPLE.hstack(card.score(FEATURES))
-    assert found.scores.read().equals(cases.filter("scorable").select("case_no", "score", "pd"))
+    scores = pl.read_parquet(tmp_path / "scores.parquet")
+    assert scores.equals(cases.filter("scorable").select("case_no", "score", "pd"))
     for name, metrics in found.metrics.items():
         own = cases.filter(split=name)
         assert (metrics.rows, metrics.gini) == (own.height, pytest.approx(peer_gini(own)))
         lenient = cases.filter(period_split=name).with_columns(pl.col("label").fill_null(0))
         assert found.gini_with_indeterminates[name] == pytest.approx(peer_gini(lenient))
-    assert Evaluation.model_validate_json(found.model_dump_json()) == found
 
 
 def test_undersampled_goods_are_not_counted_twice(judge, card):
@@ -59,11 +74,11 @@ def test_undated_data_has_no_out_of_time_sample(judge):
     assert (oot.rows, oot.auc, oot.gini, oot.ks, found.gates_passed) == (0, None, None, None, True)
 
 
-def test_a_holdout_with_no_bads_is_not_passed(judge):
+def test_a_holdout_with_no_bads_is_not_passed(judge, card):
     label = pl.when(pl.col("split") != "development").then(0).otherwise("label")
     found = judge(SAMPLE.with_columns(label=label), min_gini=0, min_ks=0)
     assert not found.gates_passed
-    assert any("lacks goods or bads" in warning for warning in found.warnings)
+    assert any("lacks goods or bads" in warning for warning in warnings(found, card))
 
 
 def test_a_constant_score_is_judged(judge):
@@ -71,33 +86,40 @@ def test_a_constant_score_is_judged(judge):
     assert (found.metrics["validation"].gini, found.metrics["validation"].ks) == (0, 0)
 
 
-def test_rescaling_the_weights_changes_no_test(judge):
+def test_rescaling_the_weights_changes_no_test(judge, card):
     one, other = judge(), judge(SAMPLE.with_columns(pl.col("weight") * 37.1))
-    assert one.warnings == other.warnings
+    assert warnings(one, card) == warnings(other, card)
     for title in ("Gates", "Calibration"):
-        mine, theirs = ([s for s in found.sections if s.title == title] for found in (one, other))
+        mine, theirs = ([s for s in sections(r, card) if s.title == title] for r in (one, other))
         assert blocks_in(mine, TextTable) == blocks_in(theirs, TextTable) != []
 
 
-def test_planted_drift_is_warned_of(judge):
+def test_planted_drift_is_warned_of(judge, card):
     later = SAMPLE["split"].eq_missing("oot")
     found = judge(features=FEATURES.with_columns(income=pl.col("income") + later.cast(int) * 2))
-    assert any("understates risk in the out-of-time" in warning for warning in found.warnings)
-    assert any("Scores have shifted in the out-of-time" in warning for warning in found.warnings)
-    assert not any("validation" in w for w in found.warnings if "risk" in w or "shifted" in w)
+    assert any(
+        "understates risk in the out-of-time" in warning for warning in warnings(found, card)
+    )
+    assert any(
+        "Scores have shifted in the out-of-time" in warning for warning in warnings(found, card)
+    )
+    assert not any(
+        "validation" in w for w in warnings(found, card) if "risk" in w or "shifted" in w
+    )
 
 
-def test_a_reversed_characteristic_is_pointed_out(judge):
+def test_a_reversed_characteristic_is_pointed_out(judge, card):
     sign = np.where(SAMPLE["split"].eq_missing("oot"), -1, 1)
     found = judge(features=FEATURES.with_columns(pl.col("income") * sign))
-    notes = [n.text for n in blocks_in(found.sections, Note) if "significantly riskier" in n.text]
+    notes = [
+        n.text for n in blocks_in(sections(found, card), Note) if "significantly riskier" in n.text
+    ]
     assert notes
     assert all("out-of-time" in text for text in notes)
 
 
-def test_the_published_points_table_adds_up_to_the_score(judge, card):
-    sections = [s for s in judge().sections if s.title == "Points table"]
-    points = {row[:2]: int(row[2]) for row in blocks_in(sections, TextTable)[0].rows}
+def test_the_published_points_table_adds_up_to_the_score(card):
+    points = {row[:2]: int(row[2]) for row in blocks_in([points_section(card)], TextTable)[0].rows}
     assigned = card.assign(FEATURES)
     added = sum(
         np.array([points[c.name, c.bins[code].label] for code in assigned[c.name]])
@@ -107,7 +129,7 @@ def test_the_published_points_table_adds_up_to_the_score(judge, card):
 
 
 def test_plots_of_a_characteristic_match_a_plain_grouping(judge, card):
-    drawn = blocks_in(judge().sections, Chart)
+    drawn = blocks_in(sections(judge(), card), Chart)
     strongest = max(card.characteristics, key=lambda c: c.iv)
     assert AWKWARD_NAME in card.names
     labels = pl.Series([b.label for b in strongest.bins])[strongest.assign(FEATURES["income"])]

@@ -3,10 +3,13 @@ import polars as pl
 import pytest
 
 from scorewright.report.blocks import Paragraph, TextTable
+from scorewright.report.development.challengers import challengers_section
+from scorewright.report.development.profile import profile_section
 from scorewright.settings.report import Challengers, ProfileSettings
 from scorewright.tasks.features.profile import profile_features
 from scorewright.tasks.validation.challengers import challenge_card
 from support.judged import blocks_in, fitted, stored, synthetic_cases
+from support.results import stored_again
 
 SAMPLE, FEATURES = synthetic_cases()
 
@@ -20,18 +23,18 @@ def fit():
 def challenge(fit, tmp_path):
     def run(sample=SAMPLE, features=FEATURES, fit=fit, **settings):
         tables = stored(tmp_path, sample, features)
-        return challenge_card.work(tmp_path, fit, *tables, {}, Challengers(**settings), 0)
+        found = challenge_card.work(tmp_path, fit, *tables, {}, Challengers(**settings), 0)
+        return stored_again(found)
 
     return run
 
 
 @pytest.fixture
-def first_look(tmp_path):
+def profile(tmp_path):
     def run(sample=SAMPLE, features=FEATURES, specials=None, **settings):
         tables = stored(tmp_path, sample, features)
-        return profile_features.work(
-            tmp_path, *tables, specials or {}, ProfileSettings(**settings), 0
-        )
+        options = ProfileSettings(**settings)
+        return stored_again(profile_features.work(tmp_path, *tables, specials or {}, options, 0))
 
     return run
 
@@ -46,8 +49,8 @@ def text_of(section):
 
 
 def test_boosting_finds_the_interaction_that_the_card_cannot(challenge):
-    standings = {(s.model, s.sample): s for s in challenge().standings}
-    card, boosting = (standings[model, "validation"] for model in ("The card", "Gradient boosting"))
+    rankings = {(s.model, s.sample): s for s in challenge().rankings}
+    card, boosting = (rankings[model, "validation"] for model in ("The card", "Gradient boosting"))
     assert boosting.against_card.gini_interval[0] > 0
     assert 2 * boosting.against_card.difference == pytest.approx(
         boosting.ranking.gini - card.ranking.gini
@@ -58,9 +61,9 @@ def test_boosting_finds_the_interaction_that_the_card_cannot(challenge):
 def test_challengers_never_learn_from_the_holdouts(challenge):
     flipped = pl.when(pl.col("split") == "validation").then(1 - pl.col("label")).otherwise("label")
     before, after = challenge(rows=500), challenge(SAMPLE.with_columns(label=flipped), rows=500)
-    signs = [-1 if standing.sample == "validation" else 1 for standing in before.standings]
-    assert [s.ranking.gini for s in after.standings] == pytest.approx(
-        [sign * s.ranking.gini for sign, s in zip(signs, before.standings, strict=True)]
+    signs = [-1 if found.sample == "validation" else 1 for found in before.rankings]
+    assert [s.ranking.gini for s in after.rankings] == pytest.approx(
+        [sign * s.ranking.gini for sign, s in zip(signs, before.rankings, strict=True)]
     )
 
 
@@ -68,12 +71,14 @@ def test_challengers_turn_on_neither_row_order_nor_the_scale_of_weights(challeng
     sample, features = shuffled()
     one = challenge(rows=600)
     other = challenge(sample.with_columns(pl.col("weight") * 0.013), features, rows=600)
-    assert blocks_in([one.section], TextTable) == blocks_in([other.section], TextTable)
-    assert "a random 600 of the" in text_of(one.section)
+    assert blocks_in([challengers_section(one)], TextTable) == blocks_in(
+        [challengers_section(other)], TextTable
+    )
+    assert "a random 600 of the" in text_of(challengers_section(one))
 
 
 def test_the_trees_rules_describe_its_leaves(challenge):
-    section = challenge(tree_depth=1).section
+    section = challengers_section(challenge(tree_depth=1))
     (left, rows, _, called), _ = blocks_in([section], TextTable)[-1].rows
     cut = float(left.removeprefix("income: < ").removesuffix(", missing"))
     below = SAMPLE.filter(FEATURES["income"] < cut, split="development")
@@ -82,19 +87,20 @@ def test_the_trees_rules_describe_its_leaves(challenge):
 
 def test_a_column_forced_out_is_kept_from_the_challengers(challenge):
     fit = fitted(SAMPLE, FEATURES, characteristics={"left": {"force": "out"}})
-    assert "They read 3 candidates" in text_of(challenge(fit=fit).section)
+    assert "They read 3 candidates" in text_of(challengers_section(challenge(fit=fit)))
 
 
 def test_too_few_bads_fit_no_challenger(challenge):
     found = challenge(SAMPLE.with_columns(label=(pl.col("case_no") < 30).cast(pl.Int8)))
-    assert found.standings == ()
-    assert "No challenger was fitted" in text_of(found.section)
+    assert found.rankings == ()
+    assert "No challenger was fitted" in text_of(challengers_section(found))
 
 
-def test_first_look_counts_the_scorable_cases(first_look):
+def test_the_profile_counts_the_scorable_cases(profile):
     gaps = pl.when(pl.int_range(pl.len()) % 4 == 0).then(None).otherwise(pl.col("left").sign())
     features = FEATURES.with_columns(left=gaps, nothing=None, **{"^x$": pl.lit("a")})
-    rows = blocks_in([first_look(features=features, specials={"left": [-1]})], TextTable)[0].rows
+    section = profile_section(profile(features=features, specials={"left": [-1]}))
+    rows = blocks_in([section], TextTable)[0].rows
     cases = SAMPLE.hstack(features).filter("scorable")
     shares = [
         f"{cases.filter(rule)['weight'].sum() / cases['weight'].sum():.1%}"
@@ -105,7 +111,19 @@ def test_first_look_counts_the_scorable_cases(first_look):
     assert rows[5][:3] == ("^x$", "category", "0.0%")
 
 
-def test_first_look_states_its_sample_and_ignores_row_order(first_look):
-    section = first_look(rows=1000)
+def test_the_profile_states_its_sample_and_ignores_row_order(profile):
+    section = profile_section(profile(rows=1000))
     assert "a random 1,000 of the 2,940" in text_of(section)
-    assert section == first_look(*shuffled(), rows=1000)
+    assert section == profile_section(profile(*shuffled(), rows=1000))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_profile_of_numbers_that_overflow_can_be_stored(profile):
+    (column,) = profile(features=FEATURES.select(x=pl.col("left").sign() * 1e200)).columns
+    assert (column.summary.high, column.summary.deviation) == (1e200, np.inf)
+
+
+def test_on_wide_data_only_shifted_columns_keep_their_periods(profile, monkeypatch):
+    monkeypatch.setattr("scorewright.tasks.features.profile.MOST_DETAILED", 2)
+    features = FEATURES.with_columns(late=SAMPLE["month"].dt.month() > 5)
+    assert [c.name for c in profile(features=features).columns if c.by_period] == ["late"]
