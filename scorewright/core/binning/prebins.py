@@ -28,7 +28,7 @@ from scorewright.core.values.columns import (
 from scorewright.core.values.text import category_key, trimmed
 from scorewright.core.values.weights import Floats, checked_weights
 
-Cells = NDArray[np.uint8] | NDArray[np.uint16]
+Cells = NDArray[np.integer]  # One byte each, or two for a column of many categories.
 Specials = Mapping[str, Sequence[float]]
 
 MAX_CATEGORIES = 2_000  # the commonest are kept, and the rest pooled as "otherwise"

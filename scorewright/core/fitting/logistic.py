@@ -101,15 +101,18 @@ class Design:
 def maximise(design: Design, start: Floats | None = None, tolerance: float = 1e-7) -> Point:
     """The maximum-likelihood fit, unpenalised unless the regressors separate goods from bads."""
     null = design.null_coefficients()
-    point, converged = _newton(design, null if start is None else start, tolerance, ridge=0)
+    point, converged = newton(design, null if start is None else start, tolerance)
     if not converged and start is not None:
-        point, converged = _newton(design, null, tolerance, ridge=0)
+        point, converged = newton(design, null, tolerance)
     if converged:
         return point
-    return replace(_newton(design, null, tolerance, _SEPARATION_RIDGE)[0], separated=True)
+    return replace(newton(design, null, tolerance, _SEPARATION_RIDGE)[0], separated=True)
 
 
-def _newton(design: Design, start: Floats, tolerance: float, ridge: float) -> tuple[Point, bool]:
+def newton(
+    design: Design, start: Floats, tolerance: float, ridge: float = 0, steps: int = _MAX_STEPS
+) -> tuple[Point, bool]:
+    """Newton's method with step halving: the last point, and whether it is a maximum."""
     penalty = ridge * np.r_[0, np.ones(len(design.names))]
     reach = np.array([1, *(np.abs(values).max() for values in design.values)])
 
@@ -117,7 +120,7 @@ def _newton(design: Design, start: Floats, tolerance: float, ridge: float) -> tu
         return point.deviance + float(penalty @ point.coefficients**2)
 
     point = design.at(start)
-    for _ in range(_MAX_STEPS):
+    for _ in range(steps):
         information = point.information + np.diag(penalty)
         step = np.linalg.solve(_regular(information), point.gradient - penalty * point.coefficients)
         largest = float(np.abs(step * reach).max())

@@ -3,15 +3,19 @@
 import math
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from scorewright.core.binning.prebins import Prebinned
+from scorewright.core.binning.sample import Sample
 from scorewright.core.card.scaling import Scaling, logistic
 from scorewright.core.evaluation.ranking import Z_95, Interval
 from scorewright.core.evaluation.tally import Tally
+from scorewright.core.fitting.logistic import Design, inverse, newton
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 
 SLOPE_RATIOS = 0.8, 1.2
-_MOST_STEPS = 50
+_MOST_STEPS = 200  # Where goods and bads barely overlap, the best line is very steep.
 
 
 class ObservedOdds(Value):
@@ -48,8 +52,7 @@ def odds_line(tally: Tally, scaling: Scaling, at: float | None = None) -> Observ
         return None
     at = float(np.average(tally.scores, weights=tally.totals)) if at is None else at
     # On this scale the second coefficient is the slope ratio itself.
-    x = np.stack([np.ones(len(tally.scores)), (tally.scores - at) / scaling.factor])
-    (level, ratio), (level_se, ratio_se) = _fit(tally, x)
+    (level, ratio), (level_se, ratio_se) = _fit(tally, (tally.scores - at) / scaling.factor)
     shift, slope = scaling.factor * level - (at - scaling.offset), ratio / scaling.factor
     margin = Z_95 * level_se * scaling.factor
     return ObservedOdds(
@@ -65,14 +68,14 @@ def odds_line(tally: Tally, scaling: Scaling, at: float | None = None) -> Observ
 
 
 def _fit(tally: Tally, x: Floats) -> tuple[Floats, Floats]:
-    """Newton's method: the coefficients and their standard errors."""
-    coefficients = np.array([math.log(tally.goods.sum() / tally.bads.sum()), 0.0])
-    for _ in range(_MOST_STEPS):
-        good = logistic(coefficients @ x)
-        inverse = np.linalg.inv(np.einsum("in,jn,n", x, x, tally.totals * good * (1 - good)))
-        step = inverse @ np.einsum("in,n", x, tally.goods - tally.totals * good)
-        coefficients += step / max(np.abs(step).max(), 1.0)
-        if np.abs(step).max() < 1e-10:
-            break
-    spread = tally.good_squares * (1 - good) ** 2 + tally.bad_squares * good**2
-    return coefficients, np.sqrt(np.diag(inverse @ np.einsum("in,jn,n", x, x, spread) @ inverse))
+    """The intercept and slope of ln(odds) on `x`, and their standard errors."""
+    rows = np.flatnonzero(tally.totals)
+    totals = tally.totals[rows]
+    sample = Sample.of(Prebinned((), len(rows), {}), tally.goods[rows] / totals, totals)
+    design = Design(sample, ("score",), (rows,), (x,))
+    with threadpool_limits(1, "blas"):  # Or the last bits would depend on the core count.
+        point, _ = newton(design, design.null_coefficients(), 1e-12, steps=_MOST_STEPS)
+    good = logistic(point.coefficients[0] + point.coefficients[1] * x)
+    influence = np.einsum("ij,jn", inverse(point.information * sample.mean_weight), [x**0, x])
+    squares = tally.good_squares * (1 - good) ** 2 + tally.bad_squares * good**2
+    return point.coefficients, np.sqrt((influence**2 * squares).sum(axis=1))
