@@ -19,11 +19,9 @@ from scorewright.core.errors import InputError
 from scorewright.expectations.dialect import execution_engine
 from scorewright.expectations.rules import BreachQuery, ContractRule, Suite
 from scorewright.sql.database import Database
+from scorewright.sql.errors import STATEMENT_ERRORS, cause_of
 from scorewright.sql.text import Sql, quote
 from scorewright.storage.files import whole
-
-# Errors in the text of a query. Any other may quote a value of the data.
-_WRITING_ERRORS = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
 
 
 class ContractError(InputError):
@@ -98,8 +96,9 @@ class _SuiteRun:
             try:
                 expectations[number] = self._expectation(number, rule)
             except duckdb.Error as error:
-                cause = str(error).split("\nLINE ")[0].strip()
-                yield self._raised(rule, cause, is_public=isinstance(error, _WRITING_ERRORS))
+                yield self._raised(
+                    rule, cause_of(error), is_public=isinstance(error, STATEMENT_ERRORS)
+                )
         results = self._validate(expectations, "BOOLEAN_ONLY")
         for number, expectation in expectations.items():
             # Rules share queries, so one that raises spoils the others: look at each alone.

@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.sql.database import Database
+from scorewright.sql.errors import STATEMENT_ERRORS, cause_of
 from scorewright.sql.text import Sql, query
 
 # The order of a sum can move its last bits, which these digits leave out.
@@ -56,8 +57,8 @@ def _bare(sql: str) -> Sql:
 def _run(db: Database, statement: str, title: str) -> pl.DataFrame:
     try:
         return db.frame(statement)
-    except (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException) as error:
-        raise InputError(f"{title} is not valid. {str(error).split('LINE ')[0].strip()}") from None
+    except STATEMENT_ERRORS as error:
+        raise InputError(f"{title} is not valid. {cause_of(error)}") from None
     except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError) as error:
         # DuckDB's message quotes the value that it stumbled on.
         raise InputError(f"{title} failed with {type(error).__name__}.", str(error)) from None

@@ -1,19 +1,23 @@
-"""Reading the user's feature SQL with DuckDB's parser, to learn what it needs before it runs."""
+"""What a user's SQL expression or query reads, learned from its parse tree before it runs."""
 
-import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 from scorewright.core.errors import InputError
 from scorewright.core.values.categories import MISSING_WORDS
 from scorewright.core.values.text import matching_codes, name_key
 from scorewright.sql.database import Database
-
-if TYPE_CHECKING:
-    from sqlglot import exp
-
-Node = dict[str, Any]
+from scorewright.sql.parse_tree import (
+    Node,
+    children,
+    column_key,
+    constant_text,
+    is_string,
+    nodes,
+    operands,
+    parse,
+)
 
 _CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 _UNREPEATABLE = _CLOCK | {
@@ -22,6 +26,7 @@ _UNREPEATABLE = _CLOCK | {
     *("random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"),
 }
 _ROW_MAKERS = {"range", "generate_series", "unnest"}
+_EQUALITY = re.compile("COMPARE_(EQUAL|NOTEQUAL|IN|(NOT_)?DISTINCT_FROM)")
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Parsed:
 
 def parse_expression(db: Database, text: str, title: str) -> Parsed:
     root = _parse(db, f"select (\n{text}\n)", title)
-    if any(node.get("class") in ("SUBQUERY", "WINDOW", "STAR") for node in _walk(root)):
+    if any(node.get("class") in ("SUBQUERY", "WINDOW", "STAR") for node in nodes(root)):
         raise InputError(
             f"{title} may read only its own row, so it takes no subquery, window function or *. "
             "To summarise a history, use sql_files."
@@ -52,13 +57,13 @@ def parse_query(db: Database, text: str, title: str) -> Parsed:
 
 
 def _parse(db: Database, text: str, title: str) -> Node:
-    tree = json.loads(db.row("select json_serialize_sql($text) as tree", text=text)["tree"])
+    tree = parse(db, text)
     if tree["error"]:
         raise InputError(f"{title} does not parse as a query: {tree['error_message']}")
     if len(tree["statements"]) != 1:
         raise InputError(f"{title} must be one SELECT.")
     root: Node = tree["statements"][0]["node"]
-    for node in _walk(root):
+    for node in nodes(root):
         if used := _unrepeatable(node):
             raise InputError(
                 f"{title} uses {used}, which gives another value in each run. "
@@ -79,11 +84,11 @@ def _unrepeatable(node: Node) -> str | None:
 
 
 def _names(root: Node) -> list[str]:
-    lambdas = [node["lhs"] for node in _walk(root) if node.get("class") == "LAMBDA"]
-    local = {name for node in _walk(lambdas) for name in node.get("column_names", ())}
+    lambdas = [node["lhs"] for node in nodes(root) if node.get("class") == "LAMBDA"]
+    local = {name for node in nodes(lambdas) for name in node.get("column_names", ())}
     names = (
         name
-        for node in _walk(root)
+        for node in nodes(root)
         for name in (*node.get("column_names", ())[-1:], *node.get("using_columns", ()))
     )
     return [name for name in dict.fromkeys(names) if name not in local]
@@ -102,70 +107,53 @@ def _tables(tree: object, own: set[str], title: str) -> Iterator[str]:
                 )
         if tree.get("type") == "BASE_TABLE" and tree["table_name"].casefold() not in own:
             yield tree["table_name"]
-    for child in _children(tree):
+    for child in children(tree):
         yield from _tables(child, own, title)
-
-
-def _walk(tree: object) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    for child in _children(tree):
-        yield from _walk(child)
-
-
-def _children(tree: object) -> list[object]:
-    if isinstance(tree, dict):
-        return list(tree.values())
-    return tree if isinstance(tree, list) else []
 
 
 def tests_for(text: str, column: str, values: Iterable[float | str]) -> bool:
     """Whether an expression asks if the column is one of these values, by =, <> or IN."""
-    spelled = [
-        side.name if side.is_string else side.sql()
-        for name, side in _comparisons(text)
-        if name == name_key(column)
-    ]
-    return bool(matching_codes(spelled, list(values)))
+    sides = [side for key, side in _comparisons([text]) if key == name_key(column)]
+    constants = [constant_text(side) for side in sides if is_string(side) or constant_text(side)]
+    return bool(matching_codes(constants, list(values)))
 
 
 def compared_words(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    """By folded name, the words that these expressions or queries compare a column with."""
+    """By `name_key`, the words that these expressions or queries compare a column with."""
     found: dict[str, tuple[str, ...]] = {}
-    for name, side in (pair for text in texts if "'" in text for pair in _comparisons(text)):
-        word = side.name if side.is_string else ""
-        # Reading makes these into null and flags, whatever their spelling.
+    for key, side in _comparisons([text for text in texts if "'" in text]):
+        word = constant_text(side) if is_string(side) else ""
+        # The reader turns these into nulls and flags, whatever their spelling.
         if any(map(str.isalpha, word)) and word.lower() not in (*MISSING_WORDS, "true", "false"):
-            found[name] = (*found.get(name, ()), word)
+            found[key] = (*found.get(key, ()), word)
     return found
 
 
 def columns_named(texts: Iterable[str]) -> set[str]:
-    """Folded, every name in these expressions or queries that may be a column."""
-    trees = [tree for text in texts for tree in _trees(text)]
-    return {name_key(node.name) for tree in trees for node in tree.walk() if node.key == "column"}
+    """The `name_key` of every name in these expressions or queries that may be a column."""
+    return set(filter(None, map(column_key, _all_nodes(list(texts)))))
 
 
-def _trees(text: str) -> list["exp.Expr"]:
-    import sqlglot
+def _all_nodes(texts: list[str]) -> Iterator[Node]:
+    """Text that does not parse adds nothing. DuckDB says what is wrong when it runs the text."""
+    if texts:
+        with Database() as db:
+            for text in texts:
+                expression = parse(db, f"select (\n{text}\n)")
+                yield from nodes(parse(db, text) if expression["error"] else expression)
 
-    try:
-        trees = sqlglot.parse(text, dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE)
-    except sqlglot.TokenError:
-        return []  # DuckDB says what is wrong when it runs the text.
-    return [tree for tree in trees if tree]
+
+def _comparisons(texts: list[str]) -> Iterator[tuple[str, Node]]:
+    """The `name_key` of each bare column, with each thing that it must equal or not equal."""
+    for node in _all_nodes(texts):
+        sides = _compared(node)
+        for key in filter(None, map(column_key, sides)):
+            yield from ((key, side) for side in sides)
 
 
-def _comparisons(text: str) -> Iterator[tuple[str, "exp.Expr"]]:
-    """Each bare column, folded, with each thing that it must equal or not equal."""
-    from sqlglot import exp
-
-    tests = exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Case
-    for test in (test for tree in _trees(text) for test in tree.find_all(*tests)):
-        if isinstance(test, exp.Case):
-            parts = [test.this, *(branch.this for branch in test.args["ifs"])] if test.this else []
-        else:
-            parts = list(test.iter_expressions())
-        sides = [part.unnest() for part in parts if part]
-        for column in (side for side in sides if isinstance(side, exp.Column)):
-            yield from ((name_key(column.name), side) for side in sides if side is not column)
+def _compared(node: Node) -> list[Node]:
+    """The sides of an equality or IN. The parser turns a CASE on a value into equalities."""
+    if node.get("function_name") == "contains" and (sides := operands(node)):  # `x in [1, 2]`
+        is_list = sides[0].get("function_name") == "list_value"
+        return [*sides[1:], *operands(sides[0])] if is_list else []
+    return operands(node) if _EQUALITY.fullmatch(str(node.get("type"))) else []

@@ -20,6 +20,8 @@ from scorewright.storage.workspace import Workspace
 
 Document = dict[str, Any]
 _WILDCARD = re.compile(r"[*?[]")
+# Not DuckDB's parser: a query with a mistake in it must protect its files too, and `score` and
+# `export` would have to import DuckDB.
 _SQL_WORDS = re.compile(
     r"""--[^\n]*|/\*.*?\*/|(read_\w+\s*\(\s*)?(?:'((?:[^']|'')*)'|"([^"]*)")|(\w+(?:\.\w+)+)""",
     re.DOTALL | re.IGNORECASE,

@@ -15,9 +15,11 @@ from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part, column_names
 from scorewright.intake.query_files import attach_files
 from scorewright.intake.query_tables import QueryTables
-from scorewright.intake.query_tree import ColumnUses, is_row_by_row, parse, sql_of
+from scorewright.intake.query_tree import ColumnUses, is_row_by_row
 from scorewright.settings.sources import Source
 from scorewright.sql.database import Database
+from scorewright.sql.errors import cause_of
+from scorewright.sql.parse_tree import parse, sql_of
 from scorewright.sql.text import quote
 
 # DuckDB would write the first two as doubles, and the last in a form that Polars cannot read.
@@ -83,7 +85,7 @@ def _write(database: Database, query: str, label: str, result: Path) -> list[str
 
 
 def _failure(error: duckdb.Error, label: str) -> InputError:
-    message = f"{label} failed. {str(error).partition('LINE ')[0].strip()}"
+    message = f"{label} failed. {cause_of(error)}"
     if isinstance(error, duckdb.IOException | duckdb.CatalogException):
         return SourceUnavailableError(message)
     if isinstance(error, duckdb.BinderException):

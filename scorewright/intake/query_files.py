@@ -13,9 +13,9 @@ from scorewright.intake.files import DELIMITED, EXCEL, PARQUET, SAS, find_files,
 from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part
 from scorewright.intake.query_tables import QueryTables, suits_duckdb
-from scorewright.intake.query_tree import Node, from_clause, nodes, parse, sql_of
 from scorewright.settings.sources import FileFormat
 from scorewright.sql.database import Database
+from scorewright.sql.parse_tree import Node, constant_text, nodes, parse, sql_of
 
 _OUR_ENDINGS = (*DELIMITED, *PARQUET, *EXCEL, *SAS)
 _FILE_ENDINGS = (*_OUR_ENDINGS, ".json", ".jsonl", ".ndjson", ".zst")
@@ -52,7 +52,7 @@ def attach_files(tree: Node, tables: QueryTables, folder: Path, form: FileFormat
         if parts := call.parts(own, tables.scratch / f"{view}.cells"):
             tables.add(view, parts, own)
             table["alias"] = table["alias"] or call.name
-            _replace(table, from_clause(parse(database, f'from "{view}"')))
+            _replace(table, _from_clause(parse(database, f'from "{view}"')))
 
 
 class _Call:
@@ -67,7 +67,7 @@ class _Call:
         self._options = {
             name: value
             for name, value in options.items()
-            if not (name in _AS_WE_READ and _text(value) in ("true", "1"))
+            if not (name in _AS_WE_READ and constant_text(value) in ("true", "1"))
         }
 
     def form(self, form: FileFormat) -> FileFormat:
@@ -98,7 +98,9 @@ class _Call:
         return parts
 
     def _settings(self) -> dict[str, str]:
-        given = {name: _text(value) for name, value in self._options.items() if name in _SETTINGS}
+        given = {
+            name: constant_text(value) for name, value in self._options.items() if name in _SETTINGS
+        }
         return {n: v for n, v in given.items() if len(v) == 1 or _SETTINGS[n] == "date_format"}
 
     def _split_by_duckdb(self, label: str, form: FileFormat, scratch: Path) -> list[Part]:
@@ -109,8 +111,8 @@ class _Call:
             return self._left_to_duckdb()
         self._add("all_varchar = true")
         select = parse(self._database, "from cells")
-        from_clause(select).clear()
-        from_clause(select).update(self._table | {"sample": None, "column_name_alias": []})
+        _from_clause(select).clear()
+        _from_clause(select).update(self._table | {"sample": None, "column_name_alias": []})
         self._database.write(sql_of(self._database, select), scratch)
         part = open_parquet(scratch, label)
         given = {name_key(column["name"]) for each in typed for column in each["arguments"]}
@@ -128,9 +130,9 @@ class _Call:
         first = self._arguments[0]["expression"]
         listed = first.get("function_name") == "list_value"
         paths = [item["expression"] for item in first["arguments"]] if listed else [first]
-        if not paths or not all(map(_text, paths)):
+        if not paths or not all(map(constant_text, paths)):
             raise InputError(f"Write each path of {self.name}() in the query as plain quoted text.")
-        return list(map(_text, paths))
+        return list(map(constant_text, paths))
 
     def _read(self, paths: list[str]) -> None:
         listed = self._parsed(f"[{', '.join([repr('')] * len(paths))}]")[0]
@@ -143,7 +145,7 @@ class _Call:
         self._arguments += self._parsed(option)
 
     def _parsed(self, arguments: str) -> list[Node]:
-        call = from_clause(parse(self._database, f"from f({arguments})"))
+        call = _from_clause(parse(self._database, f"from f({arguments})"))
         return list(call["function"]["arguments"])
 
 
@@ -163,9 +165,9 @@ def _option(argument: Node) -> tuple[str, Node]:
     return argument["name"].lower(), value
 
 
-def _text(value: Node) -> str:
-    """Of a constant, and otherwise empty."""
-    return str(value.get("literal", {}).get("text", ""))
+def _from_clause(tree: Node) -> Node:
+    table: Node = tree["statements"][0]["node"]["from_table"]
+    return table
 
 
 def _spell_out_reader(database: Database, table: Node) -> None:
@@ -175,7 +177,7 @@ def _spell_out_reader(database: Database, table: Node) -> None:
         return
     kind = "parquet" if path.lower().endswith(PARQUET) else "csv"
     kind = "json" if any("json" in end for end in Path(path.lower()).suffixes) else kind
-    call = from_clause(parse(database, f"from read_{kind}('')"))
+    call = _from_clause(parse(database, f"from read_{kind}('')"))
     call["function"]["arguments"][0]["expression"]["literal"]["text"] = path
     table["alias"] = table.get("alias") or Path(path).name.partition(".")[0]
     _replace(table, call)

@@ -1,14 +1,12 @@
-"""DuckDB's parse tree of a user's query, and what it shows of how each column is used."""
+"""What a source query's parse tree shows: how it uses each column, and whether it mixes rows."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from scorewright.core.values.text import name_key
 from scorewright.sql.database import Database
+from scorewright.sql.parse_tree import Node, column_key, constant_text, is_string, nodes, operands
 
-Node = dict[str, Any]
 _ROW_FUNCTIONS = """
     select function_name from duckdb_functions() group by all
     having bool_and(function_type = 'table' or function_type = 'scalar' and stability <> 'VOLATILE')
@@ -22,28 +20,6 @@ _TEXT_FUNCTIONS = r"""
 """
 _COMPARING = re.compile(r"COMPARE_\w+|OPERATOR_COALESCE")
 _NUMBER_DATE_OR_FLAG = re.compile(r"[-+]?[\d.]+|\d{4}-\d\d?-\d\d?\b.*|true|false", re.IGNORECASE)
-
-
-def parse(database: Database, query: str) -> Node:
-    tree: Node = json.loads(database.row("select json_serialize_sql($q) as j", q=query)["j"])
-    return tree
-
-
-def sql_of(database: Database, tree: Node) -> str:
-    return str(database.row("select json_deserialize_sql($j) as sql", j=json.dumps(tree))["sql"])
-
-
-def from_clause(tree: Node) -> Node:
-    table: Node = tree["statements"][0]["node"]["from_table"]
-    return table
-
-
-def nodes(tree: object) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    if isinstance(tree, dict | list):
-        for child in tree.values() if isinstance(tree, dict) else tree:
-            yield from nodes(child)
 
 
 def is_row_by_row(database: Database, tree: Node) -> bool:
@@ -74,13 +50,13 @@ class ColumnUses:
         self._renames = {
             (column, name_key(item["alias"]))
             for item in items
-            if item["alias"] and (column := _column(item))
+            if item["alias"] and (column := column_key(item))
         } | {
             (name_key(each["key"]["column"]), name_key(each["value"]))
             for item in items
             for each in item.get("rename_list", ())
         }
-        self.defined = {name_key(item["alias"]) for item in items if not _column(item)} | {
+        self.defined = {name_key(item["alias"]) for item in items if not column_key(item)} | {
             name_key(each["key"]) for item in items for each in item.get("replace_list", ())
         }
         self.computed = _columns(node for node in every if id(node) not in selected) | {
@@ -101,25 +77,18 @@ class ColumnUses:
         return [name for name in self.names_of(column) if name not in self.defined]
 
 
-def _column(node: Node) -> str | None:
-    return name_key(node["column_names"][-1]) if node.get("class") == "COLUMN_REF" else None
-
-
 def _columns(found: Iterable[Node]) -> set[str]:
-    return set(filter(None, map(_column, found)))
+    return set(filter(None, map(column_key, found)))
 
 
 def _text_operands(node: Node, text_functions: set[str]) -> list[Node]:
     """Such as `x` in `replace(x, '%', '')`, `x[1:4]`, `nullif(x, 'NA')` and `x <> 'NA'`."""
-    operands = [each["expression"] for each in node.get("arguments", ())]
-    operands += [*node.get("children", ()), *(node[s] for s in ("left", "right") if s in node)]
     kind, function = str(node.get("type")), node.get("function_name")
     if function in text_functions or kind == "ARRAY_SLICE":
-        return operands[:1]
+        return operands(node)[:1]
     compares = function == "nullif" or _COMPARING.fullmatch(kind)
-    return operands if compares and any(map(_is_a_word, operands)) else []
+    return operands(node) if compares and any(map(_is_a_word, operands(node))) else []
 
 
 def _is_a_word(node: Node) -> bool:
-    literal = node.get("literal", {})
-    return literal.get("kind") == "STRING" and not _NUMBER_DATE_OR_FLAG.fullmatch(literal["text"])
+    return is_string(node) and not _NUMBER_DATE_OR_FLAG.fullmatch(constant_text(node))

@@ -151,7 +151,7 @@ def feature_sql(project: Project) -> list[str]:
     """A file that cannot be read is reported when the features are defined."""
     features = project.settings.features
     files = filter(Path.is_file, (project.folder / file for file in features.sql_files))
-    texts = (file.read_text(encoding="utf-8", errors="replace") for file in files)
+    texts = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
     return [*features.sql.values(), *texts]
 
 

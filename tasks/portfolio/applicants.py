@@ -10,8 +10,8 @@ from scorewright.core.values.categories import MISSING_WORDS
 from scorewright.core.values.text import matching_codes
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications, Codes
-from scorewright.sql.blame import blamed_on
 from scorewright.sql.database import Database
+from scorewright.sql.errors import reported_as
 from scorewright.sql.text import Sql, column_or, query
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.inputs.rejects_table import LISTED
@@ -114,7 +114,7 @@ def _states(outcome: _Column, label: Label, rejected: list[str]) -> dict[str, li
 
 
 def _try_condition(db: Database, name: str, condition: str) -> None:
-    with blamed_on(f"[exclusions] {name}"):
+    with reported_as(f"[exclusions] {name}"):
         found = db.row(query("sample/try_condition", condition=Sql(condition)))
     if found["type"] in ("DOUBLE", "FLOAT"):
         raise InputError(f"[exclusions] {name} gives a number, not true or false: {condition}")

@@ -19,6 +19,7 @@ from scorewright.intake.files import find_files
 from scorewright.settings.project import load_project
 from scorewright.settings.sources import Source
 from scorewright.sql.database import Database
+from scorewright.sql.parse_tree import parse
 from scorewright.tasks.inputs import reading as intake
 from support.sources import steps_run_directly  # noqa: F401
 
@@ -312,9 +313,7 @@ def test_a_small_workbook_that_would_fill_the_memory(read, tmp_path):
 )
 def test_only_queries_that_keep_their_order_get_every_thread(query, is_row_by_row):
     with Database() as database:
-        assert (
-            query_tree.is_row_by_row(database, query_tree.parse(database, query)) == is_row_by_row
-        )
+        assert query_tree.is_row_by_row(database, parse(database, query)) == is_row_by_row
 
 
 def test_a_query_takes_paths_from_the_project_and_types_from_every_row(read, tmp_path, monkeypatch):
