@@ -52,14 +52,14 @@ def _summary(found: Verdict, score: ScorePeriods | None) -> Section:
     if score is None:
         blocks: list[Block] = [paragraph(f"{len(found.factors)} factor(s), judged from counts.")]
     else:
-        blocks = [key_figures(*_figures(found)), paragraph(_direction(score.ruler))]
+        blocks = [key_figures(*_figures(found)), paragraph(_direction(score.bands))]
     return section("Summary", *blocks, *map(warning, found.warnings))
 
 
-def _direction(ruler: ScoreBands) -> str:
-    if not (ruler.named or ruler.negated):
+def _direction(bands: ScoreBands) -> str:
+    if not (bands.named or bands.negated):
         return "A low score is taken as risky."
-    risky = "The table's first band is" if ruler.named else "A high value is"
+    risky = "The table's first band is" if bands.named else "A high value is"
     return f'{risky} taken as risky, so on this page "scores below" means "is riskier than".'
 
 
@@ -75,12 +75,12 @@ def _figures(found: Verdict) -> Iterator[Figure]:
 
 
 def _score_sections(score: ScorePeriods) -> Iterator[Section]:
-    ruler, names = score.ruler, _period_names(len(score.tallies))
+    bands, names = score.bands, _period_names(len(score.tallies))
     samples = {name: tally for name, tally in zip(names, score.tallies, strict=True) if tally.rows}
     if samples:
-        yield ranking_section(samples, {}, ruler)
+        yield ranking_section(samples, {}, bands)
         crowding = measures(
-            {name: concentration(t.banded(ruler.cuts).totals) for name, t in samples.items()},
+            {name: concentration(t.banded(bands.cuts).totals) for name, t in samples.items()},
             {
                 "Herfindahl index": lambda found: show(found and found.herfindahl, ".3f"),
                 "Concentration index, 0 to 1": lambda found: show(found and found.index, ".3f"),
@@ -88,14 +88,14 @@ def _score_sections(score: ScorePeriods) -> Iterator[Section]:
             title="Concentration in these bands",
         )
         reading = paragraph("Riskiest first. The bad rate should fall from each band to the next.")
-        yield section("Score bands", reading, *band_blocks(samples, ruler), crowding)
-        if ruler.title == PD_TITLE:
-            yield calibration_section(samples, np.negative, ruler, fitted_on_first=False)
-    if shift := score.spread.shift:
+        yield section("Score bands", reading, *band_blocks(samples, bands), crowding)
+        if bands.title == PD_TITLE:
+            yield calibration_section(samples, np.negative, bands, fitted_on_first=False)
+    if shift := score.distribution.shift:
         shares = stacked(
-            dict(zip(names, score.spread.totals, strict=True)),
+            dict(zip(names, score.distribution.totals, strict=True)),
             lambda totals: pl.DataFrame(
-                {"Band": score.spread.bins, "Share": totals / totals.sum()}
+                {"Band": score.distribution.bins, "Share": totals / totals.sum()}
             ),
         )
         yield section(

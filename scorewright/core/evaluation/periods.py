@@ -51,11 +51,11 @@ class BinnedPeriods:
 
 @dataclass(frozen=True)
 class ScorePeriods:
-    """`spread` is what the PSI compares."""
+    """`distribution` is what the PSI compares."""
 
     tallies: list[Tally]
-    ruler: ScoreBands
-    spread: BinnedPeriods
+    bands: ScoreBands
+    distribution: BinnedPeriods
 
 
 def score_of_rows(periods: Sequence[PeriodRows], title: str, negated: bool) -> ScorePeriods:
@@ -67,8 +67,8 @@ def score_of_rows(periods: Sequence[PeriodRows], title: str, negated: bool) -> S
         np.where(np.isnan(rows.scores), len(cuts) + 1, np.searchsorted(cuts, rows.scores, "right"))
         for rows in periods
     ]
-    spread = _binned([*range_names(cuts, negated), "no score"], bands, periods)
-    return ScorePeriods(tallies, ScoreBands.of_any(baseline, title, negated), spread)
+    distribution = _binned([*range_names(cuts, negated), "no score"], bands, periods)
+    return ScorePeriods(tallies, ScoreBands.of_any(baseline, title, negated), distribution)
 
 
 def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) -> ScorePeriods:
@@ -79,8 +79,8 @@ def score_of_counts(periods: Sequence[pl.DataFrame], title: str, negated: bool) 
     tallies = [Tally.of_bands(t["total"], t["bad"], t["score"]) for t in summed]
     cuts = _grades_or_deciles(tallies[0])
     names, banded = range_names(cuts, negated), [tally.banded(cuts) for tally in tallies]
-    spread = _counted(names, [(tally.totals, tally.bads) for tally in banded])
-    return ScorePeriods(tallies, ScoreBands.of_any(tallies[0], title, negated), spread)
+    distribution = _counted(names, [(tally.totals, tally.bads) for tally in banded])
+    return ScorePeriods(tallies, ScoreBands.of_any(tallies[0], title, negated), distribution)
 
 
 def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
@@ -89,9 +89,9 @@ def score_of_bands(periods: Sequence[Counts]) -> ScorePeriods:
     for counts in periods:
         if [name for name in names if name in counts] != list(counts):
             raise InputError("The two periods must list the same bands in the same order.")
-    spread = _aligned(names, periods)
-    tallies = [Tally.of_bands(counts.totals, counts.bads) for counts in spread.outcomes]
-    return ScorePeriods(tallies, ScoreBands.of_names(names), spread)
+    distribution = _aligned(names, periods)
+    tallies = [Tally.of_bands(counts.totals, counts.bads) for counts in distribution.outcomes]
+    return ScorePeriods(tallies, ScoreBands.of_names(names), distribution)
 
 
 def factor_of_counts(periods: Sequence[Counts]) -> BinnedPeriods:

@@ -55,8 +55,8 @@ class Verdict(Period):
 def verdict(
     score: ScorePeriods | None, factors: Mapping[str, BinnedPeriods], notes: Sequence[str]
 ) -> Verdict:
-    periods = [_period(tally, score.ruler) for tally in score.tallies] if score else []
-    shift = score.spread.shift if score else None
+    periods = [_period(tally, score.bands) for tally in score.tallies] if score else []
+    shift = score.distribution.shift if score else None
     judged = {name: _factor(binned) for name, binned in factors.items()}
     warnings = [*notes, *(_score_warnings(score, periods) if score else ())]
     for name, binned in factors.items():
@@ -74,15 +74,15 @@ def verdict(
     )
 
 
-def _period(tally: Tally, ruler: ScoreBands) -> Period:
+def _period(tally: Tally, bands: ScoreBands) -> Period:
     found = ranking(tally)
-    peak = None if found.ks_score is None else ruler.shown(np.array([found.ks_score])).item()
+    peak = None if found.ks_score is None else bands.shown(np.array([found.ks_score])).item()
     return Period(
-        **dict(found) | {"ks_score": None if ruler.named else peak},
-        ks_band=peak if ruler.named else None,
+        **dict(found) | {"ks_score": None if bands.named else peak},
+        ks_band=peak if bands.named else None,
         goods=tally.good_rows,
         average_precision=average_precision(tally),
-        brier=brier(tally, -tally.scores) if ruler.title == PD_TITLE else None,
+        brier=brier(tally, -tally.scores) if bands.title == PD_TITLE else None,
     )
 
 
@@ -117,17 +117,17 @@ def _score_warnings(score: ScorePeriods, periods: Sequence[Period]) -> Iterator[
         elif np.count_nonzero(tally.totals) == 1:
             yield f"Everyone{where} has the same score, so it ranks nothing."
         elif period.auc < 0.5:
-            yield f"The ranking is reversed{where}: AUC is {period.auc:.3f}. {_remedy(score.ruler)}"
+            yield f"The ranking is reversed{where}: AUC is {period.auc:.3f}. {_remedy(score.bands)}"
     before, now = periods[0].gini, periods[-1].gini
     if before is not None and now is not None and before > 0 and now / before - 1 < LARGE_GINI_FALL:
         yield f"Gini has fallen from {before:.1%} to {now:.1%}."
-    yield from _shift_warnings("The score", "PSI", score.spread.shift, score.spread)
+    yield from _shift_warnings("The score", "PSI", score.distribution.shift, score.distribution)
 
 
-def _remedy(ruler: ScoreBands) -> str:
-    if ruler.named:
+def _remedy(bands: ScoreBands) -> str:
+    if bands.named:
         return "Bands are taken in the file's order, riskiest first."
-    if ruler.negated:
+    if bands.negated:
         return "A high value was taken as risky. If it is safe, give the column as --score alone."
     return "A low score was taken as risky. If a high one is, give --pd or --high-is-risky."
 
