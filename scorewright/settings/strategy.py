@@ -65,7 +65,7 @@ class SegmentCutoff(Value):
     refer: CutoffRule | None = None
 
     @property
-    def wish(self) -> CutoffRequest:
+    def request(self) -> CutoffRequest:
         from scorewright.core.card.predicate_sql import parse_predicate
 
         return CutoffRequest(self.name, parse_predicate(self.when), self.approve, self.refer)
@@ -87,18 +87,18 @@ class Cutoff(Value):
         return Stakes(self.gain, self.loss) if self.gain and self.loss else None
 
     @property
-    def wishes(self) -> list[CutoffRequest]:
+    def requests(self) -> list[CutoffRequest]:
         """The segments', and last the one for whoever is in none. Empty if no cut-off is set."""
         if self.approve is None:
             return []
         rest = CutoffRequest(
             EVERYONE_ELSE if self.segments else EVERYONE, None, self.approve, self.refer
         )
-        return [*(segment.wish for segment in self.segments), rest]
+        return [*(segment.request for segment in self.segments), rest]
 
     @property
     def predicates(self) -> list[Predicate]:
-        return [wish.when for wish in self.wishes if wish.when]
+        return [request.when for request in self.requests if request.when]
 
     @property
     def columns(self) -> dict[str, Kind | None]:
@@ -121,11 +121,13 @@ class Cutoff(Value):
             raise ValueError("segments need approve too: the cut-off for applicants in none")
         if self.approve is None and self.refer:
             raise ValueError("refer needs approve, the cut-off above the referrals")
-        wishes = self.wishes
+        requests = self.requests
         names = [EVERYONE, EVERYONE_ELSE, *(segment.name for segment in self.segments)]
         if len(set(names)) < len(names):
             raise ValueError(f"each segment needs a name of its own, other than '{EVERYONE}'")
-        rules = {rule.by for wish in wishes for rule in (wish.approve, wish.refer) if rule}
+        rules = {
+            rule.by for request in requests for rule in (request.approve, request.refer) if rule
+        }
         if not self.stakes and (self.gain or self.loss or self.exposure or "profit" in rules):
             raise ValueError("profit needs both gain, earned on a good, and loss, lost on a bad")
         columns_read(*self.predicates)

@@ -7,6 +7,7 @@ from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.parent import ParentResults
 from scorewright.core.fitting.results import Fit
 from scorewright.core.recalibration import Recalibration
+from scorewright.core.segments.results import SegmentResults, SourceResults
 from scorewright.core.value import Value
 from scorewright.storage.table import Table
 from scorewright.tasks.model.data import ModelData
@@ -19,8 +20,6 @@ from scorewright.tasks.model.renewal import (
     refuse_broken_months,
 )
 from scorewright.tasks.rejects.inference import RejectInference
-from scorewright.tasks.segments.review import SegmentReview
-from scorewright.tasks.segments.sources import SourceReview
 
 
 class NewOddsLine(Recalibration):
@@ -48,8 +47,8 @@ class FittedModel:
     method: str
     fit: Fit | None = None
     rejects: RejectInference | None = None
-    sources: SourceReview | None = None
-    segments: SegmentReview | None = None
+    sources: SourceResults | None = None
+    segments: SegmentResults | None = None
     # By the segment's number: the labels and weights that its card was fitted on, if inferred.
     segments_fitted_on: dict[int, Table] = field(default_factory=dict)
     renewal: Renewal | None = None
@@ -57,14 +56,14 @@ class FittedModel:
     @property
     def fitted_on(self) -> Table | None:
         """The labels and weights that the card was fitted on, where some were inferred."""
-        return self.rejects.tables.get("fitted_on") if self.rejects else None
+        return self.rejects.fitted_on if self.rejects else None
 
     @property
     def reject_pds(self) -> Table | None:
         """With nothing inferred, a set of cards gives its rejects its own PDs, and needs none."""
         if self.rejects is None or (self.card.variants and not self.fitted_on):
             return None
-        return self.rejects.tables.get("reject_pds")
+        return self.rejects.reject_pds
 
 
 def fit_model(data: ModelData) -> FittedModel:

@@ -1,6 +1,6 @@
 """Which sections and warnings a card's report has, and in what order. A new section goes here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from scorewright.core.card.card import Card
 from scorewright.core.features.definitions import FeatureSet
@@ -9,16 +9,27 @@ from scorewright.report.blocks import Section, part
 from scorewright.report.contracts import contracts_section
 from scorewright.report.development.challengers import challengers_section
 from scorewright.report.development.characteristics import points_section
+from scorewright.report.development.cutoffs import cutoff_figure, cutoff_warnings, cutoffs_section
+from scorewright.report.development.fairness import fairness_section, fairness_warnings
 from scorewright.report.development.features import features_section
 from scorewright.report.development.fit import fit_sections
 from scorewright.report.development.gates import gates_section, summary_section
+from scorewright.report.development.grades import grade_warnings, grades_section
 from scorewright.report.development.inputs import inputs_section, withheld_warnings
 from scorewright.report.development.parent import parent_section, parent_warnings
 from scorewright.report.development.profile import profile_section
+from scorewright.report.development.reasons import reasons_section, reasons_warnings
+from scorewright.report.development.rejects import rejects_section
+from scorewright.report.development.rejects_words import rejects_warnings
+from scorewright.report.development.rules import rules_section, rules_warnings
 from scorewright.report.development.sample import sample_section, sample_warnings
+from scorewright.report.development.segments import segments_section, segments_warnings
+from scorewright.report.development.sources import sources_section, sources_warnings
+from scorewright.report.development.swaps import swaps_section
 from scorewright.report.development.validation import validation_sections, validation_warnings
 from scorewright.report.portfolio.sections import portfolio_sections, portfolio_warnings
 from scorewright.settings.project import Settings
+from scorewright.settings.sample import Kind
 from scorewright.tasks.publish.results import DecisionResults, ModelResults
 from scorewright.tasks.publish.summaries import DevelopmentSummary
 from scorewright.tasks.sample.split import ENOUGH_BADS
@@ -61,15 +72,15 @@ def _fitting_sections(results: ModelResults, card: Card) -> Iterator[Section]:
     if results.renewal:
         yield parent_section(results.renewal.comparison, results.renewal.parent, card)
     if results.segments:
-        yield results.segments.section
+        yield segments_section(results.segments, card)
     if results.sources:
-        yield results.sources.section
+        yield sources_section(results.sources, card)
     if results.fit:
         method, selection = fit_sections(results.fit)
         # A refit selects nothing.
         yield from (method,) if results.renewal else (method, selection)
-    if results.rejects:
-        yield results.rejects.section
+        if results.rejects:
+            yield rejects_section(results.rejects, results.fit.card)
     if results.challengers:
         yield challengers_section(results.challengers)
 
@@ -87,12 +98,11 @@ def _model_warnings(results: ModelResults, card: Card, settings: Settings) -> It
         for candidate in results.fit.candidates if results.fit else ():
             yield from (f"{candidate.name}: {flag}" for flag in candidate.flags)
     if results.segments:
-        yield from results.segments.warnings
+        yield from segments_warnings(results.segments)
     if results.sources:
-        for name in sorted(settings.sources.keys() - {source.name for source in card.sources}):
-            yield f"Nothing from the source '{name}' is in the card."
+        yield from sources_warnings(results.sources)
     if results.rejects:
-        yield from results.rejects.warnings
+        yield from rejects_warnings(results.rejects)
     yield from validation_warnings(results.validation, card.scaling, settings.gates, settings.kind)
     yield from withheld_warnings(results.features.withheld)
     yield from results.book_warnings
@@ -100,24 +110,43 @@ def _model_warnings(results: ModelResults, card: Card, settings: Settings) -> It
     yield from sample_warnings(results.profile.sample, ENOUGH_BADS)
 
 
-def decision_warnings(results: DecisionResults) -> Iterator[str]:
+def decision_warnings(
+    results: DecisionResults, card: Card, candidates: Sequence[str], settings: Settings
+) -> Iterator[str]:
     if results.rules:
-        yield from results.rules.warnings
+        yield from rules_warnings(results.rules)
     if results.fairness:
-        yield from results.fairness.warnings
-    yield from results.policy.warnings
-    yield from results.reasons.warnings
+        yield from fairness_warnings(results.fairness)
+    yield from cutoff_warnings(results.policy, settings.cutoff)
+    yield from grade_warnings(results.policy)
+    yield from reasons_warnings(results.reasons, card, settings.reasons, candidates)
 
 
 def whole_report(
-    card: Card, summary: DevelopmentSummary, report: ModelReport, results: DecisionResults
+    card: Card,
+    summary: DevelopmentSummary,
+    report: ModelReport,
+    results: DecisionResults,
+    settings: Settings,
 ) -> tuple[Section, ...]:
-    figures = [results.policy.figure]
-    reviews = (each.section for each in (results.rules, results.fairness) if each)
+    figures = [cutoff_figure(results.policy)]
     return (
         summary_section(card, summary.metrics, summary.gates, summary.warnings, figures),
-        *part("For the committee", *results.policy.sections, *reviews),
-        *part("The card", *report.card, results.reasons.section),
+        *part("For the committee", *_committee_sections(results, card, summary.kind, settings)),
+        *part("The card", *report.card, reasons_section(results.reasons, card)),
         *part("For the validator", *report.evidence),
         *part("Appendices", *report.appendices),
     )
+
+
+def _committee_sections(
+    results: DecisionResults, card: Card, kind: Kind, settings: Settings
+) -> Iterator[Section]:
+    yield cutoffs_section(results.policy, settings.cutoff, card.scaling, kind)
+    if results.policy.swaps:
+        yield swaps_section(results.policy.swaps)
+    yield grades_section(results.policy, settings.grades)
+    if results.rules:
+        yield rules_section(results.rules, settings.rules)
+    if results.fairness:
+        yield fairness_section(results.fairness)

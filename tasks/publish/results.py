@@ -5,18 +5,15 @@ from scorewright.core.evaluation.challengers import ChallengerResults
 from scorewright.core.evaluation.validation import ValidationResults
 from scorewright.core.fitting.results import Fit
 from scorewright.core.portfolio.results import PortfolioResults
+from scorewright.core.rejects.results import RejectResults
+from scorewright.core.segments.results import RuleResults, SegmentResults, SourceResults
+from scorewright.core.strategy.fairness import FairnessResults
+from scorewright.core.strategy.results import ReasonResults, StrategyResults
 from scorewright.core.value import Value
 from scorewright.tasks.features.stage import FeatureResults
 from scorewright.tasks.model.data import DataProfile, ModelData
 from scorewright.tasks.model.stage import FittedModel, Renewal
-from scorewright.tasks.rejects.inference import RejectInference
 from scorewright.tasks.sample.labels import BadDefinition
-from scorewright.tasks.segments.review import SegmentReview
-from scorewright.tasks.segments.sources import SourceReview
-from scorewright.tasks.strategy.fairness import FairnessResults
-from scorewright.tasks.strategy.policy import StrategyResults
-from scorewright.tasks.strategy.reasons import LearnedReasons
-from scorewright.tasks.strategy.rules import RuleReview
 from scorewright.tasks.strategy.stage import CreditStrategy
 from scorewright.tasks.validation.stage import Validation
 
@@ -31,9 +28,9 @@ class ModelResults(Value):
     features: FeatureResults
     profile: DataProfile
     fit: Fit | None
-    rejects: RejectInference | None
-    sources: SourceReview | None
-    segments: SegmentReview | None
+    rejects: RejectResults | None
+    sources: SourceResults | None
+    segments: SegmentResults | None
     renewal: Renewal | None
     validation: ValidationResults
     score_checks: Checks
@@ -51,7 +48,7 @@ class ModelResults(Value):
             features=data.features.results,
             profile=profile,
             fit=model.fit,
-            rejects=model.rejects,
+            rejects=model.rejects and model.rejects.results,
             sources=model.sources,
             segments=model.segments,
             renewal=model.renewal,
@@ -65,10 +62,15 @@ class DecisionResults(Value):
     """`strategy.json`: the results that `cutoff` works out again."""
 
     policy: StrategyResults
-    reasons: LearnedReasons
+    reasons: ReasonResults
     fairness: FairnessResults | None
-    rules: RuleReview | None
+    rules: RuleResults | None
 
     @classmethod
     def of(cls, strategy: CreditStrategy) -> "DecisionResults":
-        return cls(**{name: getattr(strategy, name) for name in cls.model_fields})
+        return cls(
+            policy=strategy.policy.results,
+            reasons=strategy.reasons.results,
+            fairness=strategy.fairness,
+            rules=strategy.rules and strategy.rules.results,
+        )

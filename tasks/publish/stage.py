@@ -5,11 +5,12 @@ from typing import Any
 
 from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError
+from scorewright.core.rejects.results import InferenceResults
 from scorewright.core.values.months import format_month
 from scorewright.report.blocks import figure, key_figures, section, show, warning
 from scorewright.report.contracts import contracts_section
 from scorewright.report.portfolio.sections import portfolio_sections, portfolio_warnings
-from scorewright.settings.project import Project
+from scorewright.settings.project import Project, Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.tables import Inputs
 from scorewright.tasks.model.data import DataProfile, ModelData
@@ -46,20 +47,21 @@ def publish_card(
     summary = DevelopmentSummary.of(data, model, results)
     report = model_report(results, model.card, data.features.definitions, settings)
     key = ["id", "month"] if settings.takes_snapshots else ["id"]
-    scores = strategy.policy.tables["scores"]
     tables = {
-        **strategy.policy.tables,
-        **public_tables(data.sample, strategy.tables, scores, key),
+        **public_tables(data.sample, strategy.tables, strategy.policy.scores, key),
         **data.vintages.tables,
-        **(model.rejects.tables if model.rejects else {}),
+        "inferred": model.rejects.inferred if model.rejects else None,
+        "fitted_on": model.fitted_on,
         **{f"fitted_on_segment_{n}": table for n, table in model.segments_fitted_on.items()},
         "cases": strategy.tables.cases,
         "reject_pds": model.reject_pds,
     }
-    comparison = model.rejects and model.rejects.comparison
+    comparison = (
+        results.rejects.comparison if isinstance(results.rejects, InferenceResults) else None
+    )
     documents = {"results": results, "fit": model.fit, "rejects": comparison}
     origin = RunOrigin.of(flow, data.project, data.as_of, data.inputs, summary.parent)
-    return _publish(origin, summary, report, baseline, strategy, tables, documents)
+    return _publish(origin, summary, report, baseline, strategy, settings, tables, documents)
 
 
 def publish_cutoffs(
@@ -75,7 +77,8 @@ def publish_cutoffs(
         parent.document("report", ModelReport),
         parent.baseline,
         strategy,
-        {**parent.tables(), **strategy.policy.tables},
+        project.settings,
+        {**parent.tables(), "scores": strategy.policy.scores},
         parent.documents(),
     )
 
@@ -86,21 +89,24 @@ def _publish(
     report: ModelReport,
     baseline: MonitoringBaseline,
     strategy: CreditStrategy,
+    settings: Settings,
     tables: dict[str, Table | None],
     documents: dict[str, Any],
 ) -> DevelopmentSummary:
     card, results = strategy.card, DecisionResults.of(strategy)
-    summary = summary.with_decisions(results, (*report.warnings, *decision_warnings(results)))
+    warnings = decision_warnings(results, card, strategy.tables.candidates, settings)
+    summary = summary.with_decisions(strategy, (*report.warnings, *warnings))
+    tables = tables | {"strategy": strategy.policy.strategy}
     own = {
         "card": card,
         "features": strategy.candidates.only(card.inputs),
         "candidates": strategy.candidates,
-        "baseline": baseline.with_rules(results.policy.rule_hits),
+        "baseline": baseline.with_rules(strategy.policy.rule_hits),
         "strategy": results,
         "report": report,
     }
     title = f"{summary.kind.capitalize()} scorecard"
-    sections = whole_report(card, summary, report, results)
+    sections = whole_report(card, summary, report, results, settings)
     return write_run(origin, RunContents(title, sections, tables, documents | own), summary)
 
 

@@ -1,22 +1,25 @@
 """What each flow found, in short."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field
 
 from scorewright.core.evaluation.ranking import Ranking
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.evaluation.validation import GateResult
+from scorewright.core.rejects.results import InferenceResults, RejectResults
 from scorewright.core.strategy.cutoffs import CutoffResult
 from scorewright.core.strategy.fairness import Fairness
 from scorewright.core.strategy.policy import Grade
 from scorewright.core.values.months import Month
+from scorewright.report.development.rejects_words import verdict
 from scorewright.settings.sample import Kind
 from scorewright.storage.runs import RunSummary
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.stage import FittedModel
-from scorewright.tasks.publish.results import DecisionResults, ModelResults
+from scorewright.tasks.publish.results import ModelResults
 from scorewright.tasks.sample.labels import BadDefinition
+from scorewright.tasks.strategy.stage import CreditStrategy
 
 
 class DevelopmentSummary(RunSummary):
@@ -46,11 +49,11 @@ class DevelopmentSummary(RunSummary):
         """Before the cut-offs are set."""
         label, validation, renewal = data.labels.definition, results.validation, results.renewal
         of_stages = {
-            "segments": results.segments and results.segments.findings,
-            "sources": results.sources and results.sources.served,
+            "segments": results.segments and results.segments.comparison,
+            "sources": results.sources and results.sources.fallbacks,
             "against_parent": renewal and renewal.comparison.samples,
             "recalibration": renewal and renewal.odds_line and renewal.odds_line.model_dump(),
-            **(results.rejects.summary if results.rejects else {}),
+            **_of_rejects(results.rejects),
         }
         return cls(
             kind=data.settings.kind,
@@ -69,14 +72,28 @@ class DevelopmentSummary(RunSummary):
             **{key: value for key, value in of_stages.items() if value is not None},
         )
 
-    def with_decisions(self, results: DecisionResults, warnings: tuple[str, ...]) -> Self:
+    def with_decisions(self, strategy: CreditStrategy, warnings: tuple[str, ...]) -> Self:
         decisions = {
-            "grades": results.policy.policy.grades,
-            "cutoffs": results.policy.cutoffs,
-            "fairness": results.fairness.columns if results.fairness else {},
-            "rules": results.rules and results.rules.rules,
+            "grades": strategy.card.policy.grades,
+            "cutoffs": strategy.policy.results.cutoffs.results,
+            "fairness": strategy.fairness.columns if strategy.fairness else {},
+            "rules": strategy.rules and strategy.rules.rules,
         }
         return self.model_copy(update=decisions | {"warnings": warnings})
+
+
+def _of_rejects(results: RejectResults | None) -> dict[str, Any]:
+    if not isinstance(results, InferenceResults):
+        return {}
+    return {
+        "rejects": results.comparison.model_dump(mode="json")["methods"],
+        "reject_inference": {
+            "method": results.method,
+            "verdict": verdict(results.comparison),
+            "uncovered_share": results.comparison.overlap.uncovered_share,
+            "groups": {each.group.value: each.rows for each in results.groups},
+        },
+    }
 
 
 class PortfolioSummary(RunSummary):

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
-from pydantic import Field
 
 from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
@@ -19,24 +17,19 @@ from scorewright.core.limits import runs_within
 from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.bayesian import prior_pds
 from scorewright.core.rejects.cards import Builder, options_for
-from scorewright.core.rejects.comparison import (
-    GIVEN,
-    ComparedFits,
-    MethodComparison,
-    compare_methods,
-)
+from scorewright.core.rejects.comparison import GIVEN, ComparedFits, compare_methods
 from scorewright.core.rejects.groups import ApplicantGroup
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions
+from scorewright.core.rejects.results import (
+    GroupTotals,
+    InferenceResults,
+    PriorSources,
+    RejectResults,
+    SkippedInference,
+)
 from scorewright.core.rejects.shares import mean
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
-from scorewright.report.blocks import Section
-from scorewright.report.development.rejects import (
-    InferenceSetup,
-    rejects_section,
-    without_inference,
-)
-from scorewright.report.development.rejects_words import lacking_warnings, method_warnings, verdict
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 from scorewright.tasks.model.fitting import fit_on_development, special_numbers
@@ -45,21 +38,18 @@ from scorewright.tasks.sample.subsample import features_of
 
 _BYTES_TO_SCORE_A_VALUE = 64
 _OF_APPLICANTS = ["case_no", "label", "weight", "proxy", "old_score"]
-_LEARNED_FROM, _JUDGED_ON = (
-    [*_OF_APPLICANTS, "id", "proxy_source"],
-    [*_OF_APPLICANTS, "rejected", "prior"],
-)
+_DEVELOPMENT_COLUMNS = [*_OF_APPLICANTS, "id", "proxy_source"]
+_HOLDOUT_COLUMNS = [*_OF_APPLICANTS, "rejected", "prior"]
 
 
 class RejectInference(Value):
-    """`fit` is the run's card. There is no comparison if the rejects allow none."""
+    """`fit` is the run's card. There are no tables if no method could be compared."""
 
     fit: Fit
-    section: Section
-    warnings: tuple[str, ...] = ()
-    comparison: MethodComparison | None = None
-    tables: dict[str, Table] = Field(default_factory=dict)
-    summary: dict[str, Any] = Field(default_factory=dict)
+    results: RejectResults
+    inferred: Table | None = None  # the labels given to development's rejects
+    reject_pds: Table | None = None  # the PD that the method assumes for each reject
+    fitted_on: Table | None = None  # the card's labels and weights, if not the sample's own
 
 
 @step("Compare ways to infer the rejects")
@@ -74,13 +64,13 @@ def infer_rejects(
     options: InferenceOptions,
     seed: int,
 ) -> RejectInference:
-    """Labels are inferred in development alone. The holdouts' rejects only serve to judge."""
+    """Labels are inferred in development alone. Held-out rejects only compare the methods."""
     taking_part = pool.table.scan().filter(
         pl.col("group").is_in([ApplicantGroup.ACCEPTS, ApplicantGroup.REJECTS])
     )
     rows, held = (
         taking_part.filter(pl.col("period_split").is_in(samples)).select(own).collect()
-        for samples, own in ((["development"], _LEARNED_FROM), (HOLDOUTS, _JUDGED_ON))
+        for samples, own in ((["development"], _DEVELOPMENT_COLUMNS), (HOLDOUTS, _HOLDOUT_COLUMNS))
     )
     given = pool.test_loans or rows["proxy"].count()
     chosen = GIVEN if options.method == "none" and given else options.method
@@ -98,7 +88,12 @@ def infer_rejects(
     try:
         known = plain = fit_without(pool.lacking, sample) if lacked else fit
     except NoCardError as error:
-        return _without_comparison(fit, lacked, chosen, error)
+        if chosen != "none":
+            raise InputError(
+                f"[rejects] cannot be applied. The rejects lack {', '.join(map(repr, lacked))}, "
+                "and nothing else makes a card."
+            ) from error
+        return RejectInference(fit=fit, results=SkippedInference(lacking=tuple(lacked)))
     if pool.test_loans or set(pool.rule_variables) & set(plain.card.names):
         known = fit_without({*pool.lacking, *pool.rule_variables}, pool.table)
 
@@ -109,36 +104,34 @@ def infer_rejects(
         known, _applicants(rows, features, names), options, card_options, specials, seed
     )
     holdout = _applicants(held, features, names) if held["weight"].sum() else None
-    priors, prior_source = _priors(builder, holdout, held)
+    priors, prior_sources = _priors(builder, holdout, held) if holdout is not None else (None, None)
     compared = compare_methods(builder, holdout, priors=priors, plain=plain)
     del holdout, held, priors
-    built, comparison = compared.fits[chosen], compared.comparison
-    final = fit if chosen == "none" else builder.finish(built)
+    built = compared.fits[chosen]
 
-    warnings = (*lacking_warnings(lacked, chosen), *method_warnings(comparison, chosen))
-    setting = InferenceSetup(
-        chosen=chosen,
+    results = InferenceResults(
+        method=chosen,
         options=options,
+        comparison=compared.comparison,
         groups=groups,
-        prior_source=prior_source,
+        priors=prior_sources,
+        lacking=tuple(lacked),
         test_loans=pool.test_loans,
         other_product=rows.filter(proxy_source="other_product")["proxy"].count(),
         combinations=pool.combinations,
         rule_variables=pool.rule_variables,
     )
-    frames = {
-        "inferred": _labels(rows, compared, chosen),
-        "reject_pds": _assumed(pool.table, features, builder, built, chosen),
-    }
+    final = fit if chosen == "none" else builder.finish(built)
+    assumed = _assumed(pool.table, features, builder, built, chosen)
+    fitted_on = None
     if chosen != "none":
-        frames["fitted_on"] = _fitted_on(rows, compared)
+        fitted_on = Table.write(_fitted_on(rows, compared), out / "fitted_on.parquet")
     return RejectInference(
         fit=final,
-        section=rejects_section(comparison, setting, warnings, final.card),
-        warnings=warnings,
-        comparison=comparison,
-        tables={name: Table.write(each, out / f"{name}.parquet") for name, each in frames.items()},
-        summary=_summary(comparison, setting),
+        results=results,
+        inferred=Table.write(_labels(rows, compared, chosen), out / "inferred.parquet"),
+        reject_pds=Table.write(assumed, out / "reject_pds.parquet"),
+        fitted_on=fitted_on,
     )
 
 
@@ -147,28 +140,6 @@ def _refuse_forced(options: CardOptions, pool: Pool) -> None:
         if own.force == "in" and name in (*pool.lacking, *pool.rule_variables):
             why = "the rejects lack it" if name in pool.lacking else "a rule reads it"
             raise InputError(f"'{name}' is forced in, but [rejects] cannot use it: {why}.")
-
-
-def _without_comparison(
-    fit: Fit, lacked: list[str], chosen: str, error: NoCardError
-) -> RejectInference:
-    reason = f"The rejects lack {', '.join(map(repr, lacked))}, and nothing else makes a card."
-    if chosen != "none":
-        raise InputError(f"[rejects] cannot be applied. {reason}") from error
-    reason += " No method of reject inference could be compared."
-    return RejectInference(fit=fit, section=without_inference(reason), warnings=(reason,))
-
-
-def _summary(comparison: MethodComparison, setting: InferenceSetup) -> dict[str, Any]:
-    return {
-        "rejects": comparison.model_dump(mode="json")["methods"],
-        "reject_inference": {
-            "method": setting.chosen,
-            "verdict": verdict(comparison),
-            "uncovered_share": comparison.overlap.uncovered_share,
-            "groups": dict(setting.groups.select("group", "rows").iter_rows()),
-        },
-    }
 
 
 def _pds(card: Card, features: Table) -> Floats:
@@ -187,34 +158,30 @@ def _applicants(rows: pl.DataFrame, features: Table, names: Sequence[str]) -> In
 
 
 def _priors(
-    builder: Builder, holdout: InferenceSample | None, held: pl.DataFrame
-) -> tuple[Floats | None, str]:
-    """A reject's outcome on another product, else the user's prior, else ours. And in words."""
-    if holdout is None:
-        return None, ""
+    builder: Builder, holdout: InferenceSample, held: pl.DataFrame
+) -> tuple[Floats, PriorSources]:
+    """A reject's prior is its outcome on another product, else the user's prior, else ours."""
     uplift, rejects = builder.options.uplift or USUAL_UPLIFT, held.filter("rejected")
     ours = pl.Series(prior_pds(builder.applicants, holdout, uplift))
-    base = "the old score's PD" if rejects["old_score"].count() else "the accepts' bad rate"
-    stated = rejects.select(pl.coalesce("proxy", "prior")).to_series()
-    sources = {
-        "its outcome on the other product": rejects["proxy"].count(),
-        "the PD in the prior column": rejects["prior"].count(),
-        f"{uplift:g} times {base}": stated.null_count(),
-    }
-    priors = held.select(pl.coalesce("proxy", "prior", ours)).to_series().to_numpy()
-    return priors, ", or else ".join(words for words, count in sources.items() if count)
+    sources = PriorSources(
+        other_product=rejects["proxy"].count(),
+        prior_column=rejects["prior"].count(),
+        by_uplift=rejects.select(pl.coalesce("proxy", "prior")).to_series().null_count(),
+        uplift_on_old_score=rejects["old_score"].count() > 0,
+    )
+    return held.select(pl.coalesce("proxy", "prior", ours)).to_series().to_numpy(), sources
 
 
-def _groups(cases: pl.DataFrame, pds: Floats) -> pl.DataFrame:
+def _groups(cases: pl.DataFrame, pds: Floats) -> tuple[GroupTotals, ...]:
     weights, labels = cases["weight"].to_numpy(), cases["label"].cast(pl.Float64).to_numpy()
     members = {group: cases["group"].eq_missing(group.value).to_numpy() for group in ApplicantGroup}
-    return pl.DataFrame(
-        {
-            "group": group.value,
-            "rows": int(rows.sum()),
-            "mean_pd": mean(pds, weights * rows),
-            "bad_rate": mean(labels, weights * rows) if group == ApplicantGroup.ACCEPTS else None,
-        }
+    return tuple(
+        GroupTotals(
+            group=group,
+            rows=rows.sum(),
+            mean_pd=mean(pds, weights * rows),
+            bad_rate=mean(labels, weights * rows) if group == ApplicantGroup.ACCEPTS else None,
+        )
         for group, rows in members.items()
         if rows.any()
     )

@@ -27,7 +27,7 @@ def numbers(applications: Table, column: str | None, setting: str) -> pl.Series:
     return pl.Series(as_numbers(values), nan_to_null=True)
 
 
-def chances(applications: Table, column: str | None, setting: str) -> pl.Series:
+def probabilities(applications: Table, column: str | None, setting: str) -> pl.Series:
     values = numbers(applications, column, f"[rejects] {setting}")
     if wrong := (~values.is_between(0, 1)).sum():
         raise InputError(
@@ -97,14 +97,16 @@ def rule_labels(
         pl.DataFrame(hits), rows["label"], rows["weight"], min_hits=given.min_hits
     )
     # Rules that labelled nobody leave nothing for the card to learn back.
-    variables = _kin(read, definitions) if any(each.rejects for each in combinations) else ()
+    variables = (
+        _with_derived(read, definitions) if any(each.rejects for each in combinations) else ()
+    )
     return RuleLabels(pl.Series(labels, nan_to_null=True), variables, combinations)
 
 
-def _kin(read: set[str], definitions: FeatureSet) -> tuple[str, ...]:
+def _with_derived(read: set[str], definitions: FeatureSet) -> tuple[str, ...]:
     """The candidates that a rule reads, and those that are built on them."""
-    kin = set(read)
+    derived = set(read)
     for each in definitions.definitions:
-        if kin.intersection(each.parents):
-            kin.add(each.name)
-    return tuple(name for name in definitions.names if name in kin)
+        if derived.intersection(each.parents):
+            derived.add(each.name)
+    return tuple(name for name in definitions.names if name in derived)

@@ -16,7 +16,7 @@ from scorewright.runtime.step import step
 from scorewright.settings.rejects import GivenLabels
 from scorewright.storage.table import Table
 from scorewright.tasks.portfolio.applicants import AFTER_AS_OF
-from scorewright.tasks.rejects.labels import chances, numbers, other_product, rule_labels
+from scorewright.tasks.rejects.labels import numbers, other_product, probabilities, rule_labels
 from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 
 _COLUMNS_AT_ONCE = 32
@@ -50,8 +50,8 @@ def pool_applicants(
     cases = sample.read()
     rows = cases["source_row"]
     cases = cases.with_columns(
-        probability=chances(applications, given.test_probability, "test_probability")[rows],
-        prior=chances(applications, given.prior, "prior")[rows],
+        probability=probabilities(applications, given.test_probability, "test_probability")[rows],
+        prior=probabilities(applications, given.prior, "prior")[rows],
         old_score=numbers(applications, old_score, "[applications] old_score")[rows],
         elsewhere=other_product(applications, given.other_product)[rows],
     )
@@ -61,17 +61,17 @@ def pool_applicants(
         (development & cases["group"].eq_missing(group) & (cases["weight"] > 0)).to_numpy()
         for group in (ApplicantGroup.ACCEPTS, ApplicantGroup.REJECTS)
     )
-    ruled = rule_labels(given, cases, accepts | rejects, features, definitions, applications)
+    by_rules = rule_labels(given, cases, accepts | rejects, features, definitions, applications)
     cases = cases.with_columns(
-        proxy=pl.when("rejected").then(pl.coalesce("elsewhere", ruled.labels)),
+        proxy=pl.when("rejected").then(pl.coalesce("elsewhere", by_rules.labels)),
         proxy_source=pl.when(pl.col("elsewhere").is_not_null())
         .then(pl.lit("other_product"))
-        .when(ruled.labels.is_not_null())
+        .when(by_rules.labels.is_not_null())
         .then(pl.lit("rules")),
     )
     test_loans = int(np.count_nonzero(accepts & (cases["probability"].fill_null(1) < 1).to_numpy()))
     lacking = lacked_by(features.read(characteristics), rejects, accepts)
-    if lacking or test_loans or ruled.variables:
+    if lacking or test_loans or by_rules.variables:
         names, step_ = definitions.names, _COLUMNS_AT_ONCE
         parts = (features.read(names[at : at + step_]) for at in range(0, len(names), step_))
         lacking = [name for part in parts for name in lacked_by(part, rejects, accepts)]
@@ -80,8 +80,8 @@ def pool_applicants(
         rejects=int(rejects.sum()),
         test_loans=test_loans,
         lacking=tuple(lacking),
-        rule_variables=ruled.variables,
-        combinations=ruled.combinations,
+        rule_variables=by_rules.variables,
+        combinations=by_rules.combinations,
     )
 
 

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from scorewright.core.errors import InputError
-from scorewright.report.development.rejects import without_inference
-from scorewright.report.development.rejects_words import NO_REJECTS
+from scorewright.core.rejects.results import SkippedInference
 from scorewright.settings.rejects import Rejects
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.stage import FittedModel
@@ -30,8 +29,7 @@ def allow_for_rejects(data: ModelData, model: FittedModel) -> FittedModel:
     if pool.rejects or pool.test_loans:
         found = infer_rejects(fit, pool, *tables, settings.card, rejects.options, data.seed)
     else:
-        warnings = (NO_REJECTS,) if asked else ()
-        found = RejectInference(fit=fit, section=without_inference(NO_REJECTS), warnings=warnings)
+        found = RejectInference(fit=fit, results=SkippedInference(requested=asked))
     return replace(
         model, card=found.fit.card, method=found.fit.method, fit=found.fit, rejects=found
     )

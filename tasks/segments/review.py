@@ -1,11 +1,13 @@
 """What the segments look like, and whether their cards beat one card on held-out cases."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import Card
+from scorewright.core.evaluation.challengers import cells_in_words
 from scorewright.core.evaluation.ranking import compare, ranking
 from scorewright.core.evaluation.samples import FEWEST_SHOWN, HOLDOUTS
 from scorewright.core.evaluation.tally import Tally
@@ -13,17 +15,16 @@ from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.results import Fit
 from scorewright.core.segments.alignment import OddsLine, odds_groups
 from scorewright.core.segments.clusters import axes_of, points_of
-from scorewright.core.segments.profile import contrasts, picture, trends
-from scorewright.core.segments.results import SegmentationGain, SegmentComparison, SegmentProfile
-from scorewright.core.segments.routing import Clusters, Routing
-from scorewright.core.value import Value
-from scorewright.core.values.columns import as_numbers, natural_kind
-from scorewright.report.blocks import Section
-from scorewright.report.development.segments import (
-    SegmentCharts,
-    segments_section,
-    segments_warnings,
+from scorewright.core.segments.profile import Trends, contrasts, picture, trends
+from scorewright.core.segments.results import (
+    SegmentationGain,
+    SegmentComparison,
+    SegmentProfile,
+    SegmentResults,
+    TrendReversal,
 )
+from scorewright.core.segments.routing import Clusters, Routing
+from scorewright.core.values.columns import as_numbers, natural_kind
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 from scorewright.tasks.model.fitting import special_numbers
@@ -37,12 +38,7 @@ from scorewright.tasks.segments.finding import (
 
 PICTURED_ROWS = 500
 ODDS_GROUPS = 8
-
-
-class SegmentReview(Value):
-    findings: SegmentComparison
-    warnings: tuple[str, ...]
-    section: Section
+MOST_REVERSALS = 10
 
 
 @step("Compare the segments with one card")
@@ -56,7 +52,7 @@ def review_segments(
     features: Table,
     definitions: FeatureSet,
     seed: int,
-) -> SegmentReview:
+) -> SegmentResults:
     """`own` has the line of each segment with a card, and `unfitted` why the others have none."""
     routing, inputs = card.segments, features.read(list(card.columns))
     assert routing
@@ -72,35 +68,43 @@ def review_segments(
         cases.filter(split="development"),
         cases.filter(pl.col("split") != "development"),
     )
-    findings = SegmentComparison(
+    studied = drawn(development, SEARCH_ROWS, seed)
+    frame = features_of(studied, features, studied_columns(pooled, list(routing.columns)))
+    segment = studied["segment"].to_numpy()
+    found = trends(coarse_sample(studied, frame, definitions), segment, len(routing.names))
+    reversing = [t for t in found if t.reverses_between_segments or t.reverses_against_pool]
+    comparison = SegmentComparison(
         profiles=tuple(
             _profile(name, rows, development, held.filter(segment=number), own, unfitted)
             for number, name in enumerate(routing.names)
             if (rows := development.filter(segment=number)).height
         ),
-        standings={n: _standing(rows) for n in HOLDOUTS if (rows := held.filter(split=n)).height},
+        standings={n: _gain(rows) for n in HOLDOUTS if (rows := held.filter(split=n)).height},
+        reversals=tuple(each.column.name for each in reversing),
     )
-    studied = drawn(development, SEARCH_ROWS, seed)
-    frame = features_of(studied, features, studied_columns(pooled, list(routing.columns)))
-    segment = studied["segment"].to_numpy()
-    found = trends(coarse_sample(studied, frame, definitions), segment, len(routing.names))
-    pictures = SegmentCharts(
+    return SegmentResults(
+        comparison=comparison,
+        reversals=tuple(_reversal(each, routing) for each in reversing[:MOST_REVERSALS]),
         contrasts=_contrasts(routing, studied, frame, definitions),
-        map=_map(routing, pooled, studied, frame, definitions, seed),
         odds=_odds(routing, held, card),
-        reversals=[t for t in found if t.reverses_between_segments or t.reverses_against_pool],
-    )
-    findings = findings.model_copy(
-        update={"reversals": tuple(t.column.name for t in pictures.reversals)}
-    )
-    return SegmentReview(
-        findings=findings,
-        warnings=tuple(segments_warnings(findings)),
-        section=segments_section(routing, findings, pictures, card.scaling),
+        map=_map(routing, pooled, studied, frame, definitions, seed),
     )
 
 
-def _standing(rows: pl.DataFrame) -> SegmentationGain:
+def _reversal(found: Trends, routing: Routing) -> TrendReversal:
+    cells = found.column.conditions
+    return TrendReversal(
+        feature=found.column.name,
+        halves=[cells_in_words([*compress(cells, half)]) for half in found.halves],
+        between_segments=found.reverses_between_segments,
+        pooled=found.pooled,
+        segments={
+            n: trend for n, trend in zip(routing.names, found.segments, strict=True) if trend.z
+        },
+    )
+
+
+def _gain(rows: pl.DataFrame) -> SegmentationGain:
     labels, weights = rows["label"], rows["weight"]
     own, one = (ranking(Tally.of_rows(rows[each], labels, weights)) for each in ("own", "one"))
     gap = compare(rows["own"], rows["one"], labels, weights)
@@ -117,18 +121,16 @@ def _profile(
     own: dict[str, OddsLine | None],
     unfitted: dict[str, str],
 ) -> SegmentProfile:
-    weights = rows["weight"].to_numpy()
+    weights, shown = rows["weight"].to_numpy(), rows.height >= FEWEST_SHOWN
     return SegmentProfile(
         name=name,
         rows=rows.height,
-        bads=rows["label"].sum(),
+        bads=rows["label"].sum() if shown else None,
         share=weights.sum() / development["weight"].to_numpy().sum(),
-        bad_rate=np.average(rows["label"], weights=weights)
-        if rows.height >= FEWEST_SHOWN
-        else None,
+        bad_rate=np.average(rows["label"], weights=weights) if shown else None,
         why_pooled=unfitted.get(name),
         line=own.get(name),
-        held_out=_standing(held) if held.height else None,
+        held_out=_gain(held) if held.height else None,
     )
 
 

@@ -21,10 +21,8 @@ from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.results import Regression
 from scorewright.core.segments.combining import combine
 from scorewright.core.segments.outages import SourceInputs
-from scorewright.core.segments.results import FallbackPerformance
+from scorewright.core.segments.results import FallbackPerformance, SourceResults
 from scorewright.core.value import Value
-from scorewright.report.blocks import Section
-from scorewright.report.development.sources import sources_section
 from scorewright.runtime.step import step
 from scorewright.settings.segments import DataSource, parsed
 from scorewright.storage.table import Table
@@ -48,11 +46,6 @@ class SourceGroup(Value):
 class CombinedSources(Value):
     card: Card
     regressions: dict[str, Regression]
-
-
-class SourceReview(Value):
-    served: tuple[FallbackPerformance, ...]
-    section: Section
 
 
 def supplied(definitions: FeatureSet, sources: Mapping[str, DataSource]) -> dict[str, set[str]]:
@@ -103,19 +96,19 @@ def group_by_source(
     )
 
 
-def _sign(features: Table, sql: str) -> Predicate:
-    sign = parsed(sql)
-    return spelled_as_in(features.read(list(columns_read(sign))), [sign], "[sources] down")[0]
+def _outage(features: Table, sql: str) -> Predicate:
+    outage = parsed(sql)
+    return spelled_as_in(features.read(list(columns_read(outage))), [outage], "[sources] down")[0]
 
 
 def _up(
     features: Table, sources: Mapping[str, DataSource], needs: Sequence[str]
 ) -> np.typing.NDArray[np.bool_]:
-    signs = [_sign(features, sql) for name in needs if (sql := sources[name].down)]
-    if not signs:
+    outages = [_outage(features, sql) for name in needs if (sql := sources[name].down)]
+    if not outages:
         return np.ones(features.rows, bool)
-    sign = joined("or", signs)
-    return ~matches(sign, features.read(list(columns_read(sign)))).to_numpy()
+    outage = joined("or", outages)
+    return ~matches(outage, features.read(list(columns_read(outage)))).to_numpy()
 
 
 @step("Combine the sub-scores")
@@ -181,27 +174,32 @@ def _source(
         name=name,
         columns=tuple(columns),
         blank_share=round(float(blank.to_numpy()[up].mean()), 9),
-        down_when=_sign(features, sql) if sql else None,
+        down_when=_outage(features, sql) if sql else None,
     )
 
 
 @step("Try the fallbacks")
 def review_sources(
-    out: Path, combined: CombinedSources, single: Card, sample: Table, features: Table
-) -> SourceReview:
-    """Each card on every held-out case that had all its data, as if its outage had struck."""
+    out: Path,
+    combined: CombinedSources,
+    single: Card,
+    sample: Table,
+    features: Table,
+    sources: Sequence[str],
+) -> SourceResults:
+    """Score the held-out cases that had all their data with each fallback, and with `single`."""
     card, cases = combined.card, sample.read(["case_no", "label", "weight", "split"])
     cases = cases.filter(pl.col("split").is_in(HOLDOUTS))
     inputs = features.read(list(card.columns | single.columns))[cases["case_no"]]
     complete = card.route(inputs) == 0
     cases, inputs = cases.filter(complete), inputs.filter(complete)
-    served = []
+    fallbacks = []
     for title, part in ({"one fit on all candidates": single} | card.parts).items():
         tally = Tally.of_rows(part.scores(inputs)["score"], cases["label"], cases["weight"])
         if tally.rows:
             pds = part.scaling.pd(tally.scores)
             test = hosmer_lemeshow(tally, pds)
-            served.append(
+            fallbacks.append(
                 FallbackPerformance(
                     title=title or POOLED,
                     gini=ranking(tally).gini,
@@ -210,5 +208,5 @@ def review_sources(
                     hosmer_lemeshow_p=test and test.p_value,
                 )
             )
-    section = sources_section(card, combined.regressions, served)
-    return SourceReview(served=tuple(served), section=section)
+    unused = sorted({*sources} - {source.name for source in card.sources})
+    return SourceResults(regressions=combined.regressions, fallbacks=fallbacks, unused=unused)

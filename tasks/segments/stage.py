@@ -34,7 +34,8 @@ def add_fallback_cards(data: ModelData, model: FittedModel) -> FittedModel:
     if not data.settings.sources:
         return model
     combined = _combine(data, model, data.settings.card.scaling)
-    review = review_sources(combined, model.card, data.sample, data.features.table)
+    tables = data.sample, data.features.table
+    review = review_sources(combined, model.card, *tables, list(data.settings.sources))
     return replace(model, card=combined.card, sources=review)
 
 

@@ -7,36 +7,25 @@ import polars as pl
 
 from scorewright.core.card.card import Card, bins_of
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
-from scorewright.core.strategy.fairness import Fairness, FairnessSample, assess
+from scorewright.core.strategy.fairness import FairnessResults, FairnessSample, assess
 from scorewright.core.strategy.policy import APPROVE
-from scorewright.core.value import Value
-from scorewright.report.blocks import Section
-from scorewright.report.development.fairness import fairness_section, fairness_warnings
 from scorewright.runtime.step import step
 from scorewright.settings.strategy import Cutoff
 from scorewright.tasks.strategy.cases import GROUP, DecisionTables
 from scorewright.tasks.strategy.population import Population
 
 
-class FairnessResults(Value):
-    """None is a column that the applications lack."""
-
-    columns: dict[str, Fairness | None]
-    warnings: tuple[str, ...]
-    section: Section
-
-
 @step("Assess fairness")
 def assess_fairness(
     out: Path,
-    kept: DecisionTables,
+    tables: DecisionTables,
     card: Card,
     protected: Sequence[str],
     cutoff: Cutoff,
     supposed: int | None,
 ) -> FairnessResults:
     """On all three samples: the fit never saw the groups, and small ones need every row."""
-    population = Population.read(kept, cutoff, card.policy.rules)
+    population = Population.read(tables, cutoff, card.policy.rules)
     rows = population.in_samples(*SAMPLE_NAMES)
     cases = population.cases
     if supposed is None:
@@ -44,9 +33,9 @@ def assess_fairness(
     else:
         approved = (cases["score"] >= supposed) & pl.Series(~population.ruled_out)
     cases = cases.filter(rows)
-    places = kept.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
-    bins = bins_of(card.place(kept.features.read(list(card.columns))))[places]
-    treated = FairnessSample(
+    places = tables.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
+    bins = bins_of(card.place(tables.features.read(list(card.columns))))[places]
+    sample = FairnessSample(
         weights=cases["weight"].to_numpy(),
         labels=cases["label"].to_numpy(),
         pds=cases["pd"].to_numpy(),
@@ -58,8 +47,7 @@ def assess_fairness(
         },
     )
     found = {
-        name: assess(cases[GROUP + name], treated, card) if GROUP + name in cases else None
+        name: assess(cases[GROUP + name], sample, card) if GROUP + name in cases else None
         for name in protected
     }
-    section = fairness_section(found, supposed)
-    return FairnessResults(columns=found, warnings=tuple(fairness_warnings(found)), section=section)
+    return FairnessResults(columns=found, supposed=supposed)

@@ -1,7 +1,7 @@
-"""Set a card's grades and cut-offs, and show the committee what they do."""
+"""Set a card's grades and cut-offs, and measure what they do."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,85 +20,83 @@ from scorewright.core.strategy.amounts import Mask, Stakes
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.cutoffs import (
     CutoffRequest,
-    CutoffResult,
-    achieved,
+    analyse_cutoffs,
     set_threshold,
     supposed_cutoff,
 )
 from scorewright.core.strategy.grades import find_grades, graded, lowest_score_within, with_terms
 from scorewright.core.strategy.policy import OUTPUTS, Grade, Policy, RejectRule, Threshold
+from scorewright.core.strategy.results import StrategyResults
 from scorewright.core.strategy.swaps import swap_sets
 from scorewright.core.value import Value
-from scorewright.report.blocks import Figure, Section
-from scorewright.report.development.cutoffs import about_applicants, cutoff_figure, cutoffs_section
-from scorewright.report.development.grades import grade_warnings, grades_section
-from scorewright.report.development.swaps import swaps_section
 from scorewright.runtime.step import step
-from scorewright.settings.sample import Kind
 from scorewright.settings.strategy import EVERYONE, Cutoff, Grades
 from scorewright.storage.table import Table
 from scorewright.tasks.strategy.cases import DecisionTables
 from scorewright.tasks.strategy.population import Population
 
-FEWEST_OUTCOMES = 100
 
-
-class StrategyResults(Value):
-    """`supposed` is the cut-off that the report supposes where none is set."""
-
-    policy: Policy
-    cutoffs: tuple[CutoffResult, ...]
-    supposed: int | None
-    rule_hits: dict[str, BinDistribution]
-    tables: dict[str, Table]
-    figure: Figure
-    warnings: tuple[str, ...]
-    sections: tuple[Section, ...]
+class AppliedPolicy(Value):
+    results: StrategyResults
+    rule_hits: dict[str, BinDistribution]  # for the monitoring baseline
+    scores: Table  # the given scores, with each case's grade, decision and terms
+    strategy: Table  # each segment's strategy table, with a row for every score
 
 
 @step("Set the grades and cut-offs")
 def set_policy(
     out: Path,
-    kept: DecisionTables,
+    tables: DecisionTables,
     scaling: Scaling,
     grades: Grades,
     cutoff: Cutoff,
-    kind: Kind,
     reject_pds: Table | None,
     rules: tuple[RejectRule, ...] = (),
-) -> StrategyResults:
+) -> AppliedPolicy:
     """Grades come from development. Cut-offs come from applicants that the fit never saw.
 
     Those whom a rule declines count as declined at any cut-off.
     """
-    wishes, rules = _in_the_datas_spelling(kept, cutoff.wishes, rules)
-    population, stakes = Population.read(kept, cutoff, rules), cutoff.stakes
-    samples = population.judging_samples()
+    requests, rules = _in_the_datas_spelling(tables, cutoff.requests, rules)
+    population, stakes = Population.read(tables, cutoff, rules), cutoff.stakes
+    samples = population.cutoff_samples()
     rows = population.in_samples(*samples)
     if population.ruled_out[rows].all():
         raise InputError("[rules.adopt] The rules decline every applicant.")
     applicants = population.applicants(rows)
 
-    members = [member[rows] for member in _members(wishes, population)]
-    segments = _thresholds(wishes, [*map(applicants.among, members)], applicants, stakes)
-    results = [
-        achieved(threshold, wish.approve, inside, stakes)
-        for wish, (threshold, inside) in zip(wishes, segments.items(), strict=True)
-    ]
-    tallies = {title: population.tally(name) for name, title in SAMPLE_NAMES.items()}
-    policy = _policy(grades, tallies["Development"], scaling, tuple(segments))
+    members = [member[rows] for member in _members(requests, population)]
+    segments = _thresholds(requests, [*map(applicants.among, members)], applicants, stakes)
+    tallies = {name: population.tally(name) for name in SAMPLE_NAMES}
+    policy = _policy(grades, tallies["development"], scaling, tuple(segments))
     policy = policy.model_copy(update={"rules": rules})
-    by_grade = {name: graded(t, policy, scaling) for name, t in tallies.items() if t.rows}
     in_grades = applicants.amounts.by(policy.grade_of(applicants.scores), len(policy.grades))
 
-    opening = policy.cutoffs[-1].approve_from if wishes else supposed_cutoff(applicants)
+    fallback = policy.cutoffs[-1].approve_from if requests else supposed_cutoff(applicants)
     approved = applicants.scores >= np.select(
-        [*members, np.True_], [*(threshold.approve_from for threshold in segments), opening]
+        [*members, np.True_], [*(threshold.approve_from for threshold in segments), fallback]
     )
+    by_segment = [
+        (threshold, request.approve, inside)
+        for request, (threshold, inside) in zip(requests, segments.items(), strict=True)
+    ]
+    cases = population.cases.filter(rows)
+    ranking = compare(cases["score"], cases["old_score"], cases["label"], cases["weight"])
     inference = reject_pds.read(["method"])["method"].first() if reject_pds else None
-    about = about_applicants(applicants, samples, kind, str(inference or "none"))
+    results = StrategyResults(
+        policy=policy,
+        samples=tuple(samples),
+        inference=inference or "none",
+        cutoffs=analyse_cutoffs(applicants, approved, by_segment, fallback, stakes),
+        swaps=swap_sets(applicants, approved, bool(requests), ranking),
+        grade_shares=in_grades.applicants / in_grades.applicants.sum(),
+        grades={name: graded(t, policy, scaling) for name, t in tallies.items() if t.rows},
+        old_score_reversed=population.old_score_reversed,
+        rows_without_exposure=population.without_exposure(rows),
+        rows_without_data=np.count_nonzero(population.referred),
+    )
     scored = policy.apply(
-        kept.scores.scan().drop(OUTPUTS, strict=False).collect(),
+        tables.scores.scan().drop(OUTPUTS, strict=False).collect(),
         population.columns,
         population.no_data,
     )
@@ -106,73 +104,59 @@ def set_policy(
         population.in_samples(*SAMPLE_NAMES)
     )
     strategies = {EVERYONE: applicants} | {t.segment: inside for t, inside in segments.items()}
-    return StrategyResults(
-        policy=policy,
-        cutoffs=tuple(results),
-        supposed=None if wishes else opening,
+    return AppliedPolicy(
+        results=results,
         rule_hits=rule_spreads(sampled, (rule.name for rule in rules)),
-        tables={
-            "scores": Table.write(scored, out / "scores.parquet"),
-            "strategy": Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),
-        },
-        figure=cutoff_figure(results, applicants.share(applicants.amounts.total(approved))),
-        warnings=(
-            *_thin(segments),
-            *_idle(segments),
-            *population.warnings,
-            *_without_data(population.referred),
-            *grade_warnings(policy, by_grade),
-        ),
-        sections=(
-            cutoffs_section(about, applicants, segments, results, opening, cutoff, scaling),
-            *_against_the_old(applicants, approved, population.cases.filter(rows), bool(wishes)),
-            grades_section(policy, by_grade, in_grades, master=bool(grades.scale)),
-        ),
+        scores=Table.write(scored, out / "scores.parquet"),
+        strategy=Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),
     )
 
 
 def _in_the_datas_spelling(
-    kept: DecisionTables, wishes: Sequence[CutoffRequest], rules: Sequence[RejectRule]
+    tables: DecisionTables, requests: Sequence[CutoffRequest], rules: Sequence[RejectRule]
 ) -> tuple[list[CutoffRequest], tuple[RejectRule, ...]]:
-    written = [*(wish.when for wish in wishes if wish.when), *(rule.when for rule in rules)]
-    frame = kept.columns(columns_read(*written))
+    written = [
+        *(request.when for request in requests if request.when),
+        *(rule.when for rule in rules),
+    ]
+    frame = tables.columns(columns_read(*written))
     spelled = dict(zip(written, spelled_as_in(frame, written, "A cut-off or rule"), strict=True))
     return (
-        [wish._replace(when=wish.when and spelled[wish.when]) for wish in wishes],
+        [request._replace(when=request.when and spelled[request.when]) for request in requests],
         tuple(rule.model_copy(update={"when": spelled[rule.when]}) for rule in rules),
     )
 
 
-def _members(wishes: Sequence[CutoffRequest], population: Population) -> list[Mask]:
+def _members(requests: Sequence[CutoffRequest], population: Population) -> list[Mask]:
     """Who is in each segment, among all scorable cases. Each is in exactly one."""
     found: dict[str, Mask] = {}
-    for wish in wishes:
-        if wish.when is None:
+    for request in requests:
+        if request.when is None:
             rest = ~np.any([np.zeros(len(population.cases), bool), *found.values()], axis=0)
             return [*found.values(), rest]
-        inside = matches(wish.when, population.columns).to_numpy()
+        inside = matches(request.when, population.columns).to_numpy()
         if not inside.any():
-            raise InputError(f"[cutoff] segment '{wish.segment}' fits no applicant.")
+            raise InputError(f"[cutoff] segment '{request.segment}' fits no applicant.")
         for name, other in found.items():
             if shared := np.count_nonzero(inside & other):
                 raise InputError(
-                    f"[cutoff] segments '{name}' and '{wish.segment}' share {shared:,} applicants. "
-                    "Each may be in only one."
+                    f"[cutoff] segments '{name}' and '{request.segment}' share {shared:,} "
+                    "applicants. Each may be in only one."
                 )
-        found[wish.segment] = inside
+        found[request.segment] = inside
     return []
 
 
 def _thresholds(
-    wishes: Sequence[CutoffRequest],
+    requests: Sequence[CutoffRequest],
     segments: Sequence[Applicants],
     all_: Applicants,
     stakes: Stakes | None,
 ) -> dict[Threshold, Applicants]:
-    """If the segments leave nobody over, the cut-off for future strays is chosen on everyone."""
+    """If the segments leave nobody over, the cut-off for the rest is chosen on everyone."""
     return {
-        set_threshold(wish, inside if wish.when or len(inside) else all_, stakes): inside
-        for wish, inside in zip(wishes, segments, strict=True)
+        set_threshold(request, inside if request.when or len(inside) else all_, stakes): inside
+        for request, inside in zip(requests, segments, strict=True)
     }
 
 
@@ -194,42 +178,6 @@ def _policy(
     terms = {"limit": settings.limits, "price": settings.prices}
     lowest = min((cutoff.declines_below for cutoff in cutoffs), default=-math.inf)
     return Policy(grades=with_terms(grades, terms, lowest), cutoffs=cutoffs)
-
-
-def _thin(segments: dict[Threshold, Applicants]) -> Iterator[str]:
-    for threshold, inside in segments.items():
-        approved = inside.scores >= threshold.approve_from
-        count = np.count_nonzero(inside.amounts.is_observed & approved)
-        if count < FEWEST_OUTCOMES and len(inside):
-            yield (
-                f"The cut-off for {threshold.segment} approves only {count} applicants with an "
-                "observed outcome, so its bad rate is unsure."
-            )
-
-
-def _without_data(referred: Mask) -> Iterator[str]:
-    if count := np.count_nonzero(referred):
-        yield (
-            f"{count:,} applicants have a value for no characteristic of the card. They are "
-            "referred whatever their score, so no approval rate includes them."
-        )
-
-
-def _idle(segments: dict[Threshold, Applicants]) -> Iterator[str]:
-    for threshold, inside in segments.items():
-        if len(cutoffs := inside.strategy.cutoffs) and threshold.declines_below < cutoffs[0]:
-            yield (
-                f"The cut-off for {threshold.segment} declines nobody: the lowest score is "
-                f"{cutoffs[0]:.0f}."
-            )
-
-
-def _against_the_old(
-    applicants: Applicants, approved: Mask, cases: pl.DataFrame, as_set: bool
-) -> Iterator[Section]:
-    if swaps := swap_sets(applicants, approved, as_set):
-        ranking = compare(cases["score"], cases["old_score"], cases["label"], cases["weight"])
-        yield swaps_section(swaps, ranking)
 
 
 def _strategy(segments: dict[str, Applicants], stakes: Stakes | None) -> pl.DataFrame:

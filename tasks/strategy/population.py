@@ -1,6 +1,6 @@
-"""From a run's kept tables to the applicants that cut-offs and fairness are judged on."""
+"""The applicants that cut-offs, rules and fairness are measured on, from a run's tables."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -30,21 +30,21 @@ class Population:
     # Approved at no cut-off: those whom a rule declines, and those `referred` for having no data.
     ruled_out: Mask
     referred: Mask
-    warnings: list[str] = field(default_factory=list)
+    old_score_reversed: bool = False
 
     @classmethod
     def read(
-        cls, kept: DecisionTables, settings: Cutoff, rules: tuple[RejectRule, ...]
+        cls, tables: DecisionTables, settings: Cutoff, rules: tuple[RejectRule, ...]
     ) -> "Population":
-        cases = kept.cases.read().filter("scorable").hstack(kept.scores.read(["score", "pd"]))
+        cases = tables.cases.read().filter("scorable").hstack(tables.scores.read(["score", "pd"]))
         # The weights of the kept goods already stand in for the undersampled ones.
         counted = (pl.col("weight") > 0) & pl.col("exclusion").ne_missing(UNDERSAMPLED)
         cases = cases.with_columns(
             pl.col("label").cast(float), period_split=pl.when(counted).then("period_split")
         )
         policy = Policy(rules=rules)
-        columns = kept.columns(settings.columns | policy.columns)
-        no_data = kept.no_data()
+        columns = tables.columns(settings.columns | policy.columns)
+        no_data = tables.no_data()
         blank = no_data.to_numpy()
         hit = policy.rule_of(columns).is_not_null().to_numpy() if rules else np.zeros_like(blank)
         population = cls(cases, columns, settings, no_data, hit | blank, blank & ~hit)
@@ -61,8 +61,8 @@ class Population:
         rows = self.cases.select(score, "label", "weight").filter(self.cases["split"] == sample)
         return Tally.of_rows(*rows)
 
-    def judging_samples(self) -> list[SampleName]:
-        """The card flatters itself on development, so that is the last resort."""
+    def cutoff_samples(self) -> list[SampleName]:
+        """The held-out samples. Development flatters the card, so it is the last resort."""
         held = [name for name in HOLDOUTS if (self.cases["split"] == name).any()]
         return held or ["development"]
 
@@ -83,6 +83,10 @@ class Population:
         known = "old_approved" in self.cases.columns
         return self.cases["old_approved"].to_numpy()[rows] if known else None
 
+    def without_exposure(self, rows: Mask) -> int:
+        name = self.settings.exposure
+        return int(np.isnan(as_numbers(self.columns[name])[rows]).sum()) if name else 0
+
     def _exposure(self, rows: Mask) -> Floats:
         if (name := self.settings.exposure) is None:
             return np.ones(rows.sum())
@@ -90,10 +94,6 @@ class Population:
         lacking = np.isnan(amounts)
         if lacking.all() or (amounts < 0).any() or np.isinf(amounts).any():
             raise InputError(f"[cutoff] exposure: '{name}' must hold amounts of zero or more.")
-        if lacking.any():
-            self.warnings.append(
-                f"{lacking.sum():,} applicants have no '{name}', so profit counts them at its mean."
-            )
         mean = np.average(
             amounts[~lacking], weights=self.cases["weight"].to_numpy()[rows][~lacking]
         )
@@ -106,18 +106,12 @@ class Population:
             if old_cutoff is not None:
                 raise InputError("[cutoff] old_cutoff needs a run with [applications] old_score.")
             self.cases = self.cases.with_columns(old_score=pl.lit(None, pl.Float64))
-        sign = -1 if self._old_score_is_reversed() else 1
+        bounds = ranking(self.tally("development", "old_score")).auc_interval
+        self.old_score_reversed = bounds is not None and bounds[1] < 0.5
+        sign = -1 if self.old_score_reversed else 1
         self.cases = self.cases.with_columns(pl.col("old_score") * sign)
         if old_cutoff is not None:
             passes = pl.col("old_score") >= sign * old_cutoff
             self.cases = self.cases.with_columns(old_approved=passes.fill_null(accepted))
         elif self.cases["rejected"].any():
             self.cases = self.cases.with_columns(old_approved=accepted)
-
-    def _old_score_is_reversed(self) -> bool:
-        bounds = ranking(self.tally("development", "old_score")).auc_interval
-        if is_reversed := bounds is not None and bounds[1] < 0.5:
-            self.warnings.append(
-                "The old score rises with risk, as a PD does, so its lowest values count as best."
-            )
-        return is_reversed

@@ -1,21 +1,18 @@
 """Learn the average points that adverse-action reasons are measured from."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from scorewright.core.card.card import BinnedRows, Card, scores_of
 from scorewright.core.card.outputs import ranked_reasons
-from scorewright.core.card.reasons import Reasons, average_points, reasons_of
-from scorewright.core.errors import suggestion
+from scorewright.core.card.reasons import REASON_COLUMNS, Reasons, average_points
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.strategy.results import ReasonResults
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
-from scorewright.report.blocks import Section
-from scorewright.report.development.reasons import reasons_section
 from scorewright.runtime.step import step
-from scorewright.settings import reasons as options
+from scorewright.settings.reasons import ReasonSettings
 from scorewright.storage.table import Table
 from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 
@@ -24,8 +21,7 @@ class LearnedReasons(Value):
     """`card` is the given one, with reasons for each of its parts."""
 
     card: Card
-    warnings: tuple[str, ...]
-    section: Section
+    results: ReasonResults
 
 
 @step("Learn the reasons")
@@ -34,7 +30,7 @@ def learn_reasons(
     card: Card,
     sample: Table,
     features: Table,
-    settings: options.ReasonSettings,
+    settings: ReasonSettings,
     cutoff: float | None,
 ) -> LearnedReasons:
     """From the development sample's applicants, rejects included. `cutoff` earns an approval."""
@@ -44,8 +40,7 @@ def learn_reasons(
     counted &= cases["exclusion"].ne_missing(UNDERSAMPLED)
     inputs = features.read(list(card.columns)).filter(counted)
     weights = cases["weight"].filter(counted).to_numpy()
-    warnings, parts = _misspelt(settings, features.dtypes.names()), []
-    near = None
+    parts, near = [], None
     if cutoff is not None and settings.method == "near_cutoff":
         near = cutoff, cutoff + (settings.within or card.scaling.pdo)
     placed = card.place(inputs)
@@ -55,29 +50,20 @@ def learn_reasons(
             each = BinnedRows(each.title, each.card, slice(None), each.card.assign(inputs))
         reasons = _learn(each, weights[each.rows], near, settings)
         parts.append(each.card.model_copy(update={"reasons": reasons}))
-        if near and reasons.method != "near_cutoff":
-            warnings.append(
-                f"No development applicant scores from {near[0]:g} to {near[1]:g}"
-                f"{each.title and f' on the card {each.title}'}, so reasons compare "
-                "with all applicants, and a decline may get none. Raise [reasons] within."
-            )
-    card = card.with_parts(parts)
-    if settings.wording and (unworded := [n for n in card.names if n not in settings.wording]):
-        warnings.append(f"[reasons.wording] has no words for {', '.join(unworded)}.")
 
     worded = [each._replace(card=part) for each, part in zip(placed, parts, strict=True)]
     given = ranked_reasons(worded).with_columns(weight=pl.Series(weights))
     below = given if cutoff is None else given.filter(scores_of(placed)["score"] < cutoff)
-    near = near if any(reasons_of(part).method == "near_cutoff" for part in parts) else None
-    section = reasons_section(card, near, below, cutoff)
-    return LearnedReasons(card=card, warnings=tuple(warnings), section=section)
+    frequencies = _frequencies(below) if len(below) else None
+    results = ReasonResults(cutoff=cutoff, near=near, frequencies=frequencies)
+    return LearnedReasons(card=card.with_parts(parts), results=results)
 
 
 def _learn(
     placed: BinnedRows,
     weights: Floats,
     near: tuple[float, float] | None,
-    settings: options.ReasonSettings,
+    settings: ReasonSettings,
 ) -> Reasons:
     card, assigned = placed.card, placed.assigned
     scores = card.score_assigned(assigned)["score"].to_numpy()
@@ -92,9 +78,12 @@ def _learn(
     )
 
 
-def _misspelt(settings: options.ReasonSettings, candidates: Sequence[str]) -> list[str]:
-    return [
-        f"[reasons] words '{name}', which is not a candidate.{suggestion(name, candidates)}"
-        for name in settings.wording | settings.missing
-        if name not in candidates
-    ]
+def _frequencies(given: pl.DataFrame) -> pl.DataFrame:
+    weight = pl.col("weight") / given["weight"].sum()
+    return (
+        given.unpivot(list(REASON_COLUMNS), index="weight", value_name="reason")
+        .drop_nulls("reason")
+        .group_by(pl.col("reason").cast(pl.String))
+        .agg(first=weight.filter(pl.col("variable") == REASON_COLUMNS[0]).sum(), any=weight.sum())
+        .sort("first", "any", "reason", descending=[True, True, False])
+    )

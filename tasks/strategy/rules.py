@@ -1,4 +1,4 @@
-"""Mining reject rules, and judging those and the adopted ones on held-out cases."""
+"""Mine reject rules, and test those and the adopted ones on held-out cases."""
 
 from pathlib import Path
 
@@ -14,12 +14,10 @@ from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.options import BinningOptions, CardOptions
 from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
-from scorewright.core.segments.results import RuleResult
+from scorewright.core.segments.results import RuleResult, RuleResults
 from scorewright.core.strategy.policy import DECLINE, RejectRule
 from scorewright.core.value import Value
 from scorewright.core.values.columns import natural_kind
-from scorewright.report.blocks import Section
-from scorewright.report.development.rules import rules_section, rules_warnings
 from scorewright.runtime.step import step
 from scorewright.settings.project import Settings
 from scorewright.settings.segments import Rules
@@ -34,15 +32,16 @@ VERY_STRONG_IV = 0.5
 
 
 class RuleReview(Value):
+    """`rules` is for the summary. `results` has the same, less the rates of small groups."""
+
     rules: tuple[RuleResult, ...]
-    warnings: tuple[str, ...]
-    section: Section
+    results: RuleResults
 
 
 @step("Review the reject rules")
 def review_rules(
     out: Path,
-    kept: DecisionTables,
+    tables: DecisionTables,
     card: Card,
     candidates: FeatureSet,
     settings: Rules,
@@ -51,14 +50,14 @@ def review_rules(
     seed: int,
 ) -> RuleReview:
     """Rules are mined on development, and confirmed out of time, or else on validation."""
-    population = Population.read(kept, cutoff, card.policy.rules)
+    population = Population.read(tables, cutoff, card.policy.rules)
     cases, policy = population.cases, card.policy.model_copy(update={"rules": ()})
     named: list[tuple[str | None, Predicate]] = [(r.name, r.when) for r in card.policy.rules]
     if settings.mine:
-        mined = _mine(kept, cases, card, candidates, settings, seed)
+        mined = _mine(tables, cases, card, candidates, settings, seed)
         named += [(None, rule) for rule in mined if rule not in [when for _, when in named]]
     rules = [rule for _, rule in named]
-    frame = kept.columns(columns_read(*rules))
+    frame = tables.columns(columns_read(*rules))
     if supposed is None:
         approved = population.decisions(policy) != DECLINE
     else:
@@ -73,7 +72,7 @@ def review_rules(
     held: SampleName = "oot" if "oot" in cases["split"] else "validation"
     hits = (judge_rules(rules, outcomes(sample)) for sample in ("development", held))
     applied, weights = population.in_samples(held), cases["weight"].to_numpy()
-    judged = tuple(
+    tested = tuple(
         RuleResult(
             name=name,
             condition=settings.adopt[name] if name else as_sql(rule),
@@ -88,24 +87,26 @@ def review_rules(
         )
         for (name, rule), first, later in zip(named, *hits, strict=True)
     )
-    section = rules_section(judged, held, settings, supposed)
-    return RuleReview(rules=judged, warnings=tuple(rules_warnings(judged)), section=section)
+    shown = tuple(rule.without_small_groups() for rule in tested)
+    return RuleReview(
+        rules=tested, results=RuleResults(rules=shown, sample=held, supposed=supposed)
+    )
 
 
 def _mine(
-    kept: DecisionTables,
+    tables: DecisionTables,
     cases: pl.DataFrame,
     card: Card,
     candidates: FeatureSet,
     settings: Rules,
     seed: int,
 ) -> list[Predicate]:
-    names = [name for name in candidates.names if natural_kind(kept.features.dtypes[name])]
+    names = [name for name in candidates.names if natural_kind(tables.features.dtypes[name])]
     rows = np.flatnonzero(cases["split"].eq_missing("development") & (cases["weight"] > 0))
     most = min(MINED_ROWS, max(MINED_CELLS // len(names), 10_000))
     rows = np.sort(np.random.default_rng(seed).permutation(rows)[:most])
     frame, (labels, weights) = (
-        kept.columns(names)[rows],
+        tables.columns(names)[rows],
         cases[rows].select("label", "weight").to_numpy().T,
     )
     options = CardOptions(binning=BinningOptions(prebins=50))
@@ -116,7 +117,7 @@ def _mine(
 
 
 def adopted_rules(card: Card, candidates: FeatureSet, settings: Settings) -> tuple[RejectRule, ...]:
-    """Each rests while a source that it reads is down, whose values are then absent or stale."""
+    """A rule is suspended while a source that it reads is down, as its values are unreliable."""
     sources = {s.name: settings.sources[s.name] for s in card.sources if s.name in settings.sources}
     own, rules = supplied(candidates, sources), []
     for rule in settings.rules.adopted:

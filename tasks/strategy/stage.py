@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from scorewright.core.card.card import Card
 from scorewright.core.features.definitions import FeatureSet
+from scorewright.core.strategy.fairness import FairnessResults
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.features.condition_columns import further_columns, refuse_barred
@@ -20,8 +21,8 @@ from scorewright.tasks.strategy.cases import (
     known_features,
     read_published_features,
 )
-from scorewright.tasks.strategy.fairness import FairnessResults, assess_fairness
-from scorewright.tasks.strategy.policy import StrategyResults, set_policy
+from scorewright.tasks.strategy.fairness import assess_fairness
+from scorewright.tasks.strategy.policy import AppliedPolicy, set_policy
 from scorewright.tasks.strategy.reasons import LearnedReasons, learn_reasons
 from scorewright.tasks.strategy.rules import RuleReview, adopted_rules, review_rules
 from scorewright.tasks.validation.stage import Validation
@@ -34,7 +35,7 @@ class CreditStrategy:
     card: Card
     candidates: FeatureSet
     tables: DecisionTables
-    policy: StrategyResults
+    policy: AppliedPolicy
     reasons: LearnedReasons
     fairness: FairnessResults | None
     rules: RuleReview | None
@@ -64,7 +65,6 @@ def reset_cutoffs(parent: ParentRun, settings: Settings) -> CreditStrategy:
     cases, scores = parent.table("cases"), parent.table("scores")
     tables = DecisionTables.of(card, candidates, cases, features, scores)
     reject_pds = parent.table("reject_pds") if parent.has("reject_pds.parquet") else None
-    settings = settings.model_copy(update={"kind": parent.summary["kind"]})
     return _strategy(card, candidates, tables, protected, reject_pds, settings)
 
 
@@ -78,19 +78,16 @@ def _strategy(
 ) -> CreditStrategy:
     refuse_barred(settings, candidates, protected)
     adopted, cutoff = adopted_rules(card, candidates, settings), settings.cutoff
-    policy = set_policy(
-        tables, card.scaling, settings.grades, cutoff, settings.kind, reject_pds, adopted
-    )
-    card = card.model_copy(update={"policy": policy.policy})
+    policy = set_policy(tables, card.scaling, settings.grades, cutoff, reject_pds, adopted)
+    card = card.model_copy(update={"policy": policy.results.policy})
     card = with_input_schema(card, tables.scan, candidates, settings.applications)
     approval = max((each.approve_from for each in card.policy.cutoffs), default=None)
     reasons = learn_reasons(card, tables.cases, tables.features, settings.reasons, approval)
     card, fairness, rules = reasons.card, None, None
+    supposed = policy.results.cutoffs.supposed
     if protected:
-        fairness = assess_fairness(tables, card, protected, cutoff, policy.supposed)
+        fairness = assess_fairness(tables, card, protected, cutoff, supposed)
     if settings.rules.mine or settings.rules.adopt:
         seed = settings.split.seed
-        rules = review_rules(
-            tables, card, candidates, settings.rules, cutoff, policy.supposed, seed
-        )
+        rules = review_rules(tables, card, candidates, settings.rules, cutoff, supposed, seed)
     return CreditStrategy(card, candidates, tables, policy, reasons, fairness, rules)

@@ -11,7 +11,7 @@ SEGMENT = 'segments = [{name = "web", when = "channel = \'web\'", approve = "ks"
 
 def test_rules_read_back_as_they_are_stored():
     cutoff = Cutoff(**tomllib.loads(f"approve = 560\nrefer = {{bad_rate = 0.1}}\n{SEGMENT}"))
-    assert [wish.approve.by for wish in cutoff.wishes] == ["ks", "score"]
+    assert [request.approve.by for request in cutoff.requests] == ["ks", "score"]
     assert Cutoff.model_validate(cutoff.model_dump(mode="json")) == cutoff
     assert Cutoff(segments=cutoff.segments, approve="ks").overruled("560", "bad_rate=0.1") == cutoff
 

@@ -1,4 +1,4 @@
-"""Mining short reject rules, and judging them on rows that they were not mined on."""
+"""Mining short reject rules, and testing them on rows that they were not mined on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from scorewright.core.card.predicates import Predicate, matches
 from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.challengers import ChallengerInput
 from scorewright.core.evaluation.decision_tree import Node, grow
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
@@ -41,6 +42,14 @@ class RuleHits(Value):
 
     def confirms(self, min_lift: float) -> bool:
         return (self.lift or 0) >= min_lift and (self.p_against_all or 0) < SIGNIFICANT
+
+    def without_small_groups(self) -> "RuleHits":
+        """With null for each rate that rests on too few rows to show."""
+        if self.rows < FEWEST_SHOWN:
+            return RuleHits(rows=self.rows, hit_rate=self.hit_rate)
+        if self.rows * (self.approved_share or 0) < FEWEST_SHOWN:
+            return self.model_copy(update={"approved_bad_rate": None})
+        return self
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,16 @@
-"""What a run found of its segments, sources and rules."""
+"""What a run found about its segments, data sources and reject rules."""
+
+from typing import Self
 
 from pydantic import ConfigDict, computed_field
 
 from scorewright.core.evaluation.ranking import Interval
 from scorewright.core.evaluation.samples import SampleName
+from scorewright.core.fitting.results import Regression
 from scorewright.core.segments.alignment import OddsLine
 from scorewright.core.segments.mining import RuleHits
+from scorewright.core.segments.profile import Trend
+from scorewright.core.storable import Frame
 from scorewright.core.value import Value
 
 
@@ -22,7 +27,7 @@ class SegmentProfile(Value):
 
     name: str
     rows: int
-    bads: int
+    bads: int | None
     share: float
     bad_rate: float | None
     why_pooled: str | None
@@ -38,15 +43,33 @@ class SegmentComparison(Value):
     reversals: tuple[str, ...] = ()
 
     @property
-    def judged_on(self) -> SampleName:
+    def latest_sample(self) -> SampleName:
         return "oot" if "oot" in self.standings else "validation"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def earns_its_keep(self) -> bool:
         """Whether the gain is beyond sampling error, on the latest held-out sample."""
-        standing = self.standings.get(self.judged_on)
-        return bool(standing and standing.gain_interval and standing.gain_interval[0] > 0)
+        gain = self.standings.get(self.latest_sample)
+        return bool(gain and gain.gain_interval and gain.gain_interval[0] > 0)
+
+
+class TrendReversal(Value):
+    """A feature whose trend reverses between segments, or else against all of them pooled."""
+
+    feature: str
+    halves: tuple[str, str]  # the labels of its two ranges of values
+    between_segments: bool
+    pooled: Trend
+    segments: dict[str, Trend]
+
+
+class SegmentResults(Value):
+    comparison: SegmentComparison
+    reversals: tuple[TrendReversal, ...]
+    contrasts: Frame  # segment, feature, gap and tighter, as `profile.contrasts` gives them
+    odds: Frame  # segment, and the expected and actual ln(odds) of each held-out score band
+    map: Frame  # segment, x and y: the dots of the t-SNE view, with no id or value
 
 
 class FallbackPerformance(Value):
@@ -57,6 +80,12 @@ class FallbackPerformance(Value):
     mean_pd: float
     bad_rate: float
     hosmer_lemeshow_p: float | None
+
+
+class SourceResults(Value):
+    regressions: dict[str, Regression]  # on the sub-scores, by the title of the card or fallback
+    fallbacks: tuple[FallbackPerformance, ...]
+    unused: tuple[str, ...]  # sources that gave the card no characteristic
 
 
 class RuleResult(Value):
@@ -71,3 +100,17 @@ class RuleResult(Value):
     development: RuleHits
     held_out: RuleHits
     confirmed: bool
+
+    def without_small_groups(self) -> Self:
+        """The development lift stays, since the report gives it for every rule."""
+        first, later = self.development.without_small_groups(), self.held_out.without_small_groups()
+        first = first.model_copy(update={"lift": self.development.lift})
+        return self.model_copy(update={"development": first, "held_out": later})
+
+
+class RuleResults(Value):
+    """`sample` is the held-out one. `supposed` stands in for a cut-off that is not set."""
+
+    rules: tuple[RuleResult, ...]
+    sample: SampleName
+    supposed: int | None

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.storable import Array
 from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
@@ -20,20 +21,21 @@ class Stakes(NamedTuple):
     loss: float
 
 
-class Amounts(NamedTuple):
+@dataclass(frozen=True)
+class Amounts:
     """Weighted sums, one for each applicant or group. A rate with no one in it is NaN."""
 
-    rows: Floats
-    applicants: Floats
-    goods: Floats
-    bads: Floats
-    inferred_goods: Floats
-    inferred_bads: Floats
-    good_exposure: Floats
-    bad_exposure: Floats
-    inferred_good_exposure: Floats
-    inferred_bad_exposure: Floats
-    exposure_at_risk: Floats  # Exposure x PD, whatever the outcome was.
+    rows: Array
+    applicants: Array
+    goods: Array
+    bads: Array
+    inferred_goods: Array
+    inferred_bads: Array
+    good_exposure: Array
+    bad_exposure: Array
+    inferred_good_exposure: Array
+    inferred_bad_exposure: Array
+    exposure_at_risk: Array  # Exposure x PD, whatever the outcome was.
 
     @classmethod
     def of_applicants(
@@ -56,10 +58,10 @@ class Amounts(NamedTuple):
         )
         at_risk = (weights * labelled + inferred) * pds * exposure
         exposures = (outcome * exposure for outcome in outcomes)
-        return cls._make((np.ones(len(weights)), weights, *outcomes, *exposures, at_risk))
+        return cls(*(np.ones(len(weights)), weights, *outcomes, *exposures, at_risk))
 
     def each(self, change: Callable[[Floats], Floats]) -> Self:
-        return type(self)(*map(change, self))
+        return type(self)(*map(change, vars(self).values()))
 
     def at(self, places: Any) -> Self:
         return self.each(lambda amount: amount[places])
@@ -123,7 +125,7 @@ class Amounts(NamedTuple):
 class Strategy:
     """Who is approved with each score that occurs as the cut-off, lowest first."""
 
-    cutoffs: Floats
+    cutoffs: Array
     approved: Amounts
     everyone: float
 
@@ -133,7 +135,10 @@ class Strategy:
         by_score = amounts.by(places, len(cutoffs))
         above = by_score.each(lambda amount: amount[::-1].cumsum()[::-1])
         possible = np.isfinite(cutoffs)
-        return cls(cutoffs[possible], above.each(lambda a: a[possible]), above.applicants[:1].sum())
+        return cls(cutoffs[possible], above.at(possible), above.applicants[:1].sum())
+
+    def at(self, places: list[int]) -> Self:
+        return type(self)(self.cutoffs[places], self.approved.at(places), self.everyone)
 
     @property
     def approval_rate(self) -> Floats:

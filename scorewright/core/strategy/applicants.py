@@ -1,4 +1,4 @@
-"""The applicants that a strategy is judged on."""
+"""The applicants that cut-offs are chosen and measured on."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -69,6 +69,13 @@ class Fairness(Value):
     proxies: tuple[Proxy, ...] = ()
 
 
+class FairnessResults(Value):
+    """None is a column that the applications lack. `supposed` stands in for a cut-off not set."""
+
+    columns: dict[str, Fairness | None]
+    supposed: int | None
+
+
 def protected_groups(column: pl.Series) -> pl.Series:
     """An enum of bands or categories. A minority keeps its own group however small its share."""
     column = column.alias("group")
@@ -83,18 +90,18 @@ def protected_groups(column: pl.Series) -> pl.Series:
     return text.cast(pl.Enum([*dict.fromkeys([*names, OTHER, MISSING])]))
 
 
-def assess(groups: pl.Series, treated: FairnessSample, card: Card) -> Fairness:
+def assess(groups: pl.Series, sample: FairnessSample, card: Card) -> Fairness:
     """`groups` is an enum from `protected_groups`."""
     names, codes = _large_groups(groups)
     if len(names) < 2:
         return Fairness()
-    count, weights = len(names), treated.weights
+    count, weights = len(names), sample.weights
     rows, totals = np.bincount(codes), sum_by(codes, weights, count)
     sizes = totals**2 / sum_by(codes, weights**2, count)
-    rates = sum_by(codes, weights * treated.approved, count) / totals
+    rates = sum_by(codes, weights * sample.approved, count) / totals
     old = np.zeros(count)
-    if treated.old_approved is not None:
-        old = sum_by(codes, weights * treated.old_approved, count) / totals
+    if sample.old_approved is not None:
+        old = sum_by(codes, weights * sample.old_approved, count) / totals
     best, worst = int(rates.round(12).argmax()), int(rates.round(12).argmin())
     results = (
         GroupResult(
@@ -108,13 +115,13 @@ def assess(groups: pl.Series, treated: FairnessSample, card: Card) -> Fairness:
             old_impact_ratio=old[n] / old.max() if old.any() else None,
             **calibration,
         )
-        for n, calibration in enumerate(_calibration(codes, count, treated))
+        for n, calibration in enumerate(_calibration(codes, count, sample))
     )
     proxies = []
     for each in card.titled:
         # A row that another card of the set scored has the code -1, and a column of its own here.
         bins = len(each.bins) + 1
-        cells = sum_by(codes * bins + treated.bins[each.name] + 1, weights, count * bins)
+        cells = sum_by(codes * bins + sample.bins[each.name] + 1, weights, count * bins)
         cells = cells.reshape(count, bins)[:, 1:]
         held = cells.sum(axis=1)
         if not held[[best, worst]].all():
@@ -157,12 +164,12 @@ def _large_groups(groups: pl.Series) -> tuple[list[str], NDArray[np.intp]]:
 
 
 def _calibration(
-    codes: NDArray[np.intp], count: int, treated: FairnessSample
+    codes: NDArray[np.intp], count: int, sample: FairnessSample
 ) -> list[dict[str, float]]:
     """On observed outcomes. Where one group has too few to show, the next is hidden with it."""
-    known = ~np.isnan(treated.labels)
-    codes, weights = codes[known], treated.weights[known]
-    parts = weights, weights**2, weights * treated.labels[known], weights * treated.pds[known]
+    known = ~np.isnan(sample.labels)
+    codes, weights = codes[known], sample.weights[known]
+    parts = weights, weights**2, weights * sample.labels[known], weights * sample.pds[known]
     sums = np.column_stack([sum_by(codes, part, count) for part in parts])
     rows = np.bincount(codes, minlength=count)
     hidden = rows < FEWEST_SHOWN

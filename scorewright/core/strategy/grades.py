@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +9,18 @@ from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.calibration import CalibrationGroup, groups
 from scorewright.core.evaluation.concentration import Concentration, concentration
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.strategy.policy import Grade, Policy
+from scorewright.core.value import Value
 
 
-class GradedSample(NamedTuple):
-    """A sample by grade, safest first. An empty grade is None."""
+class GradedSample(Value):
+    """A sample by grade, safest first. `outcomes` is None for a grade too small to show."""
 
-    grades: list[CalibrationGroup | None]
+    weights: tuple[float, ...]
+    mean_pds: tuple[float | None, ...]
+    outcomes: tuple[CalibrationGroup | None, ...]
     concentration: Concentration | None
 
 
@@ -73,4 +76,10 @@ def graded(tally: Tally, policy: Policy, scaling: Scaling) -> GradedSample:
     pds = np.where(np.isnan(stated), scaling.pd(tally.scores), stated)
     riskiest_first = groups(tally, pds, np.array(policy.grade_cuts, dtype=np.float64))
     found = [riskiest_first.get(band) for band in reversed(range(len(policy.grades)))]
-    return GradedSample(found, concentration([group.weight if group else 0 for group in found]))
+    weights = [group.weight if group else 0.0 for group in found]
+    return GradedSample(
+        weights=weights,
+        mean_pds=[group.mean_pd if group else None for group in found],
+        outcomes=[g if g and round(g.size, 6) >= FEWEST_SHOWN else None for g in found],
+        concentration=concentration(weights),
+    )

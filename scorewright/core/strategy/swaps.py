@@ -1,55 +1,73 @@
 """The new card against the old decision or the old score, on the same applicants."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
+from scorewright.core.evaluation.ranking import AucComparison
+from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.storable import Frame
 from scorewright.core.strategy.amounts import Amounts, Mask, Strategy
 from scorewright.core.strategy.applicants import Applicants
-from scorewright.core.strategy.rules import CutoffRule, UnmetError, choose
+from scorewright.core.strategy.rules import CutoffRule, OldRates, UnmetError, choose
+from scorewright.core.value import Value
 
 CELLS = ("Both approve", "Swap-in", "Swap-out", "Both decline")
-AS_SET = "As set"
+CURVE_POINTS = 50
 
 
-class Swap(NamedTuple):
-    """`cells` follows `CELLS`. `cutoff` is None where each segment has its own."""
+class SwapGroup(Value):
+    """Weighted totals of some applicants. The outcomes are None if they are too few to show."""
+
+    applicants: float
+    share: float
+    bads: float | None = None
+    observed_bad_rate: float | None = None
+    inferred_bads: float | None = None
+    inferred_bad_rate: float | None = None
+    bad_rate: float | None = None
+
+
+class SwapSet(Value):
+    """`cells` follows `CELLS`. `cutoff` is None for the card's own cut-offs."""
 
     name: str
     cutoff: int | None
-    cells: Amounts
-
-    @property
-    def old(self) -> Amounts:
-        return self.cells.total(np.array([True, False, True, False]))
-
-    @property
-    def new(self) -> Amounts:
-        return self.cells.total(np.array([True, True, False, False]))
+    approved: SwapGroup
+    cells: tuple[SwapGroup, ...]
 
 
-@dataclass(frozen=True)
-class Swaps:
+class DecisionCurve(Value):
+    """Each score's `approval_rate` and `bad_rate` along its cut-offs, on the same applicants."""
+
+    new: Frame
+    old: Frame | None
+    old_policy: OldRates | None
+    left_out: int  # rows with no old score
+
+
+class SwapAnalysis(Value):
     """`supposed_rate` is set where no old decision is known, so the old score stood in for one."""
 
-    applicants: Applicants
-    sets: list[Swap]
+    old_approved: SwapGroup
+    sets: tuple[SwapSet, ...]
     supposed_rate: float | None
+    has_inferred: bool
+    curve: DecisionCurve
+    accepts_curve: DecisionCurve | None  # on observed outcomes, where others are inferred
+    ranking: AucComparison | None  # the new score's against the old one's
 
     @property
     def gains_on_both(self) -> range:
-        """The cut-offs from the old bad rate's up to the old approval rate's. It may be empty."""
-        cutoffs = {swap.name: swap.cutoff for swap in self.sets}
-        low, high = cutoffs.get("Same bad rate"), cutoffs.get("Same approval rate")
-        return range(0) if low is None or high is None else range(low, high + 1)
+        return _between({swap.name: swap.cutoff for swap in self.sets})
 
 
-def cross(amounts: Amounts, old: Mask, new: Mask) -> Amounts:
-    return amounts.by(2 * ~new + ~old, len(CELLS))
-
-
-def swap_sets(applicants: Applicants, approved: Mask, as_set: bool) -> Swaps | None:
+def swap_sets(
+    applicants: Applicants, approved: Mask, as_set: bool, ranking: AucComparison | None = None
+) -> SwapAnalysis | None:
     """`approved` is by the card's own cut-offs if `as_set`, and else by one that stands in."""
     supposed = None
     if applicants.old_approved is None:
@@ -59,19 +77,68 @@ def swap_sets(applicants: Applicants, approved: Mask, as_set: bool) -> Swaps | N
             return None
         supposed = applicants.share(applicants.amounts.total(approved))
         applicants = replace(applicants, old_approved=_best_by_old_score(applicants, supposed))
-    old = applicants.old_approved
+    old, amounts = applicants.old_approved, applicants.amounts
     assert old is not None
 
-    def at(name: str, cutoff: int) -> Swap:
-        return Swap(name, cutoff, cross(applicants.amounts, old, applicants.scores >= cutoff))
+    def swap(name: str, cutoff: int | None, new: Mask) -> SwapSet:
+        cells = amounts.by(2 * ~new + ~old, len(CELLS))
+        return SwapSet(
+            name=name,
+            cutoff=cutoff,
+            approved=_group(amounts.total(new), applicants),
+            cells=tuple(_group(cells.at(place), applicants) for place in range(len(CELLS))),
+        )
 
-    sets = [at(name, cutoff) for name, cutoff in _matching_cutoffs(applicants).items()]
-    swaps = Swaps(applicants, sets, supposed)
-    if len(between := swaps.gains_on_both) > 2:
-        sets.append(at("Between them", between[len(between) // 2]))
+    cutoffs = _matching_cutoffs(applicants)
+    if len(between := _between(cutoffs)) > 2:
+        cutoffs["Between them"] = between[len(between) // 2]
+    sets = [swap(name, cutoff, applicants.scores >= cutoff) for name, cutoff in cutoffs.items()]
     if as_set:
-        sets.append(Swap(AS_SET, None, cross(applicants.amounts, old, approved)))
-    return swaps if sets else None
+        sets.append(swap("As set", None, approved))
+    if not sets:
+        return None
+    # An approved reject raises the approval rate but can show no bad, which would flatter the card.
+    accepts = applicants.among(~amounts.is_inferred)
+    return SwapAnalysis(
+        old_approved=_group(amounts.total(old), applicants),
+        sets=tuple(sets),
+        supposed_rate=supposed,
+        has_inferred=amounts.has_inferred,
+        curve=_decision_curve(applicants),
+        accepts_curve=_decision_curve(accepts) if amounts.has_inferred and len(accepts) else None,
+        ranking=ranking,
+    )
+
+
+def _group(totals: Amounts, everyone: Applicants) -> SwapGroup:
+    names = "bads", "observed_bad_rate", "inferred_bads", "inferred_bad_rate", "bad_rate"
+    outcomes = {} if 0 < totals.rows < FEWEST_SHOWN else {n: getattr(totals, n) for n in names}
+    known = {name: float(value) for name, value in outcomes.items() if not math.isnan(value)}
+    return SwapGroup(applicants=float(totals.applicants), share=everyone.share(totals), **known)
+
+
+def _decision_curve(applicants: Applicants) -> DecisionCurve:
+    def points(strategy: Strategy) -> pl.DataFrame:
+        rows = strategy.at(strategy.steps(CURVE_POINTS, 2 * FEWEST_SHOWN))
+        return pl.DataFrame(
+            {"approval_rate": rows.approval_rate, "bad_rate": rows.approved.bad_rate}
+        )
+
+    known, rates = ~np.isnan(applicants.old_scores), applicants.old_rates
+    compared = known.sum() >= FEWEST_SHOWN
+    both = applicants.among(known) if compared else applicants
+    return DecisionCurve(
+        new=points(both.strategy),
+        old=points(Strategy.of(both.old_scores, both.amounts)) if compared else None,
+        old_policy=rates if rates and not math.isnan(rates.bad_rate) else None,
+        left_out=len(applicants) - len(both),
+    )
+
+
+def _between(cutoffs: Mapping[str, int | None]) -> range:
+    """The cut-offs from the old bad rate's up to the old approval rate's. It may be empty."""
+    low, high = cutoffs.get("Same bad rate"), cutoffs.get("Same approval rate")
+    return range(0) if low is None or high is None else range(low, high + 1)
 
 
 def _matching_cutoffs(applicants: Applicants) -> dict[str, int]:

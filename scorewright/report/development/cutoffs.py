@@ -1,18 +1,21 @@
 """For the committee: the cut-offs as set, the strategy table, and what other rules would choose."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
 import polars as pl
 
 from scorewright.core.card.predicates import in_words
 from scorewright.core.card.scaling import Scaling
-from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.strategy.amounts import Stakes, Strategy, ratio
-from scorewright.core.strategy.applicants import Applicants
-from scorewright.core.strategy.cutoffs import CutoffResult, break_even_score
+from scorewright.core.strategy.cutoffs import (
+    CutoffAnalysis,
+    CutoffResult,
+    StrategyTables,
+    break_even_score,
+)
 from scorewright.core.strategy.policy import Threshold
-from scorewright.core.strategy.rules import CutoffRule, UnmetError, choose
+from scorewright.core.strategy.results import StrategyResults
 from scorewright.report.blocks import (
     Block,
     Figure,
@@ -32,7 +35,7 @@ from scorewright.report.development.explorer import explorer
 from scorewright.settings.sample import Kind
 from scorewright.settings.strategy import Cutoff
 
-TABLE_ROWS = 20
+FEWEST_OUTCOMES = 100
 _OTHER_RULES = {
     "ks": "Widest gap (KS)",
     "profit": "Highest profit",
@@ -41,23 +44,41 @@ _OTHER_RULES = {
 }
 
 
+def cutoff_warnings(strategy: StrategyResults, settings: Cutoff) -> Iterator[str]:
+    for each in strategy.cutoffs.segments:
+        if each.approved_outcomes < FEWEST_OUTCOMES and each.result.rows:
+            yield (
+                f"The cut-off for {each.result.segment} approves only {each.approved_outcomes} "
+                "applicants with an observed outcome, so its bad rate is unsure."
+            )
+    for each in strategy.cutoffs.segments:
+        if each.lowest_score is not None:
+            yield (
+                f"The cut-off for {each.result.segment} declines nobody: the lowest score is "
+                f"{each.lowest_score:.0f}."
+            )
+    if strategy.old_score_reversed:
+        yield "The old score rises with risk, as a PD does, so its lowest values count as best."
+    if count := strategy.rows_without_exposure:
+        name = settings.exposure
+        yield f"{count:,} applicants have no '{name}', so profit counts them at its mean."
+    if count := strategy.rows_without_data:
+        yield (
+            f"{count:,} applicants have a value for no characteristic of the card. They are "
+            "referred whatever their score, so no approval rate includes them."
+        )
+
+
 def cutoffs_section(
-    about: Sequence[str],
-    applicants: Applicants,
-    segments: Mapping[Threshold, Applicants],
-    results: Sequence[CutoffResult],
-    opening: int,
-    settings: Cutoff,
-    scaling: Scaling,
+    strategy: StrategyResults, settings: Cutoff, scaling: Scaling, kind: Kind
 ) -> Section:
-    """`about` says who the applicants are. The explorer starts at `opening`."""
-    strategy, stakes = applicants.strategy, settings.stakes
-    blocks: list[Block] = [_verdict(results, opening), paragraph(" ".join(about))]
-    if len(segments) > 1:
-        blocks += [_conditions(segments, results), _by_segment(results)]
+    cutoffs, results, stakes = strategy.cutoffs, strategy.cutoffs.results, settings.stakes
+    blocks: list[Block] = [_verdict(results, cutoffs.supposed), _about(strategy, kind)]
+    if len(results) > 1:
+        blocks += [_conditions(strategy.policy.cutoffs, results), _by_segment(results)]
         blocks += [heading("One cut-off for everyone, to compare")]
-    blocks.append(explorer(strategy, opening, stakes))
-    blocks += [*_other_rules(applicants, stakes), _strategy_table(strategy, stakes)]
+    blocks.append(explorer(cutoffs.everyone, stakes))
+    blocks += [*_other_rules(cutoffs, stakes), _strategy_table(cutoffs.everyone, stakes)]
     if stakes:
         unit = f"each unit of {settings.exposure}" if settings.exposure else "each account"
         blocks.append(
@@ -68,29 +89,26 @@ def cutoffs_section(
                 "for the same accounts. Profit already has the losses taken off."
             )
         )
-    for threshold, inside in segments.items():
-        if len(segments) > 1 and len(inside) >= 2 * FEWEST_SHOWN:
-            own = explorer(inside.strategy, threshold.approve_from, stakes)
-            rows = _strategy_table(inside.strategy, stakes)
-            blocks.append(collapsible(f"The strategy for {threshold.segment}", own, rows))
+    for each in cutoffs.segments:
+        if each.tables:
+            own = explorer(each.tables, stakes), _strategy_table(each.tables, stakes)
+            blocks.append(collapsible(f"The strategy for {each.result.segment}", *own))
     return section("Cut-off", *blocks)
 
 
-def about_applicants(
-    applicants: Applicants, samples: Sequence[SampleName], kind: Kind, inference: str
-) -> list[str]:
+def _about(strategy: StrategyResults, kind: Kind) -> Block:
     """Which rows the committee's figures rest on, and where their outcomes come from."""
-    amounts, names = applicants.amounts, " and ".join(SAMPLE_NAMES[s].lower() for s in samples)
+    cutoffs, samples, inference = strategy.cutoffs, strategy.samples, strategy.inference
+    names = " and ".join(SAMPLE_NAMES[sample].lower() for sample in samples)
     unseen = (
         "the fit never saw" if "development" not in samples else "flatter a card fitted on them"
     )
-    observed = np.count_nonzero(amounts.is_observed)
     sentences = [
-        f"Cut-offs are chosen and judged on the {len(applicants):,} applicants of the {names} "
+        f"Cut-offs are chosen and judged on the {cutoffs.rows:,} applicants of the {names} "
         f"sample{'s' * (len(samples) > 1)}, which {unseen}. All count in approval rates, and "
-        f"{observed:,} have an observed outcome."
+        f"{cutoffs.observed_rows:,} have an observed outcome."
     ]
-    if inferred := np.count_nonzero(amounts.is_inferred):
+    if inferred := cutoffs.inferred_rows:
         source = f"reject inference ({inference.replace('_', ' ')})"
         if inference == "none":
             source = "the card's own PDs, which may well be too kind to them"
@@ -100,23 +118,23 @@ def about_applicants(
         )
     if kind not in ("application", "behaviour"):
         sentences.append(f'On a {kind} card, "declined" means picked out for action.')
-    return sentences
+    return paragraph(" ".join(sentences))
 
 
-def cutoff_figure(results: Sequence[CutoffResult], approval_rate: float) -> Figure:
+def cutoff_figure(strategy: StrategyResults) -> Figure:
     """For the summary."""
-    if not results:
+    if not (results := strategy.cutoffs.results):
         return figure("Cut-off", "Not set", "the card makes no decision")
     scores = sorted({result.approve_from for result in results})
     span = str(scores[0]) if len(scores) == 1 else f"{scores[0]}\N{EN DASH}{scores[-1]}"
-    return figure("Cut-off", span, f"approves {percent(approval_rate)}")
+    return figure("Cut-off", span, f"approves {percent(strategy.cutoffs.approval_rate)}")
 
 
-def _verdict(results: Sequence[CutoffResult], opening: int) -> Block:
+def _verdict(results: Sequence[CutoffResult], supposed: int | None) -> Block:
     if not results:
         return note(
             "It gives a score, a PD and a grade, but no decision. Where a figure needs a cut-off, "
-            f"this report supposes {opening}. Set yours under [cutoff] in the project file, or "
+            f"this report supposes {supposed}. Set yours under [cutoff] in the project file, or "
             "with the cutoff command.",
             "The card has no cut-off.",
         )
@@ -164,36 +182,26 @@ def _by_segment(results: Sequence[CutoffResult]) -> TextTable:
     return table(pl.DataFrame(filled), dict.fromkeys(list(filled)[1:], ">"))
 
 
-def _other_rules(applicants: Applicants, stakes: Stakes | None) -> Iterator[TextTable]:
-    strategy, places = applicants.strategy, {}
-    for by, name in _OTHER_RULES.items():
-        if stakes or by != "profit":
-            try:
-                cutoff = choose(CutoffRule(by=by), strategy, stakes, applicants.old_rates)
-            except UnmetError:
-                continue
-            places[name] = strategy.place_of(cutoff)
-    places = {n: p for n, p in places.items() if strategy.approved.rows[p] >= FEWEST_SHOWN}
-    if places:
-        frame, formats = _rows(strategy, list(places.values()), stakes)
+def _other_rules(cutoffs: CutoffAnalysis, stakes: Stakes | None) -> Iterator[TextTable]:
+    if names := [_OTHER_RULES[by] for by in cutoffs.other_rules]:
+        frame, formats = _rows(cutoffs.other_choices, cutoffs.everyone, stakes)
         frame = frame.drop("Goods", "Bads", "Odds", "Inferred goods", "Inferred bads", strict=False)
-        frame = frame.insert_column(0, pl.Series("Rule", list(places)))
+        frame = frame.insert_column(0, pl.Series("Rule", names))
         yield table(frame, formats, title="What other rules would choose")
 
 
-def _strategy_table(strategy: Strategy, stakes: Stakes | None) -> TextTable:
-    places = strategy.steps(TABLE_ROWS, FEWEST_SHOWN)[::-1]
+def _strategy_table(tables: StrategyTables, stakes: Stakes | None) -> TextTable:
     title = "Strategy table: everyone at or above each cut-off"
-    return table(*_rows(strategy, places, stakes), title=title)
+    return table(*_rows(tables.coarse, tables, stakes), title=title)
 
 
 def _rows(
-    strategy: Strategy, places: list[int], stakes: Stakes | None
+    strategy: Strategy, whole: StrategyTables, stakes: Stakes | None
 ) -> tuple[pl.DataFrame, dict[str, str]]:
-    approved, inferred = strategy.approved.at(places), strategy.approved.has_inferred
+    approved, inferred = strategy.approved, whole.fine.approved.has_inferred
     columns = {
-        "Cut-off": (strategy.cutoffs[places], ".0f"),
-        "Approved": (strategy.approval_rate[places], ".1%"),
+        "Cut-off": (strategy.cutoffs, ".0f"),
+        "Approved": (strategy.approval_rate, ".1%"),
         "Goods": (approved.goods, ",.0f"),
         "Bads": (approved.bads, ",.0f"),
         "Odds": (ratio(approved.goods, approved.bads), ",.1f"),

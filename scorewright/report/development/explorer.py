@@ -5,27 +5,20 @@ from typing import Any
 
 import polars as pl
 
-from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.strategy.amounts import Stakes, Strategy
+from scorewright.core.strategy.amounts import Stakes
+from scorewright.core.strategy.cutoffs import StrategyTables
 from scorewright.report.blocks import Chart, Explorer
 from scorewright.report.theme import AMBER, INK, NAVY
 
-MOST_STOPS = 400
 ILLUSTRATIVE = Stakes(gain=1, loss=10)
 
 
-def explorer(strategy: Strategy, cutoff: int, stakes: Stakes | None) -> Explorer:
-    """It opens at the cut-off, or at the nearest one that approves anybody."""
-    start = min(strategy.place_of(cutoff), len(strategy.cutoffs) - 1)
-    places = sorted({start, *strategy.steps(MOST_STOPS, FEWEST_SHOWN)})
-    approved, scores = strategy.approved.at(places), strategy.cutoffs[places]
-    # A stated cut-off may lie between two scores that occur, and approves the same applicants.
-    scores[places.index(start)] = min(cutoff, strategy.cutoffs[start])
-    inferred = strategy.approved.has_inferred
+def explorer(tables: StrategyTables, stakes: Stakes | None) -> Explorer:
+    approved, inferred = tables.fine.approved, tables.fine.approved.has_inferred
     stops = pl.DataFrame(
         {
-            "x": scores.astype(int),
-            "approval": strategy.approval_rate[places],
+            "x": tables.fine.cutoffs.astype(int),
+            "approval": tables.fine.approval_rate,
             "observed": approved.observed_bad_rate,
             "combined": approved.bad_rate if inferred else None,
             "goods": approved.good_exposure + approved.inferred_good_exposure,
@@ -55,7 +48,7 @@ def explorer(strategy: Strategy, cutoff: int, stakes: Stakes | None) -> Explorer
             Chart(title=title, caption="", spec=_spec(*panel), rows=rows)
             for title, panel in panels.items()
         ),
-        start=places.index(start),
+        start=tables.start,
         gain=gain,
         loss=loss,
         caption=" ".join(filter(None, remarks)),

@@ -1,6 +1,6 @@
 """Approvals and calibration by protected group, and the characteristics that may be proxies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from scorewright.core.strategy.fairness import (
     FOUR_FIFTHS,
     PROXY_STRENGTH,
     Fairness,
+    FairnessResults,
     GroupResult,
 )
 from scorewright.report.blocks import (
@@ -29,8 +30,8 @@ _ADVERSE, _PROXY = "Under four fifths", "May be a proxy"
 _TONES: dict[str, Tone] = dict.fromkeys((_ADVERSE, _PROXY, "PD too low", "PD too high"), "warning")
 
 
-def fairness_section(columns: Mapping[str, Fairness | None], supposed: int | None) -> Section:
-    """None is a column that the applications lack. `supposed` stands in for a cut-off not set."""
+def fairness_section(results: FairnessResults) -> Section:
+    supposed = results.supposed
     basis = "the card's cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
     blocks: list[Block] = [
         paragraph(
@@ -45,14 +46,14 @@ def fairness_section(columns: Mapping[str, Fairness | None], supposed: int | Non
             f"Groups of fewer than {FEWEST_IN_GROUP} rows are pooled with others."
         ),
     ]
-    for name, found in columns.items():
+    for name, found in results.columns.items():
         blocks += [heading(name), *_column(found)]
     return section("Fairness", *blocks)
 
 
-def fairness_warnings(columns: Mapping[str, Fairness | None]) -> Iterator[str]:
+def fairness_warnings(results: FairnessResults) -> Iterator[str]:
     """These name no group, as warnings reach the logs."""
-    for name, found in columns.items():
+    for name, found in results.columns.items():
         if found is None:
             continue
         clear = [g for g in found.groups if g.is_adverse and (g.impact_interval or (0, 0))[1] < 1]

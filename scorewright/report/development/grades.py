@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from scorewright.core.card.conditions import Range
-from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
-from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.strategy.amounts import Amounts
+from scorewright.core.evaluation.calibration import jeffreys
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES
 from scorewright.core.strategy.grades import GradedSample
 from scorewright.core.strategy.policy import Policy
+from scorewright.core.strategy.results import StrategyResults
+from scorewright.core.values.weights import Floats
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Chart,
@@ -24,16 +25,17 @@ from scorewright.report.blocks import (
 )
 from scorewright.report.comparison import measures, p_value, percent, stacked
 from scorewright.report.development.calibration import MATERIAL_ERROR, SIGNIFICANT, group_tests
+from scorewright.settings.strategy import Grades
 
 Graded = Mapping[str, GradedSample]
 
 
-def grades_section(policy: Policy, samples: Graded, applicants: Amounts, master: bool) -> Section:
-    """The first sample is development. `applicants` are those of the cut-off, by grade."""
+def grades_section(strategy: StrategyResults, settings: Grades) -> Section:
+    policy, samples = strategy.policy, _by_title(strategy)
     origin = (
         "The grades are those of the lender's master scale, and are tested against its PDs where "
         "it states them."
-        if master
+        if settings.scale
         else "Development accounts were cut into bands of similar size, which were merged until "
         "the bad rate rose with every grade. Grade 1 is the safest."
     )
@@ -42,7 +44,7 @@ def grades_section(policy: Policy, samples: Graded, applicants: Amounts, master:
         paragraph(
             f"{origin} Bad rates are observed, and left out for fewer than {FEWEST_SHOWN} rows."
         ),
-        _scale(policy, samples, applicants),
+        _scale(policy, samples, strategy.grade_shares),
         side_by_side(_chart(policy, samples), _concentration(samples)),
         paragraph(
             "The concentration index is 0 for an even spread and 1 for a single grade. A p under "
@@ -53,16 +55,17 @@ def grades_section(policy: Policy, samples: Graded, applicants: Amounts, master:
     )
 
 
-def grade_warnings(policy: Policy, samples: Graded) -> Iterator[str]:
+def grade_warnings(strategy: StrategyResults) -> Iterator[str]:
     """On the holdouts. A grade's test allows for how many grades there are."""
+    policy, samples = strategy.policy, _by_title(strategy)
     level = SIGNIFICANT / len(policy.grades)
     for name, sample in list(samples.items())[1:]:
         low = [
             grade.name
-            for grade, group in zip(policy.grades, sample.grades, strict=True)
-            if (shown := _shown(group))
-            and shown.bad_rate > shown.mean_pd * (1 + MATERIAL_ERROR)
-            and jeffreys(shown) < level
+            for grade, group in zip(policy.grades, sample.outcomes, strict=True)
+            if group
+            and group.bad_rate > group.mean_pd * (1 + MATERIAL_ERROR)
+            and jeffreys(group) < level
         ]
         if low:
             yield f"The PD is too low for grade {', '.join(low)} in the {name.lower()} sample."
@@ -70,8 +73,9 @@ def grade_warnings(policy: Policy, samples: Graded) -> Iterator[str]:
             yield f"The {name.lower()} sample crowds into fewer grades than development."
 
 
-def _shown(group: CalibrationGroup | None) -> CalibrationGroup | None:
-    return group if group and round(group.size, 6) >= FEWEST_SHOWN else None
+def _by_title(strategy: StrategyResults) -> Graded:
+    """Development comes first."""
+    return {SAMPLE_NAMES[name]: sample for name, sample in strategy.grades.items()}
 
 
 def _rise(sample: GradedSample, samples: Graded) -> float | None:
@@ -82,24 +86,21 @@ def _rise(sample: GradedSample, samples: Graded) -> float | None:
 
 
 def _bad_rates(sample: GradedSample) -> pl.Series:
-    rates = [group.bad_rate if group else None for group in map(_shown, sample.grades)]
+    rates = [group.bad_rate if group else None for group in sample.outcomes]
     return pl.Series(rates, dtype=pl.Float64)
 
 
-def _scale(policy: Policy, samples: Graded, applicants: Amounts) -> TextTable:
+def _scale(policy: Policy, samples: Graded, shares: Floats) -> TextTable:
     floors = [grade.lowest_score for grade in policy.grades]
-    development = next(iter(samples.values())).grades
+    development = next(iter(samples.values())).mean_pds
     columns = {
         "Grade": [grade.name for grade in policy.grades],
         "Scores": [
             "none" if low is not None and low == high else Range(low=low, high=high).label
             for low, high in zip(floors, [None, *floors], strict=False)
         ],
-        "Applicants": applicants.applicants / applicants.applicants.sum(),
-        "PD": [
-            grade.pd or (group.mean_pd if group else None)
-            for grade, group in zip(policy.grades, development, strict=True)
-        ],
+        "Applicants": shares,
+        "PD": [grade.pd or pd for grade, pd in zip(policy.grades, development, strict=True)],
     }
     rates = {f"{name} bad rate": _bad_rates(sample) for name, sample in samples.items()}
     terms = {t.capitalize(): [getattr(grade, t) for grade in policy.grades] for t in policy.terms}
@@ -109,7 +110,7 @@ def _scale(policy: Policy, samples: Graded, applicants: Amounts) -> TextTable:
 
 def _chart(policy: Policy, samples: Graded) -> Chart:
     def by_grade(sample: GradedSample) -> pl.DataFrame:
-        weights = pl.Series([group.weight if group else 0.0 for group in sample.grades])
+        weights = pl.Series(sample.weights)
         names = [grade.name for grade in policy.grades]
         shares = weights / weights.sum()
         return pl.DataFrame({"Grade": names, "Accounts": shares, "Bad rate": _bad_rates(sample)})
@@ -127,14 +128,10 @@ def _chart(policy: Policy, samples: Graded) -> Chart:
 
 
 def _concentration(samples: Graded) -> TextTable:
-    def largest(sample: GradedSample) -> float:
-        weights = [group.weight for group in sample.grades if group]
-        return max(weights) / sum(weights)
-
     return measures(
         samples,
         {
-            "Largest grade": lambda s: percent(largest(s)),
+            "Largest grade": lambda s: percent(max(s.weights) / sum(s.weights)),
             "Herfindahl": lambda s: show(s.concentration and s.concentration.herfindahl, ".3f"),
             "Variation": lambda s: show(s.concentration and s.concentration.variation, ".3f"),
             "Index": lambda s: show(s.concentration and s.concentration.index, ".3f"),
@@ -148,7 +145,7 @@ def _tests(policy: Policy, samples: Graded) -> TextTable:
     tested = (
         (name, grade.name, group)
         for name, sample in samples.items()
-        for grade, group in zip(policy.grades, sample.grades, strict=True)
+        for grade, group in zip(policy.grades, sample.outcomes, strict=True)
         if group
     )
     return group_tests("Grade", tested)

@@ -1,19 +1,38 @@
 """How adverse-action reasons are chosen, and how often each is given."""
 
+from collections.abc import Iterator, Sequence
+
 import polars as pl
 
 from scorewright.core.card.card import Card, titled
-from scorewright.core.card.reasons import REASON_COLUMNS, reasons_of
+from scorewright.core.card.reasons import reasons_of
+from scorewright.core.errors import suggestion
+from scorewright.core.strategy.results import ReasonResults
 from scorewright.report.blocks import Block, Section, paragraph, section, table
+from scorewright.settings.reasons import ReasonSettings
 
 
-def reasons_section(
-    card: Card,
-    near: tuple[float, float] | None,
-    given: pl.DataFrame,
-    cutoff: float | None,
-) -> Section:
-    """`given` holds the reasons and weights of the applicants below `cutoff`, or of all."""
+def reasons_warnings(
+    results: ReasonResults, card: Card, settings: ReasonSettings, candidates: Sequence[str]
+) -> Iterator[str]:
+    for name in settings.wording | settings.missing:
+        if name not in candidates:
+            hint = suggestion(name, candidates)
+            yield f"[reasons] words '{name}', which is not a candidate.{hint}"
+    for title, part in card.parts.items():
+        if (near := results.near) and reasons_of(part).method != "near_cutoff":
+            yield (
+                f"No development applicant scores from {near[0]:g} to {near[1]:g}"
+                f"{title and f' on the card {title}'}, so reasons compare "
+                "with all applicants, and a decline may get none. Raise [reasons] within."
+            )
+    if settings.wording and (unworded := [n for n in card.names if n not in settings.wording]):
+        yield f"[reasons.wording] has no words for {', '.join(unworded)}."
+
+
+def reasons_section(results: ReasonResults, card: Card) -> Section:
+    methods = {reasons_of(part).method for part in card.parts.values()}
+    near, cutoff = results.near if "near_cutoff" in methods else None, results.cutoff
     group = f"applicants who score from {near[0]:g} to {near[1]:g}" if near else "all applicants"
     averages = pl.DataFrame(
         {
@@ -32,22 +51,10 @@ def reasons_section(
         ),
         table(averages, {"Average points": ".1f"}),
     ]
-    if len(given):
+    if results.frequencies is not None:
         whom = "all applicants" if cutoff is None else f"applicants below {cutoff:g}"
-        formats = {"First reason": ".1%", "Among the four": ".1%"}
-        blocks.append(table(_frequencies(given), formats, title=f"Share of {whom} given each"))
+        titles = {"reason": "Reason", "first": "First reason", "any": "Among the four"}
+        shares = results.frequencies.rename(titles)
+        formats = dict.fromkeys(shares.columns[1:], ".1%")
+        blocks.append(table(shares, formats, title=f"Share of {whom} given each"))
     return section("Adverse-action reasons", *blocks)
-
-
-def _frequencies(given: pl.DataFrame) -> pl.DataFrame:
-    weight = pl.col("weight") / given["weight"].sum()
-    return (
-        given.unpivot(list(REASON_COLUMNS), index="weight", value_name="Reason")
-        .drop_nulls("Reason")
-        .group_by(pl.col("Reason").cast(pl.String))
-        .agg(
-            weight.filter(pl.col("variable") == REASON_COLUMNS[0]).sum().alias("First reason"),
-            weight.sum().alias("Among the four"),
-        )
-        .sort("First reason", "Among the four", "Reason", descending=[True, True, False])
-    )

@@ -1,15 +1,12 @@
 """Reject inference: who was inferred, how each method fared, and what that supports."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import polars as pl
 
 from scorewright.core.card.card import Card
-from scorewright.core.rejects.comparison import MethodComparison
 from scorewright.core.rejects.groups import ApplicantGroup
-from scorewright.core.rejects.options import InferenceOptions
-from scorewright.core.rejects.sources import RuleCombination
+from scorewright.core.rejects.results import InferenceResults, RejectResults, SkippedInference
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Block,
@@ -26,7 +23,13 @@ from scorewright.report.blocks import (
 )
 from scorewright.report.comparison import percent
 from scorewright.report.development import rejects_evidence as evidence
-from scorewright.report.development.rejects_words import NAMES, coverage, verdict
+from scorewright.report.development.rejects_words import (
+    NAMES,
+    coverage,
+    rejects_warnings,
+    verdict,
+    why_skipped,
+)
 
 TITLE = "Reject inference"
 _TREATMENT = {
@@ -40,58 +43,45 @@ _TREATMENT = {
 }
 
 
-@dataclass(frozen=True)
-class InferenceSetup:
-    """What the comparison was made on. `groups` has group, rows, mean_pd and bad_rate."""
-
-    chosen: str
-    options: InferenceOptions
-    groups: pl.DataFrame
-    prior_source: str
-    test_loans: int
-    other_product: int
-    combinations: Sequence[RuleCombination]
-    rule_variables: Sequence[str]
-
-
-def without_inference(reason: str) -> Section:
-    return section(TITLE, paragraph(reason))
-
-
-def rejects_section(
-    comparison: MethodComparison, setting: InferenceSetup, warnings: Sequence[str], card: Card
-) -> Section:
-    judged = comparison.methods["none"].accepts_gini is not None
-    rests = "observed outcomes alone" if setting.chosen == "none" else "see its bins below"
+def rejects_section(results: RejectResults, card: Card) -> Section:
+    """`card` is the one that reject inference fitted, before any sources or segments."""
+    if isinstance(results, SkippedInference):
+        return section(TITLE, paragraph(why_skipped(results)))
+    comparison = results.comparison
+    has_holdout = comparison.methods["none"].accepts_gini is not None
+    rests = "observed outcomes alone" if results.method == "none" else "see its bins below"
     return section(
         TITLE,
         note(verdict(comparison), "What the evidence supports."),
-        *map(warning, warnings),
+        *map(warning, rejects_warnings(results)),
         key_figures(
-            figure("This card uses", NAMES[setting.chosen], rests),
+            figure("This card uses", NAMES[results.method], rests),
             figure(
                 "No comparable accept", percent(comparison.overlap.uncovered_share), "of applicants"
             ),
         ),
-        *_applicants(comparison, setting),
-        *_given_labels(setting),
-        *(evidence.observed(comparison, setting.options) if judged else ()),
+        *_applicants(results),
+        *_given_labels(results),
+        *(evidence.observed(comparison, results.options) if has_holdout else ()),
         *evidence.assumed(comparison),
-        *(evidence.bayesian(comparison, setting.prior_source) if judged else ()),
-        *evidence.sweep(comparison, setting.options),
+        *(evidence.bayesian(results) if has_holdout else ()),
+        *evidence.sweep(comparison, results.options),
         *evidence.points(comparison),
-        *(_bins(card) if setting.chosen != "none" else ()),
+        *(_bins(card) if results.method != "none" else ()),
     )
 
 
-def _applicants(comparison: MethodComparison, setting: InferenceSetup) -> Iterator[Block]:
+def _applicants(results: InferenceResults) -> Iterator[Block]:
     yield heading("The applicants")
-    groups = setting.groups.select(
-        pl.col("group").alias("Group"),
-        pl.col("rows").alias("Rows"),
-        pl.col("bad_rate").alias("Observed bad rate"),
-        pl.col("mean_pd").alias("Mean PD, no inference"),
-        pl.col("group").replace({g.value: words for g, words in _TREATMENT.items()}).alias("Use"),
+    groups = pl.DataFrame(
+        {
+            "Group": each.group.value,
+            "Rows": each.rows,
+            "Observed bad rate": each.bad_rate,
+            "Mean PD, no inference": each.mean_pd,
+            "Use": _TREATMENT[each.group],
+        }
+        for each in results.groups
     )
     yield table(groups, {"Observed bad rate": ".1%", "Mean PD, no inference": ".1%"})
     if ApplicantGroup.POLICY not in groups["Group"]:
@@ -99,8 +89,8 @@ def _applicants(comparison: MethodComparison, setting: InferenceSetup) -> Iterat
             "No exclusion hits a decline, so all are taken as declined on score or judgement. "
             "Name policy and fraud declines under [exclusions]: the card never decides on them."
         )
-    yield paragraph(coverage(comparison))
-    accepted = comparison.overlap.accepted
+    yield paragraph(coverage(results.comparison))
+    accepted = results.comparison.overlap.accepted
     yield charts.bars(
         pl.DataFrame({"Band": [str(n + 1) for n in range(len(accepted))], "Accepted": accepted}),
         "Band",
@@ -113,31 +103,31 @@ def _applicants(comparison: MethodComparison, setting: InferenceSetup) -> Iterat
     )
 
 
-def _given_labels(setting: InferenceSetup) -> Iterator[Block]:
-    if not (setting.test_loans or setting.other_product or setting.combinations):
+def _given_labels(results: InferenceResults) -> Iterator[Block]:
+    if not (results.test_loans or results.other_product or results.combinations):
         return
     yield heading("Given labels")
     yield paragraph("These come first in every method, and only no inference goes without them.")
-    if setting.test_loans:
+    if results.test_loans:
         yield paragraph(
-            f"{setting.test_loans:,} development loans were test lending. Each weighs the inverse "
+            f"{results.test_loans:,} development loans were test lending. Each weighs the inverse "
             "of its chance of being drawn, in the holdouts too."
         )
-    if setting.other_product:
+    if results.other_product:
         yield paragraph(
-            f"{setting.other_product:,} development rejects take their outcome on another product. "
+            f"{results.other_product:,} development rejects take their outcome on another product. "
             "Those who found credit elsewhere are a selected group, so these are proxies."
         )
-    if setting.combinations:
+    if results.combinations:
         rows = [
-            (" + ".join(c.rules), c.rejects, c.labelled, c.precision) for c in setting.combinations
+            (" + ".join(c.rules), c.rejects, c.labelled, c.precision) for c in results.combinations
         ]
         names = ["Rules hit", "Rejects labelled bad", "Accepts", "Their observed bad rate"]
         frame = pl.DataFrame(rows, schema=names, orient="row", infer_schema_length=None)
         yield table(frame, {names[-1]: ".1%"}, title="The multi-rule cross, in development")
-    if setting.rule_variables:
+    if results.rule_variables:
         yield paragraph(
-            f"Kept out, since the rules read them: {', '.join(setting.rule_variables)}."
+            f"Kept out, since the rules read them: {', '.join(results.rule_variables)}."
         )
 
 

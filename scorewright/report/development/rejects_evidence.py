@@ -7,7 +7,8 @@ import polars as pl
 from scorewright.core.evaluation.ranking import Z_95
 from scorewright.core.rejects.bayesian import PosteriorSummary
 from scorewright.core.rejects.comparison import Change, MethodComparison, MethodFigures
-from scorewright.core.rejects.options import InferenceOptions
+from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions
+from scorewright.core.rejects.results import InferenceResults
 from scorewright.report import charts
 from scorewright.report.blocks import (
     ABSENT,
@@ -72,12 +73,12 @@ def assumed(comparison: MethodComparison) -> Iterator[Block]:
             yield paragraph(f"{NAMES[name]}: {said}")
 
 
-def bayesian(comparison: MethodComparison, prior_source: str) -> Iterator[Block]:
+def bayesian(results: InferenceResults) -> Iterator[Block]:
     def drawn(metric: str, spec: str) -> Callable[[MethodFigures], str]:
         return lambda f: _drawn(getattr(f.bayesian, metric) if f.bayesian else None, spec)
 
-    baseline = comparison.methods["none"].bayesian
-    if baseline is None or not prior_source:
+    comparison, prior_source = results.comparison, _prior_source(results)
+    if (baseline := comparison.methods["none"].bayesian) is None or not prior_source:
         return
     yield heading("Bayesian evaluation")
     yield _by_method(
@@ -94,6 +95,18 @@ def bayesian(comparison: MethodComparison, prior_source: str) -> Iterator[Block]
         "figures are only as good as that prior, and favour the cards that resemble it, so they "
         "have no part in the findings."
     )
+
+
+def _prior_source(results: InferenceResults) -> str:
+    if (priors := results.priors) is None:
+        return ""
+    base = "the old score's PD" if priors.uplift_on_old_score else "the accepts' bad rate"
+    counts = {
+        "its outcome on the other product": priors.other_product,
+        "the PD in the prior column": priors.prior_column,
+        f"{results.options.uplift or USUAL_UPLIFT:g} times {base}": priors.by_uplift,
+    }
+    return ", or else ".join(words for words, count in counts.items() if count)
 
 
 def sweep(comparison: MethodComparison, options: InferenceOptions) -> Iterator[Block]:

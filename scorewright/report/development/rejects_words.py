@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scorewright.core.rejects.comparison import GIVEN, MethodComparison, MethodFigures
+from scorewright.core.rejects.results import RejectResults, SkippedInference
 
 NAMES = {
     "none": "No inference",
@@ -13,10 +14,6 @@ NAMES = {
     "iterative": "Iterative reclassification",
     "parcelling": "Parcelling",
 }
-NO_REJECTS = (
-    "The development sample's months hold no rejects that the card would score, so nothing was "
-    "inferred and this is the known good/bad card."
-)
 USUAL_ODDS_RATIO = 4  # at most
 # Past this share of applicants swapped, a decision rests on the uplift.
 MANY_SWAPPED = 0.02
@@ -63,20 +60,33 @@ def sensitivity(comparison: MethodComparison) -> str:
     )
 
 
-def lacking_warnings(names: Sequence[str], chosen: str) -> Iterator[str]:
+def why_skipped(skipped: SkippedInference) -> str:
+    if skipped.lacking:
+        return (
+            f"The rejects lack {', '.join(map(repr, skipped.lacking))}, and nothing else makes a "
+            "card. No method of reject inference could be compared."
+        )
+    return (
+        "The development sample's months hold no rejects that the card would score, so nothing was "
+        "inferred and this is the known good/bad card."
+    )
+
+
+def rejects_warnings(results: RejectResults) -> Iterator[str]:
+    """Of the method that the card uses."""
+    if isinstance(results, SkippedInference):
+        if results.lacking or results.requested:
+            yield why_skipped(results)
+        return
     outcome = (
         "So the card was built from the features that both accepts and rejects have."
-        if chosen != "none"
+        if results.method != "none"
         else "The card is unchanged, so the rejects' scores take a missing bin and mislead. "
         "Reject inference was compared on the features that both accepts and rejects have."
     )
-    if names:
-        yield f"The rejects lack {_listed([repr(name) for name in names])}. {outcome}"
-
-
-def method_warnings(comparison: MethodComparison, chosen: str) -> Iterator[str]:
-    """Of the method that the card uses."""
-    figures, name = comparison.methods[chosen], NAMES[chosen]
+    if results.lacking:
+        yield f"The rejects lack {_listed([*map(repr, results.lacking)])}. {outcome}"
+    figures, name = results.comparison.methods[results.method], NAMES[results.method]
     if figures.finding == "loss":
         yield f"{name} ranks the holdout's accepts worse than no inference does."
     if figures.odds_ratio is not None and figures.odds_ratio <= 1:

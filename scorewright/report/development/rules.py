@@ -1,25 +1,24 @@
 """Reject rules: those adopted, and those that mining proposes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import polars as pl
 
-from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES, SampleName
-from scorewright.core.segments.results import RuleResult
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES
+from scorewright.core.segments.results import RuleResult, RuleResults
 from scorewright.report.blocks import Section, paragraph, section, table
 from scorewright.settings.segments import Rules
 
 
-def rules_warnings(rules: Sequence[RuleResult]) -> Iterator[str]:
-    for rule in rules:
+def rules_warnings(results: RuleResults) -> Iterator[str]:
+    for rule in results.rules:
         if rule.name and not (rule.development.rows or rule.held_out.rows):
             yield f"The rule '{rule.name}' hits no labelled case."
 
 
-def rules_section(
-    rules: Sequence[RuleResult], held: SampleName, settings: Rules, supposed: int | None
-) -> Section:
-    sample, bar = SAMPLE_NAMES[held].lower(), f"{settings.min_lift:g} times the overall bad rate"
+def rules_section(results: RuleResults, settings: Rules) -> Section:
+    rules, supposed, sample = results.rules, results.supposed, SAMPLE_NAMES[results.sample].lower()
+    bar = f"{settings.min_lift:g} times the overall bad rate"
     if not rules:
         found = (
             f"No rule of up to three conditions finds {settings.min_share:.0%} of cases at {bar}."
@@ -61,19 +60,15 @@ def rules_section(
 
 def _figures(number: int, rule: RuleResult) -> dict[str, float | None]:
     hits = rule.held_out
-    passed = hits.rows * (hits.approved_share or 0)
-    rates = {
+    return {
+        "Rule": number,
+        "Applicants hit": rule.applicant_share,
+        "Development lift": rule.development.lift,
+        "Labelled hit": hits.hit_rate,
         "Bad rate": hits.bad_rate,
         "Lift": hits.lift,
         "Overlap": hits.overlap,
         "Bads / expected": hits.bads_over_expected,
         "Card passes": hits.approved_share,
-        "Their bad rate": hits.approved_bad_rate if passed >= FEWEST_SHOWN else None,
+        "Their bad rate": hits.approved_bad_rate,
     }
-    first = {
-        "Rule": number,
-        "Applicants hit": rule.applicant_share,
-        "Development lift": rule.development.lift,
-        "Labelled hit": hits.hit_rate,
-    }
-    return first | (rates if hits.rows >= FEWEST_SHOWN else dict.fromkeys(rates))

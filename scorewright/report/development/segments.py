@@ -1,17 +1,14 @@
 """Who is in each segment, where trends reverse, and whether several cards beat one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import NamedTuple
 
 import polars as pl
 
+from scorewright.core.card.card import Card
 from scorewright.core.card.predicates import in_words
 from scorewright.core.card.scaling import Scaling
-from scorewright.core.evaluation.challengers import cells_in_words
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
-from scorewright.core.segments.profile import Trends
-from scorewright.core.segments.results import SegmentComparison
+from scorewright.core.segments.results import SegmentComparison, SegmentResults, TrendReversal
 from scorewright.core.segments.routing import Clusters, Routing
 from scorewright.report import charts
 from scorewright.report.blocks import (
@@ -29,37 +26,29 @@ from scorewright.report.blocks import (
 from scorewright.report.comparison import interval
 
 CONTRASTS_A_SEGMENT = 4
-MOST_REVERSALS = 10
 
 
-class SegmentCharts(NamedTuple):
-    contrasts: pl.DataFrame
-    map: pl.DataFrame
-    odds: pl.DataFrame
-    reversals: Sequence[Trends]
-
-
-def segments_warnings(findings: SegmentComparison) -> Iterator[str]:
-    if not findings.earns_its_keep:
+def segments_warnings(results: SegmentResults) -> Iterator[str]:
+    if not results.comparison.earns_its_keep:
         yield "The segments do not beat one card beyond sampling error. Use one card."
-    for each in findings.profiles:
+    for each in results.comparison.profiles:
         if each.why_pooled:
             yield f"The segment '{each.name}' uses the pooled card. {each.why_pooled}"
 
 
-def segments_section(
-    routing: Routing, findings: SegmentComparison, pictures: SegmentCharts, scale: Scaling
-) -> Section:
+def segments_section(results: SegmentResults, card: Card) -> Section:
+    assert card.segments
+    comparison = results.comparison
     return section(
         "Segments",
-        _verdict(findings),
-        _standings(findings),
+        _verdict(comparison),
+        _gains(comparison),
         heading("Who is in each"),
-        *_membership(routing),
-        _profiles(findings),
-        *_contrasts(pictures.contrasts),
+        *_membership(card.segments),
+        _profiles(comparison),
+        *_contrasts(results.contrasts),
         heading("Trends that reverse"),
-        *_reversals(routing, pictures.reversals),
+        *_reversals(results.reversals),
         heading("One scale"),
         paragraph(
             "Each segment's development scores were cut into 10, 20 and 30 groups, and the best "
@@ -67,25 +56,25 @@ def segments_section(
             "means that the card's own fit needed no change. The Model and Selection sections "
             "describe the pooled card."
         ),
-        *_lines(findings, scale),
-        side_by_side(*_charts(pictures)),
+        *_lines(comparison, card.scaling),
+        side_by_side(*_charts(results)),
     )
 
 
-def _verdict(findings: SegmentComparison) -> Note:
-    standing = findings.standings.get(findings.judged_on)
-    sample = SAMPLE_NAMES[findings.judged_on].lower()
-    gain = interval(standing.gain_interval if standing else None)
+def _verdict(comparison: SegmentComparison) -> Note:
+    latest = comparison.standings.get(comparison.latest_sample)
+    sample = SAMPLE_NAMES[comparison.latest_sample].lower()
+    gain = interval(latest.gain_interval if latest else None)
     reason = f"In the {sample} sample, their gain in Gini over one card is {gain}, at 95%."
-    if findings.earns_its_keep:
+    if comparison.earns_its_keep:
         return note(reason, "The split earns its keep.", "good")
     advice = f"{reason} Each further card is one more to explain and to watch."
     return note(advice, "Use one card: the split does not earn its keep.", "warning")
 
 
-def _standings(findings: SegmentComparison) -> Block:
-    rows = {SAMPLE_NAMES[name]: each for name, each in findings.standings.items()}
-    rows |= {f"Held out: {p.name}": p.held_out for p in findings.profiles if p.held_out}
+def _gains(comparison: SegmentComparison) -> Block:
+    rows = {SAMPLE_NAMES[name]: each for name, each in comparison.standings.items()}
+    rows |= {f"Held out: {p.name}": p.held_out for p in comparison.profiles if p.held_out}
     frame = pl.DataFrame(
         [
             (name, each.gini, each.one_card_gini, interval(each.gain_interval))
@@ -110,17 +99,17 @@ def _membership(routing: Routing) -> Iterator[Block]:
         yield table(frame)
 
 
-def _profiles(findings: SegmentComparison) -> Block:
+def _profiles(comparison: SegmentComparison) -> Block:
     frame = pl.DataFrame(
         {
             "Segment": each.name,
             "Rows": each.rows,
             "Share": each.share,
-            "Bads": each.bads if each.bad_rate is not None else None,
+            "Bads": each.bads,
             "Bad rate": each.bad_rate,
             "Card": "pooled" if each.why_pooled else "its own",
         }
-        for each in findings.profiles
+        for each in comparison.profiles
     )
     return table(frame, {"Share": ".1%", "Bad rate": ".1%"}, title="In development")
 
@@ -135,26 +124,23 @@ def _contrasts(contrasts: pl.DataFrame) -> Iterator[Block]:
         yield table(frame, formats, title="What sets each apart", grouped=True)
 
 
-def _reversals(routing: Routing, reversals: Sequence[Trends]) -> Iterator[Block]:
+def _reversals(reversals: Sequence[TrendReversal]) -> Iterator[Block]:
     if not reversals:
         yield paragraph("No feature's trend clearly reverses between segments or against the pool.")
-    for found in reversals[:MOST_REVERSALS]:
-        first, second = (
-            cells_in_words(list(compress(found.column.conditions, half))) for half in found.halves
-        )
-        rows = [("All", *found.pooled)]
-        rows += [(n, *t) for n, t in zip(routing.names, found.segments, strict=True) if t.z]
+    for found in reversals:
+        first, second = found.halves
+        rows = [("All", *found.pooled), *((name, *trend) for name, trend in found.segments.items())]
         columns = "Segment", f"Bad rate: {first}", f"Bad rate: {second}", "z of the difference"
-        how = "between segments" if found.reverses_between_segments else "against the pool"
-        paradox = " (Simpson's paradox)" * (not found.reverses_between_segments)
+        how = "between segments" if found.between_segments else "against the pool"
+        paradox = " (Simpson's paradox)" * (not found.between_segments)
         yield table(
             pl.DataFrame(rows, schema=list(columns), orient="row"),
             dict(zip(columns[1:], (".1%", ".1%", "+.1f"), strict=True)),
-            title=f"{found.column.name} reverses {how}{paradox}",
+            title=f"{found.feature} reverses {how}{paradox}",
         )
 
 
-def _lines(findings: SegmentComparison, scale: Scaling) -> Iterator[Block]:
+def _lines(comparison: SegmentComparison, scale: Scaling) -> Iterator[Block]:
     rows = [
         {
             "Segment": each.name,
@@ -163,7 +149,7 @@ def _lines(findings: SegmentComparison, scale: Scaling) -> Iterator[Block]:
             "Stretch": line.slope * scale.factor,
             f"{scale.points:g} became": float(line.aligned(scale.points, scale)),
         }
-        for each in findings.profiles
+        for each in comparison.profiles
         if (line := each.line)
     ]
     if rows:
@@ -172,10 +158,10 @@ def _lines(findings: SegmentComparison, scale: Scaling) -> Iterator[Block]:
         )
 
 
-def _charts(pictures: SegmentCharts) -> Iterator[Chart]:
-    if pictures.odds.height:
+def _charts(results: SegmentResults) -> Iterator[Chart]:
+    if results.odds.height:
         yield charts.lines(
-            pictures.odds.rename({"expected": "Expected ln(odds)", "actual": "Actual ln(odds)"}),
+            results.odds.rename({"expected": "Expected ln(odds)", "actual": "Actual ln(odds)"}),
             "Expected ln(odds)",
             "Actual ln(odds)",
             "segment",
@@ -185,7 +171,7 @@ def _charts(pictures: SegmentCharts) -> Iterator[Chart]:
             zero=False,
             diagonal=True,
         )
-    if pictures.map.height:
+    if results.map.height:
         from scorewright.report import specs
 
         dots = specs.base().mark_circle(size=22, opacity=0.7)
@@ -197,8 +183,8 @@ def _charts(pictures: SegmentCharts) -> Iterator[Chart]:
         ).properties(height=charts.HEIGHT)
         yield charts.custom(
             drawing,
-            pictures.map,
+            results.map,
             title="t-SNE view",
-            caption=f"{pictures.map.height} development cases, with similar ones close together. "
+            caption=f"{results.map.height} development cases, with similar ones close together. "
             "Directions and long distances mean nothing.",
         )

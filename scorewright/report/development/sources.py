@@ -1,20 +1,21 @@
 """The data sources' sub-scores, and how each fallback would serve."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 
 import polars as pl
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.predicates import in_words
-from scorewright.core.fitting.results import Regression
-from scorewright.core.segments.results import FallbackPerformance
+from scorewright.core.segments.results import SourceResults
 from scorewright.report.blocks import Block, Section, paragraph, section, table
 from scorewright.report.comparison import p_value
 
 
-def sources_section(
-    card: Card, regressions: Mapping[str, Regression], served: Sequence[FallbackPerformance]
-) -> Section:
+def sources_warnings(results: SourceResults) -> Iterator[str]:
+    return (f"Nothing from the source '{name}' is in the card." for name in results.unused)
+
+
+def sources_section(results: SourceResults, card: Card) -> Section:
     weights = pl.DataFrame(
         {
             "Card": title,
@@ -22,7 +23,7 @@ def sources_section(
             "Weight": term.coefficient,
             "Standard error": term.standard_error,
         }
-        for title, regression in regressions.items()
+        for title, regression in results.regressions.items()
         for term in regression.terms[1:]
     )
     blocks: list[Block] = [
@@ -35,7 +36,7 @@ def sources_section(
         table(weights, {"Weight": ".3f", "Standard error": ".3f"}, grouped=True),
     ]
     if card.sources:
-        signs = pl.DataFrame(
+        outages = pl.DataFrame(
             {
                 "Source": source.name,
                 "Blank in development": source.blank_share,
@@ -43,8 +44,8 @@ def sources_section(
             }
             for source in card.sources
         )
-        blocks.append(table(signs, {"Blank in development": ".1%"}))
-    if served:
+        blocks.append(table(outages, {"Blank in development": ".1%"}))
+    if results.fallbacks:
         figures = pl.DataFrame(
             {
                 "Card": each.title,
@@ -53,7 +54,7 @@ def sources_section(
                 "Bad rate": each.bad_rate,
                 "Hosmer-Lemeshow p": p_value(each.hosmer_lemeshow_p),
             }
-            for each in served
+            for each in results.fallbacks
         )
         formats = {"Gini": ".1%", "Mean PD": ".2%", "Bad rate": ".2%", "Hosmer-Lemeshow p": ">"}
         blocks.append(table(figures, formats, title="If each scored every held-out case"))

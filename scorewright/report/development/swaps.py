@@ -2,15 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
-from scorewright.core.evaluation.ranking import AucComparison
-from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.strategy.amounts import Amounts, Strategy
-from scorewright.core.strategy.applicants import Applicants
-from scorewright.core.strategy.swaps import CELLS, Swap, Swaps
-from scorewright.core.values.weights import Floats
+from scorewright.core.strategy.swaps import CELLS, DecisionCurve, SwapAnalysis, SwapGroup, SwapSet
 from scorewright.report import charts
 from scorewright.report.blocks import (
     Block,
@@ -24,22 +18,19 @@ from scorewright.report.blocks import (
     side_by_side,
     table,
 )
-from scorewright.report.comparison import p_value, percent
-
-CURVE_POINTS = 50
+from scorewright.report.comparison import p_value, percent, stacked
 
 
-def swaps_section(swaps: Swaps, ranking: AucComparison | None) -> Section:
-    """`ranking` is the new score's against the old one's."""
-    inferred = swaps.applicants.amounts.has_inferred
+def swaps_section(swaps: SwapAnalysis) -> Section:
+    inferred = swaps.has_inferred
     blocks: list[Block] = [
         _verdict(swaps),
         paragraph(" ".join(_about(swaps, inferred))),
         _totals(swaps, inferred),
-        side_by_side(*_curves(swaps.applicants, inferred)),
+        side_by_side(*_curves(swaps)),
         _cells(swaps, inferred),
     ]
-    if ranking:
+    if ranking := swaps.ranking:
         low, high = (100 * end for end in ranking.gini_interval)
         caveat = " The old score chose these accounts, which makes it look weaker than it is."
         blocks.append(
@@ -52,8 +43,8 @@ def swaps_section(swaps: Swaps, ranking: AucComparison | None) -> Section:
     return section("Swap sets", *blocks)
 
 
-def _verdict(swaps: Swaps) -> Block:
-    rests = " This rests on inferred outcomes." * swaps.applicants.amounts.has_inferred
+def _verdict(swaps: SwapAnalysis) -> Block:
+    rests = " This rests on inferred outcomes." * swaps.has_inferred
     if not (better := swaps.gains_on_both):
         text = f"No cut-off approves as many at as low a bad rate.{rests}"
         return note(text, "The new card does not beat the old policy.", "warning")
@@ -62,7 +53,7 @@ def _verdict(swaps: Swaps) -> Block:
     return note(text, "The new card matches or beats the old policy.", "good")
 
 
-def _about(swaps: Swaps, inferred: bool) -> Iterator[str]:
+def _about(swaps: SwapAnalysis, inferred: bool) -> Iterator[str]:
     yield (
         "Swap-ins are approved by the new card and were not by the old policy; swap-outs are the "
         "reverse. A referral counts as not approved."
@@ -79,92 +70,65 @@ def _about(swaps: Swaps, inferred: bool) -> Iterator[str]:
         )
 
 
-def _name(swap: Swap) -> str:
+def _name(swap: SwapSet) -> str:
     return swap.name if swap.cutoff is None else f"{swap.name} ({swap.cutoff})"
 
 
-def _outcomes(amounts: Amounts, inferred: bool) -> dict[str, str]:
-    def cell(value: Floats, spec: str) -> str:
-        return show(float(value) if not 0 < amounts.rows < FEWEST_SHOWN else None, spec)
-
+def _outcomes(group: SwapGroup, inferred: bool) -> dict[str, str]:
     cells = {
-        "Observed bads": cell(amounts.bads, ",.0f"),
-        "Observed bad rate": cell(amounts.observed_bad_rate, ".2%"),
+        "Observed bads": show(group.bads, ",.0f"),
+        "Observed bad rate": show(group.observed_bad_rate, ".2%"),
     }
     if inferred:
-        cells["Inferred bads"] = cell(amounts.inferred_bads, ",.0f")
-        cells["Inferred bad rate"] = cell(amounts.inferred_bad_rate, ".2%")
-        cells["Both together"] = cell(amounts.bad_rate, ".2%")
+        cells["Inferred bads"] = show(group.inferred_bads, ",.0f")
+        cells["Inferred bad rate"] = show(group.inferred_bad_rate, ".2%")
+        cells["Both together"] = show(group.bad_rate, ".2%")
     return cells
 
 
-def _totals(swaps: Swaps, inferred: bool) -> TextTable:
-    policies = {"Old policy": swaps.sets[0].old} | {_name(swap): swap.new for swap in swaps.sets}
+def _totals(swaps: SwapAnalysis, inferred: bool) -> TextTable:
+    policies = {"Old policy": swaps.old_approved} | {_name(s): s.approved for s in swaps.sets}
     frame = pl.DataFrame(
-        {"Policy": name, "Approved": percent(swaps.applicants.share(approved))}
-        | _outcomes(approved, inferred)
+        {"Policy": name, "Approved": percent(approved.share)} | _outcomes(approved, inferred)
         for name, approved in policies.items()
     )
     return table(frame, dict.fromkeys(frame.columns[1:], ">"), title="Who is approved")
 
 
-def _cells(swaps: Swaps, inferred: bool) -> TextTable:
+def _cells(swaps: SwapAnalysis, inferred: bool) -> TextTable:
     frame = pl.DataFrame(
         {
             "New cut-off": _name(swap),
             "Set": name,
-            "Applicants": show(float(swap.cells.applicants[place]), ",.0f"),
-            "Share": percent(swaps.applicants.share(swap.cells.at(place))),
+            "Applicants": show(cell.applicants, ",.0f"),
+            "Share": percent(cell.share),
         }
-        | _outcomes(swap.cells.at(place), inferred)
+        | _outcomes(cell, inferred)
         for swap in swaps.sets
-        for place, name in enumerate(CELLS)
+        for name, cell in zip(CELLS, swap.cells, strict=True)
     ).drop("Both together", strict=False)
     formats = dict.fromkeys(frame.columns[2:], ">")
     return table(frame, formats, title="Who changes sides", grouped=True)
 
 
-def _curves(applicants: Applicants, inferred: bool) -> Iterator[Chart]:
-    # An approved reject raises the approval rate but can show no bad, which would flatter the card.
-    observed = applicants.among(~applicants.amounts.is_inferred)
-    if inferred and len(observed):
-        yield _curve(observed, "Decision curve among past accepts, as observed")
-    yield _curve(applicants, "Decision curve" + ", with inferred outcomes" * inferred)
+def _curves(swaps: SwapAnalysis) -> Iterator[Chart]:
+    if swaps.accepts_curve:
+        yield _curve(swaps.accepts_curve, "Decision curve among past accepts, as observed")
+    yield _curve(swaps.curve, "Decision curve" + ", with inferred outcomes" * swaps.has_inferred)
 
 
-def _curve(applicants: Applicants, title: str) -> Chart:
-    strategies, caption = _strategies(applicants)
-    curves = [
-        pl.DataFrame(
-            {
-                "Score": name,
-                "Approval rate": strategy.approval_rate[places],
-                "Bad rate of the approved": strategy.approved.bad_rate[places],
-            }
-        )
-        for name, strategy in strategies.items()
-        if (places := strategy.steps(CURVE_POINTS, 2 * FEWEST_SHOWN))
-    ]
+def _curve(curve: DecisionCurve, title: str) -> Chart:
+    lines = {"New card": curve.new} | ({} if curve.old is None else {"Old score": curve.old})
+    axes = {"approval_rate": "Approval rate", "bad_rate": "Bad rate of the approved"}
+    lacking = f" The curves leave out {curve.left_out:,} rows with no old score."
     return charts.lines(
-        pl.concat(curves),
-        "Approval rate",
-        "Bad rate of the approved",
+        stacked(lines, lambda points: points.rename(axes), "Score"),
+        axes["approval_rate"],
+        axes["bad_rate"],
         "Score",
         title=title,
-        caption=caption,
+        caption="Lower is better." + lacking * bool(curve.left_out),
         x_format=".1%",
         y_format=".2%",
-        spots={"Old policy": applicants.old_rates} if applicants.old_rates else None,
+        spots={"Old policy": curve.old_policy} if curve.old_policy else None,
     )
-
-
-def _strategies(applicants: Applicants) -> tuple[dict[str, Strategy], str]:
-    known = ~np.isnan(applicants.old_scores)
-    if known.sum() < FEWEST_SHOWN:
-        return {"New card": applicants.strategy}, "Lower is better."
-    both = applicants.among(known)
-    lacking = f" The curves leave out {(~known).sum():,} rows with no old score." * (
-        both is not applicants
-    )
-    old = Strategy.of(both.old_scores, both.amounts)
-    return {"New card": both.strategy, "Old score": old}, f"Lower is better.{lacking}"

@@ -9,7 +9,7 @@ from scorewright.core.card.predicates import columns_read, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.segments.alignment import odds_groups, odds_line
-from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
+from scorewright.core.segments.mining import RuleHits, ScoredOutcomes, judge_rules, mine_rules
 from scorewright.core.segments.profile import contrasts, trends
 
 
@@ -89,3 +89,13 @@ def test_a_rules_figures_by_hand():
     assert (second.overlap, second.approved_share, second.approved_bad_rate) == (0.5, 0.5, 0.5)
     assert second.bads_over_expected == pytest.approx(5)
     assert (none.rows, none.confirms(1)) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("rows", "approved", "shown"),
+    [(9, 1, (None, None)), (10, 0.9, (0.5, None)), (10, 1, (0.5, 0.4))],
+)
+def test_a_rules_rates_are_held_back_under_ten_rows(rows, approved, shown):
+    rates = {"bad_rate": 0.5, "approved_share": approved, "approved_bad_rate": 0.4}
+    hits = RuleHits(rows=rows, hit_rate=0.1, **rates).without_small_groups()
+    assert (hits.bad_rate, hits.approved_bad_rate) == shown

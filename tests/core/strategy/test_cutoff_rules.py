@@ -129,10 +129,11 @@ def test_the_worked_swap_sets():
     people = swapped([600, 580, 560, 540])
     swaps = swap_sets(people, people.scores >= 600, as_set=True)
     same_approval, same_bad_rate, as_set = swaps.sets
-    assert same_approval.cells.applicants.tolist() == [700, 100, 100, 100]
-    assert same_approval.cells.bads.tolist() == [21, 6, 15, 30]
-    assert (same_approval.old.applicants, same_approval.new.applicants) == (800, 800)
-    assert (same_approval.old.bad_rate, same_approval.new.bad_rate) == (0.045, 0.03375)
+    assert [cell.applicants for cell in same_approval.cells] == [700, 100, 100, 100]
+    assert [cell.bads for cell in same_approval.cells] == [21, 6, 15, 30]
+    old, new = swaps.old_approved, same_approval.approved
+    assert (old.applicants, new.applicants) == (800, 800)
+    assert (old.bad_rate, new.bad_rate) == (0.045, 0.03375)
     assert (same_approval.cutoff, same_bad_rate.cutoff, as_set.cutoff) == (580, 580, None)
 
 
@@ -142,9 +143,18 @@ def test_a_worse_card_gains_on_neither_count():
 
 
 def test_without_a_decision_the_old_score_approves_as_many_of_those_who_have_one():
-    people = applicants([4, 3, 2, 1, 9], [0, 0, 1, 1, 0], old_scores=[9, 6, 8, 7, np.nan])
+    scores, labels, old = np.repeat([[4, 3, 2, 1, 9], [0, 0, 1, 1, 0], [9, 6, 8, 7, np.nan]], 10, 1)
+    people = applicants(scores, labels, old_scores=old)
     swaps = swap_sets(people, people.scores >= 3, as_set=False)
     assert swaps.supposed_rate == 0.5
-    assert swaps.sets[0].cells.bads.tolist() == [0, 0, 1, 1]
+    assert [cell.bads for cell in swaps.sets[0].cells] == [0, 0, 10, 10]
     assert [swap.cutoff for swap in swaps.sets] == [3, 1, 2]
     assert swap_sets(T, T.scores >= 554, as_set=True) is None
+
+
+def test_a_swap_set_of_under_ten_rows_keeps_its_size_and_no_outcome():
+    old = np.arange(49) < 20
+    people = applicants(np.repeat([2, 1], [29, 20]), np.arange(49) % 2, old_approved=old)
+    both, swap_in, swap_out, _ = swap_sets(people, people.scores >= 2, as_set=True).sets[-1].cells
+    assert (both.bads, swap_out.bads) == (10, 0)
+    assert swap_in.model_dump(exclude_none=True) == {"applicants": 9, "share": 9 / 49}

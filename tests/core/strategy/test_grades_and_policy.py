@@ -58,8 +58,8 @@ def test_a_pd_on_the_bound_of_a_master_grade_is_in_it():
 def test_a_master_grade_is_tested_against_its_own_pd_and_empty_ones_count():
     grades = Grade(name="A", lowest_score=700), Grade(name="B", lowest_score=None, pd=0.02)
     found = graded(Tally.of_bands([1000], [30], [500]), Policy(grades=grades), SCALE)
-    assert found.grades[0] is None
-    assert jeffreys(found.grades[1]) == pytest.approx(0.016238, abs=1e-6)
+    assert found.outcomes[0] is None
+    assert jeffreys(found.outcomes[1]) == pytest.approx(0.016238, abs=1e-6)
     assert found.concentration.index == pytest.approx(1)
 
 

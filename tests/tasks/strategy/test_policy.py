@@ -2,8 +2,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from scorewright.core.card.predicate_sql import parse_predicate
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
+from scorewright.core.strategy.policy import RejectRule
+from scorewright.core.strategy.results import StrategyResults
+from scorewright.report.development.cutoffs import cutoff_warnings, cutoffs_section
+from scorewright.report.development.grades import grades_section
+from scorewright.report.development.swaps import swaps_section
 from scorewright.report.page import render_page
 from scorewright.settings.strategy import Cutoff, Grades
 from scorewright.storage.table import Table
@@ -35,7 +41,7 @@ def cases(rows=600):
     )
 
 
-def decided(folder, frame, **cutoff):
+def decided(folder, frame, rules=(), **cutoff):
     frame = frame.with_columns(split=pl.when(pl.col("label").is_not_null()).then("period_split"))
     tables = {
         "cases": frame.drop("score", "x"),
@@ -44,7 +50,19 @@ def decided(folder, frame, **cutoff):
     }
     stored = {name: Table.write(t, folder / f"in-{name}.parquet") for name, t in tables.items()}
     kept = DecisionTables(**stored, candidates=("x",), characteristics=("x",))
-    return set_policy.work(folder, kept, SCALE, Grades(), Cutoff(**cutoff), "application", None)
+    return set_policy.work(folder, kept, SCALE, Grades(), Cutoff(**cutoff), None, rules)
+
+
+def achieved(folder, frame, **cutoff):
+    return decided(folder, frame, **cutoff).results.cutoffs.results
+
+
+def sections(results, **cutoff):
+    return [
+        cutoffs_section(results, Cutoff(**cutoff), SCALE, "application"),
+        *([swaps_section(results.swaps)] if results.swaps else []),
+        grades_section(results, Grades()),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +79,11 @@ def decided(folder, frame, **cutoff):
 )
 def test_odd_samples_still_get_grades_and_a_report(tmp_path, frame):
     found = decided(tmp_path, frame, gain=1, loss=5)
-    assert found.tables["scores"].read()["grade"].null_count() == 0
-    assert not found.policy.cutoffs
-    page = render_page("", "", found.sections)
+    assert found.scores.read()["grade"].null_count() == 0
+    assert not found.results.policy.cutoffs
+    stored = StrategyResults.model_validate_json(found.results.model_dump_json())
+    assert sections(stored, gain=1, loss=5) == sections(found.results, gain=1, loss=5)
+    page = render_page("", "", sections(stored, gain=1, loss=5))
     assert "NaN" not in page[: page.index("<script>")]
 
 
@@ -71,7 +91,7 @@ def test_development_rows_play_no_part_in_the_cutoff(tmp_path):
     frame, rule = cases(), {"bad_rate": 0.1}
     held_out = pl.col("period_split") == "validation"
     spoilt = frame.with_columns(score=pl.when(held_out).then("score").otherwise(700))
-    first, second = (decided(tmp_path, each, approve=rule).cutoffs for each in (frame, spoilt))
+    first, second = (achieved(tmp_path, each, approve=rule) for each in (frame, spoilt))
     assert first == second
     assert first[0].rows == 300
 
@@ -80,27 +100,46 @@ def test_undersampled_goods_are_not_counted_twice(tmp_path):
     frame = cases().with_columns(period_split=pl.lit("development"))
     dropped = frame.filter(label=0).with_columns(exclusion=pl.lit(UNDERSAMPLED))
     both = pl.concat([frame, dropped])
-    first, second = (decided(tmp_path, each, approve=540).cutoffs for each in (frame, both))
+    first, second = (achieved(tmp_path, each, approve=540) for each in (frame, both))
     assert first == second
 
 
 def test_segments_that_cover_everyone_leave_strays_the_cutoff_of_all(tmp_path):
     halves = [{"name": when, "when": when, "approve": 540} for when in ("x < 0.5", "x >= 0.5")]
     rule = {"approval_rate": 0.5}
-    *_, strays = decided(tmp_path, cases(), approve=rule, segments=halves).cutoffs
+    *_, strays = achieved(tmp_path, cases(), approve=rule, segments=halves)
     assert (strays.rows, strays.approval_rate) == (0, None)
-    assert strays.approve_from == decided(tmp_path, cases(), approve=rule).cutoffs[0].approve_from
+    assert strays.approve_from == achieved(tmp_path, cases(), approve=rule)[0].approve_from
 
 
 def test_a_missing_exposure_counts_as_the_mean_with_a_warning(tmp_path):
     settings = {"approve": 540, "gain": 1, "loss": 5}
     frame = cases().with_columns(x=pl.when(pl.col("x") < 0.7).then(3.0))
-    found = decided(tmp_path, frame, exposure="x", **settings)
-    per_account = decided(tmp_path, frame, **settings).cutoffs[0]
-    assert found.cutoffs[0].expected_loss == pytest.approx(3 * per_account.expected_loss)
-    assert any("have no 'x'" in warning for warning in found.warnings)
+    found = decided(tmp_path, frame, exposure="x", **settings).results
+    per_account = achieved(tmp_path, frame, **settings)[0]
+    assert found.cutoffs.results[0].expected_loss == pytest.approx(3 * per_account.expected_loss)
+    assert any(
+        "have no 'x'" in warning
+        for warning in cutoff_warnings(found, Cutoff(exposure="x", **settings))
+    )
 
 
 def test_an_old_cutoff_needs_an_old_score(tmp_path):
     with pytest.raises(InputError, match="old_score"):
         decided(tmp_path, cases().drop("old_score"), old_cutoff=500)
+
+
+def test_the_results_hold_no_outcome_of_a_grade_of_under_ten_rows(tmp_path):
+    results = decided(tmp_path, cases(16)).results
+    for sample in results.grades.values():
+        assert sum(sample.weights) > 0
+        assert not any(sample.outcomes)
+
+
+def test_a_segment_that_a_rule_declines_whole_has_no_strategy_table(tmp_path):
+    rule = RejectRule(name="low", when=parse_predicate("x < 0.5"))
+    segment = {"name": "low", "when": "x < 0.3", "approve": 540}
+    found = decided(tmp_path, cases(), (rule,), approve=540, segments=[segment])
+    low, rest = found.results.cutoffs.segments
+    assert (low.result.approval_rate, low.tables) == (0, None)
+    assert rest.tables.fine.cutoffs[rest.tables.start] == 540

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from scorewright.report.blocks import TextTable
+from scorewright.report.development.reasons import reasons_section, reasons_warnings
 from scorewright.settings.reasons import ReasonSettings
 from scorewright.tasks.strategy.reasons import learn_reasons
 from support import cards
@@ -27,6 +28,11 @@ def learn(tmp_path):
     )
 
 
+def warnings(learned, **settings):
+    given = ReasonSettings(**settings)
+    return [*reasons_warnings(learned.results, learned.card, given, FEATURES.columns)]
+
+
 @pytest.mark.parametrize(("cutoff", "settings"), [(None, {}), (530, {"method": "all_applicants"})])
 def test_all_development_applicants_by_weight(learn, cutoff, settings):
     learned = learn(cutoff, **settings)
@@ -34,25 +40,26 @@ def test_all_development_applicants_by_weight(learn, cutoff, settings):
         "all_applicants",
         EVERYONE,
     )
-    assert not learned.warnings
+    assert not warnings(learned)
 
 
 def test_those_at_or_slightly_above_the_cutoff(learn):
     learned = learn(530, within=10)
     assert learned.card.reasons.reference == {"age": (510 + 3 * 525) / 4, "home": (20 + 3 * 7) / 4}
     assert learn(530).card.reasons.reference == {"age": 522.5, "home": 13.5}
-    given = blocks_in([learned.section], TextTable)[-1]
+    given = blocks_in([reasons_section(learned.results, learned.card)], TextTable)[-1]
     assert given.rows == (("age", "100.0%", "100.0%"), ("home", "0.0%", "100.0%"))
 
 
 def test_with_nobody_near_the_cutoff_it_says_so(learn):
     learned = learn(600)
     assert learned.card.reasons.reference == EVERYONE
-    assert "from 600 to 620" in learned.warnings[0]
+    assert "from 600 to 620" in warnings(learned)[0]
 
 
 def test_wording_is_stored_and_its_gaps_are_named(learn):
-    learned = learn(None, wording={"age": "Length of history", "hom": "Housing"})
+    wording = {"age": "Length of history", "hom": "Housing"}
+    learned = learn(None, wording=wording)
     assert learned.card.reasons.wording == {"age": "Length of history"}
-    assert "Did you mean 'home'?" in learned.warnings[0]
-    assert "no words for home" in learned.warnings[1]
+    assert "Did you mean 'home'?" in warnings(learned, wording=wording)[0]
+    assert "no words for home" in warnings(learned, wording=wording)[1]
