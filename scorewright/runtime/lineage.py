@@ -16,7 +16,7 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 class Lineage:
-    """Follows pydantic values and dataclasses by identity, at any depth of a result.
+    """Follows pydantic values, dataclasses and collections by identity, at any depth.
 
     So a part of a result, such as a fit's card, is traced to its task, and so is a changed copy
     that shares any part with it. Bare numbers and text are not traced.
@@ -32,17 +32,17 @@ class Lineage:
         A result may hold settings or tables that the task was given. In the copy they are new
         objects, so a later task that takes the originals does not seem to depend on this one.
         """
-        if type(result) in _SCALARS:
-            return result
-        if type(result) in (list, tuple):
-            return type(result)([self.record(task_run, item) for item in result])
-        if type(result) is dict:
-            return {key: self.record(task_run, item) for key, item in result.copy().items()}
-        if values := _fields(result):
+        if type(result) in (list, tuple) and result:
+            result = type(result)([self.record(task_run, item) for item in result])
+        elif type(result) is dict:
+            result = {key: self.record(task_run, item) for key, item in result.items()}
+        elif type(result) not in _SCALARS and (values := _fields(result)):
             result = copy(result)
-            for name, value in self.record(task_run, values).items():
-                object.__setattr__(result, name, value)  # It may be frozen.
-            self._makers[id(result)] = task_run, result
+            for name, value in values.items():  # It may be frozen.
+                object.__setattr__(result, name, self.record(task_run, value))
+        else:
+            return result
+        self._makers[id(result)] = task_run, result
         return result
 
     def makers_of(self, work: object) -> set[UUID]:

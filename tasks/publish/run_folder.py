@@ -8,7 +8,7 @@ from scorewright.core.values.months import format_month
 from scorewright.report.blocks import Section
 from scorewright.report.page import render_page
 from scorewright.runtime.cache import StepStore, code_fingerprint, versions
-from scorewright.runtime.step import current_job
+from scorewright.runtime.step import current_job, uncached_step
 from scorewright.settings.project import Project
 from scorewright.storage.runs import MANIFEST, Manifest, RunSummary, new_run
 from scorewright.storage.table import Table
@@ -50,6 +50,7 @@ class RunContents(NamedTuple):
     documents: Mapping[str, object]
 
 
+@uncached_step("Publish the run")
 def write_run(origin: RunOrigin, contents: RunContents, summary: Summary) -> Summary:
     """Gives the summary with its `run_dir`."""
     job = current_job()

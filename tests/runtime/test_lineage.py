@@ -86,7 +86,7 @@ def test_edges_follow_the_data_whether_steps_are_computed_or_reused(prefect_serv
 
 def test_prefect_sees_develop_as_one_graph(prefect_server, tmp_path):
     flows.develop(labelled_project(tmp_path, loans()))
-    graph = TaskGraph(prefect_server, "develop", last="Learn the reasons")
+    graph = TaskGraph(prefect_server, "develop", last="Publish the run")
     assert graph.edges() >= {
         ("Read applications", "Check the inputs"),
         ("Read applications", "Read the outcomes"),
@@ -98,6 +98,10 @@ def test_prefect_sees_develop_as_one_graph(prefect_server, tmp_path):
         ("Build the features", "Bin and fit the card"),
         ("Bin and fit the card", "Judge the card"),
         ("Judge the card", "Check the scores"),
+        ("Withhold unsafe features", "Bin and fit the card"),
+        ("Judge the card", "Set the grades and cut-offs"),
+        ("Set the grades and cut-offs", "Publish the run"),
+        ("Check the scores", "Publish the run"),
     }
     assert ("Split the sample", "Build the features") not in graph.edges()
     assert graph.pieces() == 1
