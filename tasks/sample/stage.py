@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from scorewright.core.errors import InputError
+from scorewright.runtime.step import uncached_step
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.tables import Inputs
@@ -57,6 +58,7 @@ def undersample_goods(sample: Table, features: Table, inputs: Inputs, settings: 
     return undersample(sample, features, applications, settings.sampling, settings.split.seed)
 
 
+@uncached_step("Define what counts as bad")
 def _define_bad(
     book: Book, cases: Table, analysis: BookAnalysis, settings: Settings
 ) -> BadDefinition:
