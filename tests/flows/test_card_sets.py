@@ -9,6 +9,7 @@ from scorewright.tasks.monitoring.promotion import promote
 from support import engines
 from support.card_sets import segmented_loans
 from support.projects import QUICK, labelled_project
+from support.results import assert_redrawn
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
@@ -28,6 +29,7 @@ def test_the_tree_finds_a_planted_reversal_and_beats_one_card_out_of_time(tmp_pa
     run, card, summary = develop(tmp_path, segmented_loans(48_000), '[segments]\nmethod = "tree"')
     found = summary["segments"]
     assert card.segments.names[0] == 'channel is "broker"'
+    assert_redrawn(tmp_path / "project.toml", run.run_dir)
     assert (found["reversals"], found["earns_its_keep"]) == (["tenure"], True)
     assert found["standings"]["oot"]["gini"] == run.metrics["oot"].gini
     assert found["standings"]["oot"]["gain_interval"][0] > 0.02
@@ -152,6 +154,7 @@ def test_conditions_typed_in_capitals_mean_the_datas_own_values(tmp_path):
     ).row(0) == (True, True, True, True)
     outputs = "score", "decision", "segment", "fallback", "rule"
     assert table(run, "scores").select(outputs).equals(scored.select(outputs))
+    assert_redrawn(tmp_path / "project.toml", run.run_dir)
 
 
 def test_a_set_goes_through_the_whole_life_cycle(tmp_path):

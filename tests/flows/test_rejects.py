@@ -14,6 +14,7 @@ from scorewright.flows.development import develop
 from support.browser import open_page  # noqa: F401
 from support.prefect import prefect_server  # noqa: F401
 from support.rejects import declined_on_income
+from support.results import assert_redrawn
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
@@ -97,6 +98,7 @@ def test_no_rejects_give_the_known_card_and_say_so(tmp_path):
     found = run(tmp_path, TABLE.filter(~DECLINED), 'method = "fuzzy"')
     assert any("this is the known good/bad card" in warning for warning in found.warnings)
     assert "rejects" not in found.model_dump()
+    assert_redrawn(tmp_path / "project.toml", found.run_dir)
 
 
 @pytest.mark.parametrize("method", ["none", "fuzzy"])
@@ -117,6 +119,7 @@ def test_given_labels_come_first_and_the_rules_variables_stay_out(tmp_path):
     )
     found = run(tmp_path, TABLE.with_columns(card=elsewhere), given)
     assert not {"age", "debt", "card"} & set(found.characteristics)
+    assert_redrawn(tmp_path / "project.toml", found.run_dir)
     inferred = read(found, "inferred")
     matched, ruled = inferred.filter(source="other_product"), inferred.filter(source="rules")
     assert matched["inferred_label"].to_list() == TRUTH[matched["id"]].tolist()
