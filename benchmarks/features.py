@@ -17,7 +17,8 @@ from harness import measure, print_table, timed, verdict
 
 from scorewright.settings.features import Features, History
 from scorewright.storage.table import Table
-from scorewright.tasks.features.building import build_features, define_features
+from scorewright.tasks.features.building import build_features
+from scorewright.tasks.features.definitions import define_features
 
 MONTHS, WINDOWS = 24, (3, 6, 12)
 SUBSET = (

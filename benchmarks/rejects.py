@@ -22,7 +22,6 @@ from scorewright.core.fitting.fit import fit_card
 from scorewright.core.fitting.options import CardOptions
 from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.cards import Builder
-from scorewright.core.rejects.evidence import gap_closed
 from scorewright.core.rejects.options import METHODS
 from scorewright.core.rejects.shares import highest, mean
 from scorewright.synthetic import generate_portfolio
@@ -119,6 +118,11 @@ def interval(values, spec="+.1f"):
     if np.isnan(values).any():
         return "-"
     return f"{values.mean():{spec}} ± {margin(values):{spec.lstrip('+')}}"
+
+
+def gap_closed(method, known, oracle, noise):
+    """How much of the way from no inference to knowing every outcome a method has gone."""
+    return (method - known) / (oracle - known) if abs(oracle - known) > noise else None
 
 
 def summary(group):

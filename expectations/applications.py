@@ -18,7 +18,7 @@ def application_rules(
 ) -> list[ContractRule]:
     """`applied` says that a row's date is that of an application, which booking must follow."""
     roles = source.roles
-    rules = [source.cut(db, as_of, {roles.date: 0}, [roles.booked, label.event_date])]
+    rules = [source.cut_at(db, as_of, {roles.date: 0}, [roles.booked, label.event_date])]
     rules += [
         present(name) for name in dict.fromkeys([roles.id, roles.customer, roles.date]) if name
     ]

@@ -8,11 +8,11 @@ from pathlib import Path
 from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError, suggestion
 from scorewright.expectations.applications import application_rules
-from scorewright.expectations.own import own_rule
 from scorewright.expectations.rules import ContractRule, Suite
 from scorewright.expectations.runner import enforce
 from scorewright.expectations.series import event_rules, history_rules, performance_rules
 from scorewright.expectations.sources import SourceView
+from scorewright.expectations.user_defined import user_rule
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.features import History
 from scorewright.settings.label import Label
@@ -31,7 +31,7 @@ class InputContracts:
     applied: bool
 
     def enforce(self, expectations: Sequence[Expectation], breaches: Path) -> Checks:
-        own = self._own_rules(expectations)
+        own = self._user_rules(expectations)
         with Database(**{source.view: source.table for source in self._sources}) as db:
             # The other rules cannot even be written for a column that is absent or mistyped.
             shapes = enforce(db, [self._shape(source) for source in self._sources], breaches)
@@ -58,7 +58,7 @@ class InputContracts:
         rules += [history_rules(db, source, main, as_of) for source in self.history]
         return list(zip(self._sources, rules, strict=True))
 
-    def _own_rules(self, expectations: Sequence[Expectation]) -> dict[str, list[ContractRule]]:
+    def _user_rules(self, expectations: Sequence[Expectation]) -> dict[str, list[ContractRule]]:
         by_name = {source.name: source for source in reversed(self._sources)}
         rules: dict[str, list[ContractRule]] = {source.view: [] for source in self._sources}
         for expectation in expectations:
@@ -68,7 +68,7 @@ class InputContracts:
                     f"[[expectations]] names the table '{expectation.table}', but the project has "
                     f"only {', '.join(sorted(by_name))}.{suggestion(expectation.table, by_name)}"
                 )
-            rules[source.view].append(own_rule(expectation, source.view, source.dtypes))
+            rules[source.view].append(user_rule(expectation, source.view, source.dtypes))
         return rules
 
 

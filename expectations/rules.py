@@ -23,7 +23,7 @@ class ContractRule:
     columns: tuple[str, ...]
     test: gxe.Expectation | BreachQuery
     advice: str = ""  # Added to the message of a breach. Never holds an applicant's values.
-    users_own: bool = False
+    user_defined: bool = False
     casts: Mapping[str, str] = field(default_factory=dict)  # By column, SQL to test in its place.
 
 

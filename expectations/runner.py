@@ -165,7 +165,7 @@ class _SuiteRun:
         self.db.keep(table, f"select * from {view} semi join (\n{found}\n) using ({key})")
 
     def _raised(self, rule: ContractRule, cause: str, *, is_public: bool) -> _Problem:
-        if not rule.users_own:
+        if not rule.user_defined:
             raise RuntimeError(f'The rule "{rule.text}" of {self.suite.table} raised: {cause}')
         if is_public:
             return _Problem(rule, f"could not be checked. {cause}")

@@ -27,13 +27,17 @@ def performance_rules(
     applied: bool,
 ) -> list[ContractRule]:
     roles, theirs = source.roles, applications.roles
-    horizon = _earliest(as_of, roles.observed_until)
-    rules = [source.cut(db, horizon, {roles.month: 0}), present(roles.id), present(roles.month)]
+    last_month = _earliest(as_of, roles.observed_until)
+    rules = [
+        source.cut_at(db, last_month, {roles.month: 0}),
+        present(roles.id),
+        present(roles.month),
+    ]
     rules.append(between(roles.dpd, 0, MOST_DPD))
     amounts = roles.balance, roles.limit, roles.write_off_amount, roles.recovery
     rules += [between(column, -MOST_AMOUNT, MOST_AMOUNT) for column in amounts if column]
     rules.append(_one_row_a_month(db, source, "account", roles.id, roles.month))
-    rules.append(_no_collapse(db, source, horizon if roles.observed_until else None))
+    rules.append(_no_collapse(db, source, last_month if roles.observed_until else None))
     link = _Link(source, roles.id, applications, theirs.id or ROW)
     starts = {"booking": theirs.booked, "the application": theirs.date if applied else None}
     for event, start in starts.items():
@@ -61,7 +65,7 @@ def history_rules(
     roles, link = source.roles, _link_of(source, applications)
     dated = roles.month or roles.date
     assert dated
-    rules = [source.cut(db, as_of, {roles.known_at: 0, dated: roles.lag_months})]
+    rules = [source.cut_at(db, as_of, {roles.known_at: 0, dated: roles.lag_months})]
     rules += [present(name) for name in dict.fromkeys([link.key, dated, roles.known_at]) if name]
     if roles.month:
         whose = "account" if roles.id else "customer"
@@ -77,7 +81,7 @@ def event_rules(
     as_of: date | None,
 ) -> list[ContractRule]:
     link, dated = _link_of(source, applications), source.roles.date
-    rules = [source.cut(db, _earliest(as_of, label.observed_until), {dated: 0})]
+    rules = [source.cut_at(db, _earliest(as_of, label.observed_until), {dated: 0})]
     rules += [present(link.key), present(dated)]
     if label.observed_until is None:
         rules.append(no_stray_dates(db, source.view, dated, "Or set [label] observed_until."))

@@ -54,27 +54,29 @@ class SourceView(Generic[Roles]):
         test = rows("wrong_type", {"pattern": pattern}, table=self.view, column=column)
         return ContractRule(f"holds {kind}", (column,), test, f"Its type is {self.dtypes[column]}.")
 
-    def cut(
+    def cut_at(
         self,
         db: Database,
-        horizon: date | None,
+        last_month: date | None,
         lags: Mapping[str | None, int],
         later_facts: Sequence[str | None] = (),
     ) -> ContractRule:
-        """Hide the rows that are dated after `horizon`, counting each date column's lag in months.
+        """Hide the rows dated after `last_month`, counting each date column's lag in months.
 
         Dates in `later_facts` are blanked instead. Gives the rule that some rows are left.
         """
-        if horizon:
+        if last_month:
             known = query(
                 "contracts/known",
                 source=f"whole_{self.view}",
-                dates=[(name, add_months(horizon, 1 - lag)) for name, lag in lags.items() if name],
+                dates=[
+                    (name, add_months(last_month, 1 - lag)) for name, lag in lags.items() if name
+                ],
                 facts=[
-                    (name, add_months(horizon, 1)) for name in dict.fromkeys(later_facts) if name
+                    (name, add_months(last_month, 1)) for name in dict.fromkeys(later_facts) if name
                 ],
             )
             db.attach(f"whole_{self.view}", self.table)
             db.connection.sql(f"create or replace view {quote(self.view)} as\n{known}")
-        text = f"has rows up to {format_month(horizon)}" if horizon else "has rows"
+        text = f"has rows up to {format_month(last_month)}" if last_month else "has rows"
         return ContractRule(text, (), gxe.ExpectTableRowCountToBeBetween(min_value=1))

@@ -30,30 +30,30 @@ _EQUALITY = re.compile("COMPARE_(EQUAL|NOTEQUAL|IN|(NOT_)?DISTINCT_FROM)")
 
 
 @dataclass(frozen=True)
-class Parsed:
+class SqlNames:
     names: list[str]  # What may be a column: the parser cannot tell those from aliases.
     tables: list[str]
     outputs: list[str]
 
 
-def parse_expression(db: Database, text: str, title: str) -> Parsed:
+def parse_expression(db: Database, text: str, title: str) -> SqlNames:
     root = _parse(db, f"select (\n{text}\n)", title)
     if any(node.get("class") in ("SUBQUERY", "WINDOW", "STAR") for node in nodes(root)):
         raise InputError(
             f"{title} may read only its own row, so it takes no subquery, window function or *. "
             "To summarise a history, use sql_files."
         )
-    return Parsed(names=_names(root), tables=[], outputs=[])
+    return SqlNames(names=_names(root), tables=[], outputs=[])
 
 
-def parse_query(db: Database, text: str, title: str) -> Parsed:
+def parse_query(db: Database, text: str, title: str) -> SqlNames:
     first = root = _parse(db, text, title)
     while "select_list" not in first:
         first = first["children"][0]
     outputs = [item.get("alias") for item in first["select_list"]]
     if not all(outputs):
         raise InputError(f"{title}: name each column of the result, as in `max(x) as worst_x`.")
-    return Parsed(names=_names(root), tables=list(_tables(root, set(), title)), outputs=outputs)
+    return SqlNames(names=_names(root), tables=list(_tables(root, set(), title)), outputs=outputs)
 
 
 def _parse(db: Database, text: str, title: str) -> Node:

@@ -40,8 +40,8 @@ def draft_project(reader: Reader) -> Draft:
     for name in free:
         if name in protected:
             continue
-        if name in reader.doubts:
-            ignore[name] = str(reader.doubts[name])
+        if name in reader.ambiguities:
+            ignore[name] = str(reader.ambiguities[name])
         elif features.named_as_leak(name):
             ignore[name] = "Its name suggests that it was written after the decision."
         elif reason := reason_to_withhold(columns[name].alias(name), rows):

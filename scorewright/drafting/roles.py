@@ -1,4 +1,4 @@
-"""Guesses at the id, the date and the label. No guess is better than a doubtful one."""
+"""Guesses at the id, the date and the label. Where it is unclear, there is no guess."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import polars as pl
 
 from scorewright.core.features.candidates import named_as_id, words_of
 from scorewright.core.values.categories import FLAGS
+from scorewright.core.values.columns import natural_kind
 from scorewright.settings.tables import Codes
 
 MOST_OUTCOMES = 12
@@ -56,7 +57,7 @@ def guess_outcome(columns: dict[str, pl.Series]) -> Outcome | None:
     few = {
         name: values.drop_nulls()
         for name, values in columns.items()
-        if (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean))
+        if natural_kind(values.dtype)
         and 2 <= values.drop_nulls().n_unique() <= MOST_OUTCOMES
         and not says(_EARLIER, name)
     }

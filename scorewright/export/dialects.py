@@ -51,7 +51,7 @@ class Dialect:
         return exp.cast(column, "text")
 
     def trimmed(self, text: exp.Expr, changes: Mapping[str, str] | None = None) -> exp.Expr:
-        """As `core.text.trimmed`, with these further letters changed."""
+        """As `core.values.text.trimmed`, with these further letters changed."""
         swaps = dict.fromkeys(BLANKS, " ") | dict(changes or {})
         plain = "".join(old for old in swaps if old.isascii() and old.isalpha())
         coded = [old for old in swaps if old not in plain]
@@ -93,8 +93,8 @@ class Dialect:
     def identifier(self, name: str) -> exp.Identifier:
         return exp.Identifier(this=self._checked(name), quoted=True)
 
-    def folded(self, name: str) -> str:
-        """Names with the same folded form are one column to the engine."""
+    def name_key(self, name: str) -> str:
+        """Names with the same key are one column to the engine."""
         return name.lower()
 
     def _checked(self, text: str) -> str:
@@ -115,15 +115,15 @@ class _BigQuery(Dialect):
 
 
 class _Postgres(Dialect):
-    def folded(self, name: str) -> str:
+    def name_key(self, name: str) -> str:
         return name.encode()[:63].decode(errors="ignore")
 
 
 class _Snowflake(Dialect):
     def identifier(self, name: str) -> exp.Identifier:
-        return super().identifier(self.folded(name))
+        return super().identifier(self.name_key(name))
 
-    def folded(self, name: str) -> str:
+    def name_key(self, name: str) -> str:
         """Snowflake stores a name that needs no quotes in capitals."""
         return name.upper() if name.isascii() and name.isidentifier() else name
 

@@ -13,7 +13,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.value import Value
 from scorewright.export.probes import probe_cases
 from scorewright.export.routes import unseen_outages
-from scorewright.export.spreadsheets import csv_bytes, defused, workbook_bytes
+from scorewright.export.spreadsheets import csv_bytes, guarded, workbook_bytes
 from scorewright.export.tables import card_tables, points_table
 from scorewright.intake.destinations import check_destination
 from scorewright.storage.files import whole
@@ -22,7 +22,7 @@ from scorewright.storage.files import whole
 FORMATS = {"sql": {"dialect", "table", "prefix"}, "pmml": {"prefix"}, "xlsx": set(), "csv": set()}
 
 
-class Exported(Value):
+class ExportResult(Value):
     out: Path
     format: str
     probes: tuple[Path, ...]
@@ -37,7 +37,7 @@ def export_card(
     *,
     inputs: Sequence[Path] = (),
     **options: str,
-) -> Exported:
+) -> ExportResult:
     """Write `out`, and probes beside it as CSV and Parquet. The format defaults to its ending.
 
     `inputs` are files that the card came from. Neither they nor their project's are overwritten.
@@ -58,14 +58,14 @@ def export_card(
             f"[sources.{name}] down."
             for name in unseen_outages(card)
         ]
-    if not defused(probes).equals(probes):
+    if not guarded(probes).equals(probes):
         warnings.append(
             "Text that starts like a formula has an apostrophe before it in CSV files, so check "
             "an installation with the Parquet probes."
         )
     files = zip((out, *beside), (content, csv_bytes(probes), parquet.getvalue()), strict=True)
     _write_together(dict(files))
-    return Exported(
+    return ExportResult(
         out=out, format=form, probes=tuple(beside), probe_rows=len(probes), warnings=tuple(warnings)
     )
 

@@ -161,7 +161,7 @@ def _typed(name: str, values: list[Any]) -> pl.Series:
 
 
 def _unused(name: str, taken: Iterable[str]) -> str:
-    folded = {each.casefold() for each in taken}
-    while name in folded:
+    keys = {each.casefold() for each in taken}
+    while name in keys:
         name += "_"
     return name

@@ -10,7 +10,7 @@ from scorewright.core.segments.routing import Clusters
 
 
 class Route(NamedTuple):
-    """`card` is None where nothing is left to score on. `marks` are the set's own outputs."""
+    """`card` is None where nothing is left to score on. `marks`: `segment` and `fallback`."""
 
     when: Predicate | None
     card: Card | None
@@ -31,7 +31,7 @@ def routes(card: Card) -> list[Route]:
     }
     named = {"segment": card.segments, "fallback": card.sources}
     blank: dict[str, str | None] = {name: None for name, used in named.items() if used}
-    signs = {source.name: source.outage for source in card.sources if source.outage}
+    outages = {source.name: source.outage for source in card.sources if source.outage}
     usual = [Route(None, pooled, blank)]
     if card.segments:
         segments = zip(card.segments.names, [*card.segments.conditions, None], strict=True)
@@ -41,9 +41,9 @@ def routes(card: Card) -> list[Route]:
         ]
     found = []
     # The widest outage comes first, so each later one need not say which sources are up.
-    for down in (d for size in range(len(signs), 0, -1) for d in combinations(signs, size)):
+    for down in (d for size in range(len(outages), 0, -1) for d in combinations(outages, size)):
         variant, part = own.get((None, frozenset(down)), (None, None))
-        outage = [signs[name] for name in down]
+        outage = [outages[name] for name in down]
         if part is None:
             # An applicant with no value at all is scored all the same, and referred.
             found += [

@@ -33,7 +33,7 @@ def card_sql(
     if policy.decides:
         first["rule"] = _rule(card, engine, inputs)
     for name in first:
-        if engine.folded(prefix + name) in map(engine.folded, card.constants):
+        if engine.name_key(prefix + name) in map(engine.name_key, card.constants):
             raise InputError(
                 f"A condition of the card reads a column called '{prefix}{name}'. Give a --prefix."
             )
@@ -87,7 +87,7 @@ def _constant(value: str | float | None, engine: Dialect) -> exp.Expr:
 def _refuse_clashes(engine: Dialect, names: list[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if (other := seen.setdefault(engine.folded(name), name)) != name:
+        if (other := seen.setdefault(engine.name_key(name), name)) != name:
             raise InputError(f"To {engine.name}, '{other}' and '{name}' are the same column.")
 
 

@@ -1,4 +1,4 @@
-"""Putting the text of later rows out of sight, before any type or spelling is judged."""
+"""Blanking the rows after an as-of month, so that they bear on no column's type or spelling."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,9 +18,9 @@ _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 
 
 class AsOfFilter:
-    """Blanks the `parsed` columns in rows that are dated or known after the span.
+    """Blanks the `parsed` columns in rows that are dated or known after the date range.
 
-    `columns` are all of the source's, by folded name. The first batch suggests how dates in text
+    `columns` are all of the source's, by `name_key`. The first batch suggests how dates in text
     are laid out, until `settle` has seen them all.
     """
 
@@ -33,7 +33,7 @@ class AsOfFilter:
     ) -> None:
         self._form = form
         self._ends: list[tuple[SourceColumn, date]] = [
-            (replace(columns[name_key(name)], need=ColumnSpec("date")), end)
+            (replace(columns[name_key(name)], spec=ColumnSpec("date")), end)
             for name, end in span.ends().items()
         ]
         dates = {column.name for column, _ in self._ends}
@@ -55,12 +55,12 @@ class AsOfFilter:
         held = {name: values.rename("value") for name, values in raw.to_dict().items()}
         blank = {name: later & dates[name].is_null() for name in self._parsed_dates}
         for column in self._hidden:
-            is_key = column.need.reading == "key"
+            is_key = column.spec.reading == "key"
             blank[column.name] = self._odd_keys(held[column.name], later) if is_key else later
         return pl.DataFrame(held | {n: held[n].set(rows, None) for n, rows in blank.items()})
 
     def settle(self, others: Mapping[str, TypeEvidence]) -> bool:
-        """After a pass. False if day and month were the other way round, so it hid wrong rows."""
+        """Call after a pass. False if it took days for months, and so hid the wrong rows."""
         planner = Planner({**others, **self._evidence}, self._form, point=True)
         before, self._plans = self._plans, {n: planner.plan(e) for n, e in self._evidence.items()}
         self._evidence = {}
@@ -74,9 +74,9 @@ class AsOfFilter:
     def _dates(self, column: SourceColumn, raw: pl.DataFrame) -> pl.Series:
         values, form = raw.get_column(column.name), self._form
         if not column.is_parsed:
-            return column.kept(values)
-        cells = Cells(as_text(values, form.decimal), column.need, form.missing, str)
-        fresh = TypeEvidence(column.need, form, not column.declared)
+            return column.as_stored(values)
+        cells = Cells(as_text(values, form.decimal), column.spec, form.missing, str)
+        fresh = TypeEvidence(column.spec, form, not column.declared)
         seen = self._evidence.setdefault(column.name, fresh)
         seen.add(cells)
         if column.name not in self._plans:

@@ -16,14 +16,14 @@ def card_specs(card: Card) -> dict[str, ColumnSpec]:
         cuts[each.name] += (
             c.low for c in each.conditions if isinstance(c, Range) and c.low is not None
         )
-    flags, needs = set(card.compared_with(bool)) - set(card.names), {}
+    flags, specs = set(card.compared_with(bool)) - set(card.names), {}
     for name, column in card.input_columns.items():
         sizes = cuts[name] or [each for each in constants.get(name, ()) if isinstance(each, float)]
-        needs[name] = ColumnSpec(
+        specs[name] = ColumnSpec(
             "flag" if name in flags else column.kind,
             listed=tuple(held[name]),
             may_be_fraction=bool(sizes) and max(map(abs, sizes)) <= _LARGEST_FRACTION,
             missing=column.missing,
             percent=column.percent,
         )
-    return {name: need for name, need in needs.items() if name not in unread}
+    return {name: spec for name, spec in specs.items() if name not in unread}

@@ -3,26 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import polars as pl
 
 from scorewright.core.card.input_column import Percent, numbers_among
 from scorewright.core.values.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.text import category_keys
 from scorewright.intake.spellings import tidy
-from scorewright.settings.tables import Codes, Reading
+from scorewright.settings.tables import Codes
 
 
 @dataclass(frozen=True)
 class ColumnSpec:
     """What a column must be read as, and the values that the settings or the card list for it.
 
-    Beyond the roles: "any" is whatever the cells hold, "text" keeps NA as a word, and "category"
-    is text in which only a listed NA is a word.
+    In a "category", NA is missing unless it is listed.
     """
 
-    reading: Reading | Literal["any", "text", "category"] = "any"
+    reading: ColumnType = "any"
     listed: Codes = ()
     may_be_fraction: bool = False
     """The card's cuts are so small that 12% may have to be 0.12."""
@@ -49,14 +48,14 @@ class Cells:
     def __init__(
         self,
         raw: pl.Series,
-        need: ColumnSpec,
+        spec: ColumnSpec,
         missing: tuple[str, ...],
         place: Callable[[int], str],
     ) -> None:
-        self.raw, self._need, self._missing, self._place = raw, need, missing, place
+        self.raw, self._spec, self._missing, self._place = raw, spec, missing, place
         self.missing_numbers = numbers_among(missing)
         self.plain: pl.Series | None = None
-        if need.reading in ("any", "key", "number") and self._take_plain_numbers():
+        if spec.reading in ("any", "key", "number") and self._take_plain_numbers():
             return
         self._spelled, self.counts = _distinct(raw)
         self.text = self._tidied(self._spelled)
@@ -86,12 +85,12 @@ class Cells:
         return True
 
     def _tidied(self, spelled: pl.Series, usual: tuple[str, ...] = MISSING_WORDS) -> pl.Series:
-        need = self._need
-        words = () if need.reading == "text" else usual
-        listed = [value for value in need.listed if isinstance(value, str)]
-        own = words if need.missing is None else need.missing
+        spec = self._spec
+        words = () if spec.reading == "text" else usual
+        listed = [value for value in spec.listed if isinstance(value, str)]
+        own = words if spec.missing is None else spec.missing
         categories = Categories(listed, (*own, *self._missing))
-        if need.missing is not None and need.reading in ("category", "text"):
+        if spec.missing is not None and spec.reading in ("category", "text"):
             # A card's text gets no leniency here that a frame or an export would not give it.
             return categories.normalise(spelled.str.strip_chars("\0"))
         text = tidy(spelled)
@@ -114,7 +113,7 @@ class Cells:
         index, place = self.raw.index_of(spelled) or 0, self._place
         return Cell(lambda: place(index), spelled)
 
-    def spread(self, values: pl.Series) -> pl.Series:
+    def to_rows(self, values: pl.Series) -> pl.Series:
         """From one value for each entry of `text` to one for each row."""
         if self.plain is not None:
             return values

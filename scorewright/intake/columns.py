@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.values.columns import is_read_as_written
+from scorewright.core.values.columns import is_read_as_written, is_text, value_type
 from scorewright.core.values.text import category_key, name_key
 from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.part import Part
@@ -17,7 +17,7 @@ class SourceColumn:
     name: str
     own_name: str
     """As the first file spells it."""
-    need: ColumnSpec
+    spec: ColumnSpec
     stored: pl.DataType
     """The type that every file's cells are brought to before they are read."""
     declared: bool
@@ -25,35 +25,31 @@ class SourceColumn:
     @property
     def is_parsed(self) -> bool:
         """Whether the values come by way of text, since the stored type will not do."""
-        match self.need.reading:
-            case "number":
-                return not self.stored.is_numeric()
-            case "date":
-                return self.stored.base_type() not in (pl.Date, pl.Datetime)
-            case "flag":
-                return self.stored != pl.Boolean
+        match self.spec.reading:
+            case "number" | "date" | "flag":
+                return value_type(self.stored) != self.spec.reading
             case "key" if self.stored.is_float() or self.stored.is_decimal():
                 return True  # 7.0 is the key 7.
             case "text" | "category":
                 return True
         return self.stored == pl.String
 
-    def spelled_as(self, literals: Sequence[str]) -> "SourceColumn":
-        """Cells like one of these take its spelling, unless they are like a listed value."""
-        if self.need.reading not in ("any", "category", "code"):
+    def with_literals(self, literals: Sequence[str]) -> "SourceColumn":
+        """Cells that match an SQL literal take its spelling, unless a listed value matches."""
+        if self.spec.reading not in ("any", "category", "code"):
             return self
-        taken = {category_key(str(value)) for value in self.need.listed}
+        taken = {category_key(str(value)) for value in self.spec.listed}
         added = {
             category_key(each): each
             for each in reversed(literals)
             if category_key(each) not in taken
         }
-        return replace(self, need=replace(self.need, listed=(*self.need.listed, *added.values())))
+        return replace(self, spec=replace(self.spec, listed=(*self.spec.listed, *added.values())))
 
-    def kept(self, values: pl.Series, missing: Sequence[float] = ()) -> pl.Series:
+    def as_stored(self, values: pl.Series, missing: Sequence[float] = ()) -> pl.Series:
         """The values of a column whose stored type will do. `missing` numbers are no value."""
         values = values.rename("value")
-        if values.dtype == pl.Datetime and self.need.reading != "key":
+        if values.dtype == pl.Datetime and self.spec.reading != "key":
             return values.dt.date()
         if is_read_as_written(values.dtype):
             values = values.cast(pl.String).cast(pl.Float64)
@@ -62,17 +58,17 @@ class SourceColumn:
         return values.fill_nan(None) if values.dtype.is_float() else values
 
 
-def all_columns(parts: Sequence[Part], needs: Mapping[str, ColumnSpec]) -> dict[str, SourceColumn]:
-    """By folded name, in the files' order. A needed column takes the spelling of `needs`."""
+def all_columns(parts: Sequence[Part], specs: Mapping[str, ColumnSpec]) -> dict[str, SourceColumn]:
+    """By `name_key`, in the files' order. A needed column takes the spelling of `specs`."""
     for part in parts:
         held = set(map(name_key, part.schema))
-        for name in needs:
+        for name in specs:
             if name_key(name) not in held:
                 raise InputError(
                     f"{part.label} has no column '{name}'.{suggestion(name, part.schema)}"
                 )
     spelled: dict[str, str] = {}
-    for name in needs:
+    for name in specs:
         if (other := spelled.setdefault(name_key(name), name)) != name:
             raise InputError(f"The settings name one column both '{other}' and '{name}'.")
     found: dict[str, list[tuple[Part, str]]] = {}
@@ -88,7 +84,7 @@ def all_columns(parts: Sequence[Part], needs: Mapping[str, ColumnSpec]) -> dict[
             for part, own in places
         )
         column = SourceColumn(
-            name, places[0][1], needs.get(name, ColumnSpec()), _common_type(dtypes), declared
+            name, places[0][1], specs.get(name, ColumnSpec()), _common_type(dtypes), declared
         )
         if (column.is_parsed or len(dtypes) > 1) and any(d.is_nested() for d in dtypes):
             raise InputError(f"{places[0][0].label}: column '{name}' holds lists or records.")
@@ -97,7 +93,7 @@ def all_columns(parts: Sequence[Part], needs: Mapping[str, ColumnSpec]) -> dict[
 
 
 def _common_type(dtypes: set[pl.DataType]) -> pl.DataType:
-    if any(dtype.base_type() in (pl.Categorical, pl.Enum) for dtype in dtypes):
+    if any(map(is_text, dtypes)):
         return pl.String()
     if len(dtypes) <= 1:
         return next(iter(dtypes), pl.String())

@@ -46,11 +46,11 @@ def check_destination(out: Path, inputs: Iterable[Path] = ()) -> None:
     inputs = [local_path(path) for path in inputs]
     if out.is_dir():
         raise InputError(f"Cannot write {out}: it is a folder. Give the name of a file.")
-    for reason in _objections(out, inputs):
+    for reason in _conflicts(out, inputs):
         raise InputError(f"{out} {reason}. Choose another place for the output.")
 
 
-def _objections(out: Path, inputs: Sequence[Path]) -> Iterator[str]:
+def _conflicts(out: Path, inputs: Sequence[Path]) -> Iterator[str]:
     if _is_among(out, inputs):
         yield "is an input, and is never overwritten"
     places = _spellings(out)

@@ -15,8 +15,8 @@ _MOST_SPELLINGS = 2_000
 class TypeEvidence:
     """`first` maps each kind of cell that was met to the first of its kind."""
 
-    def __init__(self, need: ColumnSpec, form: FileFormat, may_be_numbers: bool) -> None:
-        self.need, self._form, self.may_be_numbers = need, form, may_be_numbers
+    def __init__(self, spec: ColumnSpec, form: FileFormat, may_be_numbers: bool) -> None:
+        self.spec, self._form, self.may_be_numbers = spec, form, may_be_numbers
         self.first: dict[str, Cell] = {}
         self.filled = self.numbers = self.dates = self.missing_words = self.distinct_numbers = 0
         self.units: dict[str, Cell] = {}
@@ -24,7 +24,7 @@ class TypeEvidence:
         self.spellings: Counter[str] | None = Counter()
 
     def add(self, cells: Cells) -> None:
-        reading, filled = self.need.reading, cells.text.is_not_null()
+        reading, filled = self.spec.reading, cells.text.is_not_null()
         self.filled += cells.rows(filled)
         self.missing_words += cells.missing_words
         if reading == "any" and cells.plain is None:
@@ -46,7 +46,7 @@ class TypeEvidence:
     def settles(self, *kinds: str) -> bool:
         """Whether these kinds of cell were met among plain numbers, so more of them add nothing."""
         plain = self.numbers == self.filled and not (self.missing_words or self.units)
-        plain_only = plain and self.need.reading != "code" and not self._form.missing
+        plain_only = plain and self.spec.reading != "code" and not self._form.missing
         return plain_only and {"not date", "no unit", *kinds} <= self.first.keys()
 
     def add_settled(self, numbers: pl.Series) -> None:
@@ -104,10 +104,10 @@ class TypeEvidence:
         """Signs that a number is really a name: leading zeros, or more digits than fit."""
         text = cells.text
         self._count_distinct(values)
-        may_be_name = self.need.reading in ("any", "code") and "only ." not in self.first
+        may_be_name = self.spec.reading in ("any", "code") and "only ." not in self.first
         if may_be_name and ((values != 0) & text.str.starts_with("0")).any():
             self._note("padded", cells, text.str.contains(r"^0\d+$"))
-        if self.need.reading == "key" and "not whole" not in self.first:
+        if self.spec.reading == "key" and "not whole" not in self.first:
             self._note("not whole", cells, ~text.str.contains(r"^(?:0|-?[1-9][0-9]*)(?:\.0+)?$"))
         if (huge := values.abs() >= EXACT_UP_TO).any():
             self._note("huge", cells, huge)
@@ -117,7 +117,7 @@ class TypeEvidence:
 
     def _add_dates(self, cells: Cells, filled: pl.Series) -> None:
         text, layout = cells.text, self._form.date_format
-        if self.need.reading == "any":
+        if self.spec.reading == "any":
             # Without a date role, 201903 and 43500 are numbers.
             dateless = ~text.str.contains(r"\d") | text.cast(pl.Float64, strict=False).is_not_null()
             self._note("not date", cells, dateless)

@@ -4,23 +4,25 @@ from typing import NamedTuple
 
 import polars as pl
 
+from scorewright.core.values.columns import is_text
+
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 _DIGITS = r"([.,]?[0-9]+([.,'][0-9]+|\p{Zs}[0-9]{3})*\.?([eE][-+]?[0-9]+)?|(?i:inf(inity)?))"
 _SIGNED_NUMBER = rf"^ *[-+] ?\p{{Sc}}?{_DIGITS} ?[%\p{{Sc}}]? *$"
 
 
-class Guarded(NamedTuple):
+class GuardedTable(NamedTuple):
     table: pl.DataFrame
     cells: int
 
 
-def guard_formulas(table: pl.DataFrame, names: bool = True) -> Guarded:
+def guard_formulas(table: pl.DataFrame, names: bool = True) -> GuardedTable:
     """Put an apostrophe before each cell that would start a formula, and count them.
 
     Signed numbers stay as written. With `names`, the column names are guarded too.
     """
     columns = table.get_columns()
-    text = [n for n, c in enumerate(columns) if c.dtype in (pl.String, pl.Categorical, pl.Enum)]
+    text = [n for n, c in enumerate(columns) if is_text(c.dtype)]
     # One quick look at all columns together, since most have nothing to guard.
     starts = (pl.nth(n).cast(pl.String).str.contains(_FORMULA_START).any() for n in text)
     cells = 0
@@ -37,7 +39,7 @@ def guard_formulas(table: pl.DataFrame, names: bool = True) -> Guarded:
                     each for k in range(len(taken) + 1) if (each := "'" * k + name) not in taken
                 )
                 columns[n] = columns[n].alias(free)
-    return Guarded(pl.DataFrame({column.name: column for column in columns}), cells)
+    return GuardedTable(pl.DataFrame({column.name: column for column in columns}), cells)
 
 
 def _guarded(cells: pl.Series) -> tuple[pl.Series, int]:

@@ -13,7 +13,7 @@ from scorewright.intake.query import run_query
 from scorewright.settings.sources import Source
 from scorewright.storage.files import fingerprint
 
-Opened = tuple[list[Part], dict[str, str], list[str]]
+OpenedSource = tuple[list[Part], dict[str, str], list[str]]
 """The parts, the fingerprint of each by its label, and notes on what made them."""
 
 
@@ -21,25 +21,25 @@ def open_result(
     source: Source,
     label: str,
     folder: Path,
-    needs: Mapping[str, ColumnSpec],
+    specs: Mapping[str, ColumnSpec],
     span: DateRange | None,
     scratch: Path,
-) -> Opened:
+) -> OpenedSource:
     """Run a query into the folder `scratch`."""
     result, notes = scratch / "result", list[str]()
-    needs = {name_key(column): need for column, need in needs.items()}
+    specs = {name_key(column): spec for column, spec in specs.items()}
     if source.url:
         from scorewright.intake.postgres import fetch
 
-        keys = {column for column, need in needs.items() if need.reading == "key"}
+        keys = {column for column, spec in specs.items() if spec.reading == "key"}
         fetch(source, label, keys.union(map(name_key, source.text)), span, result)
         part = open_parquet(result, label)
     else:
-        part, notes = run_query(source, label, folder, needs, span, result)
+        part, notes = run_query(source, label, folder, specs, span, result)
     return [part], {label: fingerprint(result)}, notes
 
 
-def open_objects(source: Source, urls: Sequence[str], scratch: Path) -> Opened:
+def open_objects(source: Source, urls: Sequence[str], scratch: Path) -> OpenedSource:
     """Copy files from S3 into the folder `scratch`."""
     from scorewright.intake.s3 import download
 

@@ -20,7 +20,7 @@ class Part:
     label: str
     schema: dict[str, pl.DataType]
     batches: Callable[[Container[str]], Iterator[pl.DataFrame]]
-    """Takes the folded names of text columns that may come as doubles. More may be added later."""
+    """Takes the `name_key`s of text columns that may come as doubles. More may be added later."""
     place: Callable[[int], str]
     """Where a user finds the row with this index, such as "line 12"."""
     declared: bool = False

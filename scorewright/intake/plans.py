@@ -1,4 +1,4 @@
-"""From the evidence of a whole source to each column's type, or to the cell that is in doubt."""
+"""From the evidence of a whole source to each column's type, or to its first ambiguous cell."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -41,16 +41,16 @@ class ParsePlan:
     layout: str | None = None
     percent_as_fraction: bool = False
     huge: bool = False
-    respell: Mapping[str, str] = field(default_factory=dict)
-    doubt: Ambiguity | None = field(default=None, compare=False)
+    replacements: Mapping[str, str] = field(default_factory=dict)
+    ambiguity: Ambiguity | None = field(default=None, compare=False)
 
     def convert(self, cells: Cells) -> pl.Series:
-        return cells.spread(self._values(cells))
+        return cells.to_rows(self._values(cells))
 
     def _values(self, cells: Cells) -> pl.Series:
         text = cells.text
         if self.kind == "text":
-            return cells.words.replace(self.respell) if self.respell else cells.words
+            return cells.words.replace(self.replacements) if self.replacements else cells.words
         if self.kind == "date":
             return spellings.dates(text, self.layout)
         if self.kind == "flag":
@@ -74,7 +74,7 @@ class ParsePlan:
 
 
 class Planner:
-    """One column may settle another's decimal mark or date order, so all are judged together."""
+    """One column may settle another's decimal mark or date order, so all are planned together."""
 
     def __init__(self, columns: Mapping[str, TypeEvidence], form: FileFormat, point: bool) -> None:
         self._form, self._point_is_usual = form, point
@@ -84,14 +84,14 @@ class Planner:
         self._orders = _proven(dated, DAY_FIRST, MONTH_FIRST)
 
     def plan(self, seen: TypeEvidence) -> ParsePlan:
-        match seen.need.reading:
+        match seen.spec.reading:
             case "number":
                 return self._number(seen)
             case "date":
                 return self._date(seen)
             case "flag":
                 cause = "this is not true or false, yes or no, 1 or 0."
-                return ParsePlan("flag", doubt=_doubt(seen, "not flag", cause))
+                return ParsePlan("flag", ambiguity=_ambiguity(seen, "not flag", cause))
             case "key":
                 named = {"not number", "not whole", "beyond integers"} & seen.first.keys()
                 whole = seen.may_be_numbers and not named
@@ -106,7 +106,7 @@ class Planner:
 
     def _code(self, seen: TypeEvidence) -> ParsePlan:
         """The type of the listed values, if every cell can have it."""
-        listed = {type(value) for value in seen.need.listed}
+        listed = {type(value) for value in seen.spec.listed}
         if str in listed or not seen.may_be_numbers:
             return ParsePlan("text")
         if "not true or false" not in seen.first or (
@@ -131,21 +131,23 @@ class Planner:
         )
         if seen.may_be_numbers and numeric and not named:
             return self._number(seen)
-        return ParsePlan("text", respell=_commonest_spellings(seen))
+        return ParsePlan("text", replacements=_commonest_spellings(seen))
 
     def _number(self, seen: TypeEvidence) -> ParsePlan:
-        mark, doubt = self._mark(seen)
+        mark, ambiguity = self._mark(seen)
         cause = "this is not a number. Mend it, or list the word in the setting missing"
-        if seen.need.reading == "any":
+        if seen.spec.reading == "any":
             cause = (
                 f"this is not a number, though {seen.numbers:,} of {seen.filled:,} cells are. Mend "
                 "it, list the word in the setting missing, or list the column in the setting text"
             )
-        doubt = _doubt(seen, "not number", cause + ".") or doubt or self._unit_doubt(seen)
+        ambiguity = (
+            _ambiguity(seen, "not number", cause + ".") or ambiguity or self._unit_ambiguity(seen)
+        )
         fraction = "%" in seen.units and self._percent(seen) == "fraction"
         if fraction or {f"fraction {mark}", "beyond integers"} & seen.first.keys():
-            return ParsePlan("float", mark, percent_as_fraction=fraction, doubt=doubt)
-        return ParsePlan("integer", mark, huge="huge" in seen.first, doubt=doubt)
+            return ParsePlan("float", mark, percent_as_fraction=fraction, ambiguity=ambiguity)
+        return ParsePlan("integer", mark, huge="huge" in seen.first, ambiguity=ambiguity)
 
     def _mark(self, seen: TypeEvidence) -> tuple[Mark, Ambiguity | None]:
         marks = {self._form.decimal} if self._form.decimal else _proven([seen], ".", ",")
@@ -155,19 +157,21 @@ class Planner:
                 f"this is no number with '{mark}' as the decimal mark, which the setting decimal "
                 "or the rest of the column has."
             )
-            return mark, _doubt(seen, "only ," if mark == "." else "only .", cause)
+            return mark, _ambiguity(seen, "only ," if mark == "." else "only .", cause)
         if not {"either .", "either ,"} & seen.first.keys():
             return ".", None
         if len(self._marks) == 1:
             return "." if "." in self._marks else ",", None
         cause = "the mark may set off decimals or thousands. Set decimal to '.' or ','."
-        doubt = _doubt(seen, "either ,", cause)
-        return ".", doubt if self._point_is_usual else doubt or _doubt(seen, "either .", cause)
+        ambiguity = _ambiguity(seen, "either ,", cause)
+        return ".", ambiguity if self._point_is_usual else ambiguity or _ambiguity(
+            seen, "either .", cause
+        )
 
     def _percent(self, seen: TypeEvidence) -> str | None:
-        return self._form.percent or seen.need.percent
+        return self._form.percent or seen.spec.percent
 
-    def _unit_doubt(self, seen: TypeEvidence) -> Ambiguity | None:
+    def _unit_ambiguity(self, seen: TypeEvidence) -> Ambiguity | None:
         if len(seen.units) > 1:
             return Ambiguity(list(seen.units.values())[1], "the column mixes units or currencies.")
         if "%" not in seen.units or self._percent(seen):
@@ -177,23 +181,23 @@ class Planner:
             return Ambiguity(
                 seen.units["%"], f"this has a percent sign and others have none. {hint}"
             )
-        if seen.need.may_be_fraction:
+        if seen.spec.may_be_fraction:
             return Ambiguity(seen.units["%"], f"the card may hold this as a fraction. {hint}")
         return None
 
     def _date(self, seen: TypeEvidence) -> ParsePlan:
         cause = "this is not a date. Mend it, or set date_format (such as %d/%m/%y) or missing."
-        doubt = _doubt(seen, "not date", cause)
+        ambiguity = _ambiguity(seen, "not date", cause)
         if self._form.date_format:
-            return ParsePlan("date", layout=self._form.date_format, doubt=doubt)
+            return ParsePlan("date", layout=self._form.date_format, ambiguity=ambiguity)
         orders = _proven([seen], DAY_FIRST, MONTH_FIRST)
         if len(orders) > 1:
             cause = f"the month comes first here, and the day elsewhere. {_ORDER_HINT}"
-            doubt = doubt or _doubt(seen, f"only {MONTH_FIRST}", cause)
+            ambiguity = ambiguity or _ambiguity(seen, f"only {MONTH_FIRST}", cause)
         elif not orders and "either order" in seen.first and len(orders := self._orders) != 1:
             cause = f"day and month could be either way round. {_ORDER_HINT}"
-            doubt = doubt or _doubt(seen, "either order", cause)
-        return ParsePlan("date", layout=min(orders, default=DAY_FIRST), doubt=doubt)
+            ambiguity = ambiguity or _ambiguity(seen, "either order", cause)
+        return ParsePlan("date", layout=min(orders, default=DAY_FIRST), ambiguity=ambiguity)
 
 
 def _proven(columns: list[TypeEvidence], *options: str) -> set[str]:
@@ -201,7 +205,7 @@ def _proven(columns: list[TypeEvidence], *options: str) -> set[str]:
     return {option for option in options for seen in columns if f"only {option}" in seen.first}
 
 
-def _doubt(seen: TypeEvidence, kind: str, cause: str) -> Ambiguity | None:
+def _ambiguity(seen: TypeEvidence, kind: str, cause: str) -> Ambiguity | None:
     return Ambiguity(seen.first[kind], cause) if kind in seen.first else None
 
 

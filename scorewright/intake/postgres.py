@@ -52,7 +52,7 @@ _PASSING_STATES = ("08", "40", "53", "55", "57", "58")
 def fetch(
     source: Source, label: str, keys: Container[str], span: DateRange | None, path: Path
 ) -> None:
-    """Stream the result into Parquet, in a repeatable order. `keys` are folded column names."""
+    """Stream the result into Parquet, in a repeatable order. `keys` are column `name_key`s."""
     query, ordered = _one_statement(source.query or "", label)
     unsorted = path if ordered else path.with_name("unsorted")
     with _cursor(source, label) as cursor:

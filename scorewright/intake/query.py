@@ -34,13 +34,13 @@ def run_query(
     source: Source,
     label: str,
     folder: Path,
-    needs: Mapping[str, ColumnSpec],
+    specs: Mapping[str, ColumnSpec],
     span: DateRange | None,
     result: Path,
 ) -> tuple[Part, list[str]]:
     """Write the result as Parquet, in a folder that has room for copies of the query's files.
 
-    Its paths are taken from `folder`. `needs` are by folded name. Also gives notes on the files.
+    Its paths are taken from `folder`. `specs` are by `name_key`. Also gives notes on the files.
     """
     with Database() as database:
         try:
@@ -51,7 +51,7 @@ def run_query(
             uses, by_row = ColumnUses(database, tree), is_row_by_row(database, tree)
             # Blanking a later row must change no other row, nor the number of any.
             blanks = by_row and span and (span.prunes or not uses.computed)
-            tables = QueryTables(database, result.parent, uses, needs, span if blanks else None)
+            tables = QueryTables(database, result.parent, uses, specs, span if blanks else None)
             attach_files(tree, tables, folder, source)
             if not by_row:
                 # With more, joins and ties come out in another order, and sums in other digits.

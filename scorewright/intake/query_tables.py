@@ -38,17 +38,17 @@ class QueryTables:
     database: Database
     scratch: Path
     uses: ColumnUses
-    needs: Mapping[str, ColumnSpec]
-    """Of the result's columns, by folded name."""
+    specs: Mapping[str, ColumnSpec]
+    """Of the result's columns, by `name_key`."""
     span: DateRange | None
     untyped: set[str] = field(default_factory=set)
-    """The folded names under which a file's untyped text can reach the result."""
+    """The `name_key`s under which a file's untyped text can reach the result."""
     decimal_point: bool = True
     notes: list[str] = field(default_factory=list)
 
     def add(self, view: str, parts: Sequence[Part], form: FileFormat) -> None:
         columns = list(all_columns(parts, {}).values())
-        cells = {c.name: self._need(c.name, form) for c in columns if _is_untyped(c)}
+        cells = {c.name: self._spec(c.name, form) for c in columns if _is_untyped(c)}
         span = self._span([column.name for column in columns])
         form = form.model_copy(update={"text": ()})
         reader = Reader(parts, form, cells, only=(), span=span, lenient=True)
@@ -68,16 +68,16 @@ class QueryTables:
         listed = ", ".join(f"{value} as {quote(name)}" for name, value in shown.items())
         stored.project(listed).create_view(view)
 
-    def _need(self, column: str, form: FileFormat) -> ColumnSpec:
+    def _spec(self, column: str, form: FileFormat) -> ColumnSpec:
         names = set(self.uses.names_of(column))
         if names & {*self.uses.as_text, *map(name_key, form.text)}:
             return ColumnSpec("text")
-        needs = (self.needs[name] for name in self.uses.results_of(column) if name in self.needs)
-        need = next(needs, ColumnSpec())
-        if need.reading in ("key", "number") or (need.reading == "date" and form.date_format):
-            return need
+        specs = (self.specs[name] for name in self.uses.results_of(column) if name in self.specs)
+        spec = next(specs, ColumnSpec())
+        if spec.reading in ("key", "number") or (spec.reading == "date" and form.date_format):
+            return spec
         # A query that compares a month with 202401 takes it for a number, whatever its role.
-        return ColumnSpec() if names & self.uses.computed else need
+        return ColumnSpec() if names & self.uses.computed else spec
 
     def _span(self, columns: Sequence[str]) -> DateRange | None:
         """Under the file's names for its dates, if they reach the result as they are."""

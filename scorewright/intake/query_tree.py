@@ -37,7 +37,7 @@ def is_row_by_row(database: Database, tree: Node) -> bool:
 
 
 class ColumnUses:
-    """Sets of folded column names, whichever table they belong to.
+    """Sets of column `name_key`s, whichever table they belong to.
 
     `computed` are in some expression or condition, `as_text` are handled as text there, and
     `defined` are the names that the query gives to expressions of its own.

@@ -12,7 +12,7 @@ from scorewright.core.card.input_column import numbers_among
 from scorewright.core.errors import InputError
 from scorewright.core.limits import thread_count
 from scorewright.core.threads import ThreadPool
-from scorewright.core.values.opaque import is_opaque, opaque_cause
+from scorewright.core.values.columns import is_opaque, opaque_cause
 from scorewright.core.values.text import name_key
 from scorewright.intake.as_of import AsOfFilter
 from scorewright.intake.cells import Cells, ColumnSpec
@@ -38,21 +38,23 @@ class Batch:
 
 
 class Reader:
-    """Reads the columns in `needs` as they ask, and the others as whatever they hold.
+    """Reads the columns in `specs` as their specs say, and infers the types of the others.
 
-    `only` limits the typed columns to those and the needed ones. With `keep_empty_rows`, a row
-    of bare separators counts as a row. A doubt about a column that is not needed leaves it as
-    text, and waits in `doubts` for the caller, who knows whether the column matters.
-    `literals` is the text that the user's SQL compares columns with, by folded name. Rows after
-    `span` bear on no type or spelling. If `lenient`, a file may lack a needed column, a doubt
-    about one leaves it as text too, and there need be no rows.
+    - `only` limits the typed columns to those and the ones in `specs`.
+    - With `keep_empty_rows`, a row of bare separators counts as a row.
+    - `literals` is the text that the user's SQL compares columns with, by `name_key`.
+    - Rows dated after `span` bear on no type or spelling.
+    - If `lenient`, no column is required, and there need be no rows.
+
+    An ambiguous column that is not required stays text. Its error waits in `ambiguities` for the
+    caller, who knows whether the column matters.
     """
 
     def __init__(
         self,
         parts: Sequence[Part],
         form: FileFormat,
-        needs: Mapping[str, ColumnSpec],
+        specs: Mapping[str, ColumnSpec],
         only: Sequence[str] | None = None,
         keep_empty_rows: bool = False,
         literals: Mapping[str, Sequence[str]] | None = None,
@@ -60,27 +62,27 @@ class Reader:
         lenient: bool = False,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
-        wanted = dict.fromkeys(only or (), ColumnSpec()) | dict(needs)
-        self._needed, self._lenient = set() if lenient else set(wanted), lenient
+        wanted = dict.fromkeys(only or (), ColumnSpec()) | dict(specs)
+        self._required, self._lenient = set() if lenient else set(wanted), lenient
         spelled = {name_key(name): name for name in wanted}
         forced = {spelled.get(name_key(name), name): ColumnSpec("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
             if wanted[name].reading in ("any", "key", "code", "category"):
                 wanted[name] = ColumnSpec("text", wanted[name].listed)
         self._columns = all_columns(parts, {} if lenient else forced | wanted)
-        for name, need in wanted.items() if lenient else ():
-            self._columns[name_key(name)] = replace(self._columns[name_key(name)], need=need)
+        for name, spec in wanted.items() if lenient else ():
+            self._columns[name_key(name)] = replace(self._columns[name_key(name)], spec=spec)
         for key, words in (literals or {}).items():
             if key in self._columns and key not in map(name_key, form.text):
-                self._columns[key] = self._columns[key].spelled_as(words)
+                self._columns[key] = self._columns[key].with_literals(words)
         self._drop_unnamed_columns()
         self._refuse_other_types()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         parsed = [column for column in self._typed if column.is_parsed]
-        self._horizon = span and AsOfFilter(span, self._columns, parsed, form)
+        self._as_of = span and AsOfFilter(span, self._columns, parsed, form)
         self._plans: dict[str, ParsePlan] = {}
         self.evidence: dict[str, TypeEvidence] = {}
-        self.doubts: dict[str, InputError] = {}
+        self.ambiguities: dict[str, InputError] = {}
         self._empty_rows: Counter[str] = Counter()
 
     def read(self, consume: Callable[[Iterator[Batch]], Result], raw: bool = True) -> Result:
@@ -91,16 +93,16 @@ class Reader:
         to the file's spelling of numbers.
         """
         result = consume(_ahead(self._batches(raw)))
-        plans, horizon = self._judge(), self._horizon
-        if horizon and not horizon.settle(self.evidence):
+        plans, as_of = self._plan_columns(), self._as_of
+        if as_of and not as_of.settle(self.evidence):
             self._plans = plans
             result = consume(_ahead(self._batches(raw)))
-            plans = self._judge()
+            plans = self._plan_columns()
         for name, plan in plans.items():
-            if plan.doubt:
-                self.doubts[name] = plan.doubt.error(name)
-                if name in self._needed:
-                    raise self.doubts[name]
+            if plan.ambiguity:
+                self.ambiguities[name] = plan.ambiguity.error(name)
+                if name in self._required:
+                    raise self.ambiguities[name]
                 plans[name] = ParsePlan("text")
         if plans == self._plans:
             return result
@@ -132,7 +134,7 @@ class Reader:
                 continue
             if seen.missing_words:
                 notes.append(f"'{name}': read {seen.missing_words:,} cell(s) like NA as missing.")
-            if merged := len(self._plans[name].respell):
+            if merged := len(self._plans[name].replacements):
                 notes.append(
                     f"'{name}': merged {merged:,} rarer spelling(s), as OWN with own. If case "
                     "tells its codes apart, list it under text."
@@ -153,35 +155,35 @@ class Reader:
                 column = self._columns.get(name_key(name))
                 if column is None or not is_opaque(dtype):
                     continue
-                reading = column.need.reading
+                reading = column.spec.reading
                 is_text = dtype != pl.Duration and reading in ("any", "text", "key")
                 if not (is_text or (reading == "any" and column.stored == dtype)):
                     raise InputError(f"{part.label}: {opaque_cause(column.name, dtype)}")
 
-    def _judge(self) -> dict[str, ParsePlan]:
+    def _plan_columns(self) -> dict[str, ParsePlan]:
         point = all(part.decimal_point for part in self._parts)
         planner = Planner(self.evidence, self._form, point)
         return {name: planner.plan(seen) for name, seen in self.evidence.items()}
 
     def _batches(self, keep_text: bool) -> Iterator[Batch]:
         parsed = [column for column in self._typed if column.is_parsed]
-        self.evidence = {c.name: TypeEvidence(c.need, self._form, not c.declared) for c in parsed}
+        self.evidence = {c.name: TypeEvidence(c.spec, self._form, not c.declared) for c in parsed}
         self._empty_rows.clear()
         rows = 0
         floats: set[str] = set()
         missing = numbers_among(self._form.missing)
         with ThreadPool(thread_count()) as pool:
             for whole, place in _ahead(self._raw_batches(floats)):
-                raw = self._horizon.hide(whole) if self._horizon else whole
+                raw = self._as_of.hide(whole) if self._as_of else whole
                 cells = list(pool.map(partial(self._examine, raw, place), parsed))
-                self._plans = self._plans or self._judge()
+                self._plans = self._plans or self._plan_columns()
                 values = dict(
                     zip(self.evidence, pool.map(self._convert, parsed, cells), strict=True)
                 )
                 typed = {
                     c.name: values[c.name]
                     if c.name in values
-                    else c.kept(raw.get_column(c.name), missing)
+                    else c.as_stored(raw.get_column(c.name), missing)
                     for c in self._typed
                 }
                 if not keep_text:
@@ -208,7 +210,7 @@ class Reader:
         if numbers is not None:
             seen.add_settled(numbers)
             return numbers
-        cells = Cells(as_text(values, self._form.decimal), column.need, self._form.missing, place)
+        cells = Cells(as_text(values, self._form.decimal), column.spec, self._form.missing, place)
         seen.add(cells)
         return cells
 

@@ -51,7 +51,7 @@ def numbers(text: pl.Series, mark: Mark) -> pl.Series:
     simple = text if mark == "." else text.str.replace_many([".", ","], ["x", "."])
     values = simple.cast(pl.Float64, strict=False)
     if len(rest := (values.is_null() & ~text.str.contains("[a-zA-Z]")).arg_true()):
-        values.scatter(rest, _dressed_numbers(text.gather(rest), mark))
+        values.scatter(rest, _formatted_numbers(text.gather(rest), mark))
     return values.fill_nan(None)
 
 
@@ -64,7 +64,7 @@ def plain_integers(text: pl.Series) -> pl.Series | None:
     )
 
 
-def _dressed_numbers(text: pl.Series, mark: Mark) -> pl.Series:
+def _formatted_numbers(text: pl.Series, mark: Mark) -> pl.Series:
     group = "[, '\u2019]" if mark == "." else "[. '\u2019]"
     # Groups of two before the last are the Indian way: 12,34,567.
     whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|\d*)"
@@ -91,21 +91,21 @@ def dates(text: pl.Series, layout: str | None) -> pl.Series:
     )
     forms = text.to_frame("text").with_columns(day=day, dashed=dashed)
     shapes = dict(_LAYOUTS)
-    readings = []
+    attempts = []
     if layout in (DAY_FIRST, MONTH_FIRST):
         shapes[layout] = r"^\d\d?-\d\d?-\d{4}$"
     elif layout:
-        readings += [_date(pl.col(form), layout) for form in ("text", "day")]
+        attempts += [_date(pl.col(form), layout) for form in ("text", "day")]
     for known, shape in shapes.items():
         if forms["dashed"].str.contains(shape).any():
-            readings.append(
+            attempts.append(
                 _date(pl.when(pl.col("dashed").str.contains(shape)).then("dashed"), known)
             )
     serial = pl.col("text").cast(pl.Float64, strict=False).floor()
     days = pl.when(serial.is_between(*_EXCEL_DAYS)).then(serial - _EXCEL_DAYS_TO_1970)
-    readings.append(days.cast(pl.Int32, strict=False).cast(pl.Date))
+    attempts.append(days.cast(pl.Int32, strict=False).cast(pl.Date))
     try:
-        return forms.select(pl.coalesce(readings)).to_series()
+        return forms.select(pl.coalesce(attempts)).to_series()
     except pl.exceptions.PolarsError:
         raise InputError(f"date_format '{layout}' is not a layout such as %d/%m/%Y.") from None
 

@@ -12,9 +12,9 @@ from scorewright.settings.sources import FileFormat
 
 
 def read_columns(
-    path: Path, form: FileFormat, needs: Mapping[str, ColumnSpec]
+    path: Path, form: FileFormat, specs: Mapping[str, ColumnSpec]
 ) -> tuple[pl.DataFrame, list[str]]:
     """The needed columns under the names given, and notes on what was skipped or changed."""
-    reader = Reader(open_files(find_files(str(path), Path.cwd()), form), form, needs, only=())
+    reader = Reader(open_files(find_files(str(path), Path.cwd()), form), form, specs, only=())
     frame = reader.read(lambda batches: pl.concat(batch.typed for batch in batches), raw=False)
     return frame, reader.notes()

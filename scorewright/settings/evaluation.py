@@ -1,4 +1,4 @@
-"""Which columns of a table `evaluate` is to judge."""
+"""Which columns of a table `evaluate` is to assess."""
 
 from collections.abc import Mapping
 from typing import Any, Self

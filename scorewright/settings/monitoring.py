@@ -1,4 +1,4 @@
-"""What is watched each month: `[monitoring]`."""
+"""What is monitored each month: `[monitoring]`."""
 
 from typing import ClassVar
 

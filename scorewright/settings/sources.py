@@ -12,7 +12,7 @@ BACKSLASHES = "Between double quotes, a backslash starts an escape. Write / in a
 
 
 class FileFormat(Value):
-    """What a file cannot say for itself. A message names the setting when one is needed."""
+    """How a file is laid out and spelled. A message names the setting when one is needed."""
 
     encoding: str = Field("utf-8", description="the text encoding, such as cp1252 or utf-16")
     separator: str | None = Field(

@@ -45,11 +45,6 @@ class PortfolioPlan:
     def first_month(self) -> date:
         return add_months(self.last_month, 1 - self.months)
 
-    @property
-    def drift_month(self) -> date | None:
-        """The first month whose applicants have drifted."""
-        return add_months(self.last_month, 1 - DRIFT_MONTHS) if self.drift else None
-
     def first_days(self, months: Integers) -> NDArray[np.datetime64]:
         """The date on which each month starts. Month 0 is the first with applications."""
         # Converting each month once is many times faster than converting each row.

@@ -9,11 +9,7 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.core.features.aggregations import months_read
-from scorewright.core.features.definitions import (
-    FeatureNote,
-    FeatureSet,
-    Mapped,
-)
+from scorewright.core.features.definitions import FeatureNote, FeatureSet, MappedColumn
 from scorewright.core.limits import memory_share, runs_within, thread_count
 from scorewright.core.threads import ThreadPool
 from scorewright.core.value import Value
@@ -21,10 +17,7 @@ from scorewright.runtime.mapping import in_parts, worker_slots
 from scorewright.runtime.step import step
 from scorewright.sql.database import Database
 from scorewright.storage.table import Table
-from scorewright.tasks.features.definitions import define_features
 from scorewright.tasks.features.inputs import FeatureInputs, known_history, longest_window
-
-__all__ = ["FeatureSet", "FeatureTable", "build_features", "define_features"]
 
 # Cases are finished and written a block at a time, so the whole table is never in memory.
 BLOCK_CELLS, BLOCK_ROWS = 24_000_000, 250_000
@@ -60,7 +53,7 @@ class _Sources(Value):
     def notes(self) -> tuple[FeatureNote, ...]:
         """Counted over all cases, since what one partition leaves out another may use."""
         features, points = self.definitions, self.cases.read(_POINTS)
-        mapped = [each.name for each in features.definitions if isinstance(each, Mapped)]
+        mapped = [each.name for each in features.definitions if isinstance(each, MappedColumn)]
         inputs = FeatureInputs(features.only(mapped), points["observed_on"])
         inputs.gather(self.applications, points["source_row"])
         for name, table in self.histories.items():

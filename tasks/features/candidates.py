@@ -1,4 +1,4 @@
-"""Which features are kept from the card, and why."""
+"""Which features are withheld from the card, and why."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.features.candidates import ScreeningRows, reason_to_withhold
 from scorewright.core.threads import map_in_threads
 from scorewright.core.value import Value
-from scorewright.core.values.opaque import is_opaque, opaque_cause
+from scorewright.core.values.columns import is_opaque, opaque_cause
 from scorewright.core.values.text import name_key
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
@@ -30,9 +30,9 @@ class Candidates(Value):
 def choose_candidates(
     out: Path, sample: Table, features: Table, names: Sequence[str], exempt: Sequence[str]
 ) -> Candidates:
-    """Judge each of `names` on the development period. The user has vouched for `exempt`."""
+    """Screen each of `names` on the development period. The user has vouched for `exempt`."""
     vouched = set(map(name_key, exempt))
-    judged = [name for name in names if name_key(name) not in vouched]
+    screened = [name for name in names if name_key(name) not in vouched]
     dtypes = features.dtypes
     for name in names:
         if name_key(name) in vouched and is_opaque(dtypes[name]):
@@ -42,8 +42,8 @@ def choose_candidates(
     rows = _rows(sample)
     withheld: dict[str, str] = {}
     width = max(_CELLS_AT_ONCE // max(features.rows, 1), 1)
-    for start in range(0, len(judged), width):
-        columns = features.read(judged[start : start + width]).get_columns()
+    for start in range(0, len(screened), width):
+        columns = features.read(screened[start : start + width]).get_columns()
         reasons = map_in_threads(lambda c: reason_to_withhold(c, rows), columns, features.rows)
         withheld |= {c.name: why for c, why in zip(columns, reasons, strict=True) if why}
     found = Candidates(kept=tuple(n for n in names if n not in withheld), withheld=withheld)

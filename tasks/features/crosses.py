@@ -53,7 +53,7 @@ def learn_crosses(
         if matching(cross.name, taken):
             raise InputError(f"A cross and another feature are both called '{cross.name}'.")
         taken.append(cross.name)
-    tried = tuple(development.judge(cross, len(learned)) for cross in learned)
+    tried = tuple(development.evaluate(cross, len(learned)) for cross in learned)
     kept = [cross for cross, trial in zip(learned, tried, strict=True) if trial.kept]
     added = [cross_values(cross, frame.to_dict(), definitions.specials) for cross in kept]
     table = Table.write(features.read().hstack(added), out / "features.parquet")

@@ -13,7 +13,7 @@ from scorewright.core.features.definitions import (
     Expression,
     FeatureSet,
     FileColumn,
-    Mapped,
+    MappedColumn,
     Specials,
     SqlFile,
     Timeline,
@@ -83,7 +83,7 @@ class _Draft:
                 raise InputError(f"[features] maps: '{column}' lists the same text twice.")
             words = f"The application's {column}, turned from text into a number"
             self._add(
-                Mapped(
+                MappedColumn(
                     name=f"{column}_number", description=words, parents=(column,), numbers=stripped
                 )
             )

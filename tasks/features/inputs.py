@@ -12,7 +12,7 @@ from scorewright.core.features.definitions import (
     FeatureNote,
     FeatureSet,
     FileColumn,
-    Mapped,
+    MappedColumn,
     notes_on,
     require_column,
     without_specials,
@@ -44,10 +44,10 @@ class FeatureInputs:
             name: column.alias(name) for name, column in zip(wanted, frame, strict=True)
         }
         for each in self.features.definitions:
-            if isinstance(each, Mapped):
+            if isinstance(each, MappedColumn):
                 self._map(each)
 
-    def _map(self, feature: Mapped) -> None:
+    def _map(self, feature: MappedColumn) -> None:
         (text,) = self._plain(feature.parents, self.columns)
         text = text.cast(pl.String).str.strip_chars()
         text = Categories(feature.numbers).normalise(text)

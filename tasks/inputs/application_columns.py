@@ -7,14 +7,14 @@ import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.features.definitions import matching
-from scorewright.core.values.opaque import is_opaque, opaque_cause
+from scorewright.core.values.columns import is_opaque, opaque_cause
 from scorewright.core.values.text import name_key
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 
 
 def spelled_as(applications: Table, names: Sequence[str], settled: Collection[str]) -> Table:
-    """With each column that `names` mention spelled as they first do, unless it is `settled`."""
+    """Rename columns to their first spelling in `names`. Those in `settled` keep their names."""
     first = {name_key(name): name for name in reversed(names)}
     kept = {*names, *settled}
     own = [column for column in applications.dtypes if column not in kept]

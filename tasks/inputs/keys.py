@@ -20,11 +20,11 @@ def with_matching_keys(found: Intake, key: str, applications: Table, partner: st
     """`found`, with its `key` spelled as the applications' `partner` is."""
     if pl.String not in (found.table.dtypes[key], applications.dtypes[partner]):
         return found
-    respelled = match_keys(found.table, key, applications, partner)
-    if not respelled.keys:
+    matched = match_keys(found.table, key, applications, partner)
+    if not matched.keys:
         return found
-    note = f"'{key}': matched {respelled.keys:,} key(s) apart from case or leading zeros."
-    return found.model_copy(update={"table": respelled.table, "notes": (*found.notes, note)})
+    note = f"'{key}': matched {matched.keys:,} key(s) apart from case or leading zeros."
+    return found.model_copy(update={"table": matched.table, "notes": (*found.notes, note)})
 
 
 @step("Match the keys")

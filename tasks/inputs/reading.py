@@ -28,8 +28,8 @@ from scorewright.storage.files import fingerprint
 from scorewright.storage.remote import S3
 from scorewright.storage.table import ROW, Table
 
-# Beside the table and not in the step's result, since a doubt quotes a cell.
-_DOUBTS = "doubts.json"
+# Beside the table and not in the step's result, since an ambiguity's error quotes a cell.
+_AMBIGUITIES = "ambiguities.json"
 
 
 class Intake(Value):
@@ -48,7 +48,7 @@ class Request(Value):
     name: str
     source: Source
     folder: Path
-    needs: dict[str, ColumnSpec]
+    specs: dict[str, ColumnSpec]
     only: tuple[str, ...] | None
     span: DateRange | None
     literals: dict[str, tuple[str, ...]]
@@ -73,13 +73,13 @@ def read_source(
     """The typed table. Local files are read again only when they change; the others every time.
 
     `folder` is the project's. `only` names the columns to keep beside those in `readings`.
-    A column in doubt is refused, unless it is `unused`: then it stays text. Rows outside `span`
+    An ambiguous column is refused, unless it is `unused`: then it stays text. Rows outside `span`
     may be left out. `card` says how a card's columns are read, and `literals` how the user's
     SQL spells their text.
     """
     codes = codes or {}
     roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
-    needs = {
+    specs = {
         column: ColumnSpec(reading, codes.get(column, ())) for column, reading in roles.items()
     }
     request = Request(
@@ -87,7 +87,7 @@ def read_source(
         # Settings that do not bear on reading must not make the files be read again.
         source=Source(**{setting: getattr(source, setting) for setting in Source.model_fields}),
         folder=folder.absolute(),
-        needs={**(card or {}), **needs},
+        specs={**(card or {}), **specs},
         only=None if only is None else tuple(only),
         span=span,
         literals=literals or {},
@@ -99,8 +99,8 @@ def read_source(
     else:
         files = find_files(source.path, folder)
         found = _pruned(files, span, partial(_read_files, request, files))
-    doubts = json.loads(found.table.path.with_name(_DOUBTS).read_bytes())
-    for column, (message, private) in doubts.items():
+    ambiguities = json.loads(found.table.path.with_name(_AMBIGUITIES).read_bytes())
+    for column, (message, private) in ambiguities.items():
         if not unused(column):
             raise InputError(message, private)
     return found
@@ -184,7 +184,7 @@ def type_result(out: Path, request: Request, nonce: str) -> Intake:
     """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
     source, folder, span = request.source, request.folder, request.span
     with TemporaryDirectory(dir=out) as scratch:
-        opened = open_result(source, request.label, folder, request.needs, span, Path(scratch))
+        opened = open_result(source, request.label, folder, request.specs, span, Path(scratch))
         return _typed(out, request, *opened)
 
 
@@ -198,15 +198,17 @@ def _typed(
     reader = Reader(
         parts,
         request.source,
-        request.needs,
+        request.specs,
         request.only,
         literals=request.literals,
         span=request.span,
     )
     path = out / "typed.parquet"
     reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)
-    doubts = {column: (str(error), error.private) for column, error in reader.doubts.items()}
-    (out / _DOUBTS).write_text(json.dumps(doubts), encoding="utf-8")
+    ambiguities = {
+        column: (str(error), error.private) for column, error in reader.ambiguities.items()
+    }
+    (out / _AMBIGUITIES).write_text(json.dumps(ambiguities), encoding="utf-8")
     notes = (*notes, *reader.notes())
     return Intake(table=Table.at(path), label=request.label, fingerprints=contents, notes=notes)
 

@@ -10,6 +10,7 @@ from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.errors import InputError
 from scorewright.core.features.definitions import matching
 from scorewright.core.values.categories import Categories
+from scorewright.core.values.columns import value_type
 from scorewright.core.values.text import name_key
 from scorewright.intake.date_range import DateRange
 from scorewright.runtime.step import step
@@ -35,7 +36,7 @@ def with_rejects(
     roles = settings.applications
     needed = (roles.id, roles.customer, roles.date)
     readings = {column: way for column, way in roles.readings().items() if column in needed}
-    # A column in doubt is read again below, as the applications have it.
+    # An ambiguous column is read again below, in the type that the applications have for it.
     read = partial(
         read_source,
         "rejects",
@@ -55,9 +56,9 @@ def with_rejects(
     }
     unused, filled = unused_by(project), _filled(applications.table)
     differing = {
-        name: _reading(dtypes[name])
+        name: _role_type(dtypes[name])
         for name, dtype in shared.items()
-        if name in filled and _reading(dtype) != _reading(dtypes[name])
+        if name in filled and _role_type(dtype) != _role_type(dtypes[name])
         if not unused(name)
     }
     listed = {name: values for name, values in codes.items() if name in shared}
@@ -91,7 +92,7 @@ def append_rejects(
     text = [name for name in kept if rejects.dtypes[name] == known.get(own[name]) == pl.String]
     added = added.with_columns(
         pl.selectors.by_name(own[name]).replace(
-            _respellings(_distinct(rejects, name), _distinct(applications, own[name]))
+            _matching_spellings(_distinct(rejects, name), _distinct(applications, own[name]))
         )
         for name in text
         if name_key(name) not in as_written
@@ -109,7 +110,7 @@ def _distinct(table: Table, column: str) -> pl.Series:
     return values.unique().drop_nulls().collect().to_series()
 
 
-def _respellings(own: pl.Series, usual: pl.Series) -> dict[str, str]:
+def _matching_spellings(own: pl.Series, usual: pl.Series) -> dict[str, str]:
     """Otherwise `WEB` among the rejects would be a category with no known outcome."""
     if len(usual) > MAX_CATEGORIES:
         return {}
@@ -122,7 +123,7 @@ def _filled(table: Table) -> list[str]:
     return [column.name for column in counts if column.item()]
 
 
-def _reading(dtype: pl.DataType) -> Reading:
-    if dtype.is_numeric():
-        return "number"
-    return "flag" if dtype == pl.Boolean else "date" if dtype.is_temporal() else "code"
+def _role_type(dtype: pl.DataType) -> Reading:
+    """How to read the rejects' column so that it can join one of this type."""
+    found = "date" if dtype.is_temporal() else value_type(dtype)
+    return "code" if found is None or found == "category" else found

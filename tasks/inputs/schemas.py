@@ -1,11 +1,10 @@
-"""The columns that the user's SQL reads keep, in later months, the type and spelling of the run.
+"""Recording the type and spellings of each column that the user's SQL reads.
 
-Left to the cells, these would turn on which other months happen to be read.
+Later months are read by that record. Inferred afresh, a type would depend on which months are read.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -13,6 +12,7 @@ from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.value import Value
+from scorewright.core.values.columns import ValueType, value_type
 from scorewright.core.values.text import name_key
 from scorewright.intake.cells import ColumnSpec
 from scorewright.runtime.step import step
@@ -22,7 +22,7 @@ from scorewright.storage.table import Table
 
 
 class RecordedColumn(Value):
-    reading: Literal["number", "flag", "date", "category"]
+    reading: ValueType  # Stored with the baseline under this name.
     spellings: tuple[str, ...] = ()
 
 
@@ -51,23 +51,19 @@ def record_columns(out: Path, table: Table, columns: Sequence[str]) -> dict[str,
 
 
 def _read(values: pl.Series) -> RecordedColumn | None:
-    if not values.count():
+    found = value_type(values.dtype)
+    if found is None or not values.count():
         return None
-    if values.dtype == pl.String:
-        counts = values.drop_nulls().value_counts()
-        # So many are no categories, and their spellings were not merged.
-        usual = counts.filter(pl.col("count") >= FEWEST_SHOWN, pl.len() <= MAX_CATEGORIES)
-        return RecordedColumn(reading="category", spellings=sorted(usual["value"]))
-    if values.dtype.is_numeric():
-        return RecordedColumn(reading="number")
-    return {
-        pl.Boolean: RecordedColumn(reading="flag"),
-        pl.Date: RecordedColumn(reading="date"),
-    }.get(type(values.dtype))
+    if found != "category":
+        return RecordedColumn(reading=found)
+    counts = values.drop_nulls().value_counts()
+    # So many are no categories, and their spellings were not merged.
+    usual = counts.filter(pl.col("count") >= FEWEST_SHOWN, pl.len() <= MAX_CATEGORIES)
+    return RecordedColumn(reading=found, spellings=sorted(usual["value"]))
 
 
 def column_specs(
-    readings: ColumnSchemas,
+    schemas: ColumnSchemas,
     exclusions: Iterable[str],
     features: FeatureSet,
     card: Mapping[str, ColumnSpec],
@@ -77,12 +73,12 @@ def column_specs(
     used["applications"] = columns_named(exclusions) | set(
         map(name_key, features.application_columns)
     )
-    needs = {"applications": dict(card)}
-    for table in readings.keys() & used.keys():
-        own = needs.setdefault(table, {})
-        for column, read in readings[table].items():
+    specs = {"applications": dict(card)}
+    for table in schemas.keys() & used.keys():
+        own = specs.setdefault(table, {})
+        for column, read in schemas[table].items():
             held = own.get(column, ColumnSpec())
             if name_key(column) in used[table] and not held.reading == read.reading == "number":
                 listed = (*held.listed, *read.spellings) if read.reading == "category" else ()
                 own[column] = ColumnSpec(read.reading, tuple(dict.fromkeys(listed)))
-    return needs
+    return specs

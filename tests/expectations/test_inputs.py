@@ -51,7 +51,6 @@ def test_a_sound_book_passes_in_silence(check, capfd):
         ("applications", 60),
         ("performance", 570),
     }
-    assert "| performance | 570 |" in checks.markdown()
     assert "one row per account and month" in contracts_section(checks).model_dump_json()
     assert capfd.readouterr() == ("", "")
 

@@ -11,7 +11,8 @@ import polars as pl
 from scorewright.core.values.months import add_months
 from scorewright.settings.features import Features, History
 from scorewright.storage.table import Table
-from scorewright.tasks.features.building import build_features, define_features
+from scorewright.tasks.features.building import build_features
+from scorewright.tasks.features.definitions import define_features
 
 TODAY = date(2024, 1, 15)
 

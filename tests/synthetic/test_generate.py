@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from scorewright.core.errors import InputError
+from scorewright.core.values.months import add_months
 from scorewright.synthetic import generate_portfolio
 from scorewright.synthetic.portfolio import TABLES
 
@@ -111,7 +112,7 @@ def shifted_months(portfolio, column):
 def test_only_one_characteristic_drifts_and_only_in_the_last_months(portfolio):
     plan = portfolio.plan
     drifted = shifted_months(portfolio, plan.drifting)
-    assert (drifted[0], len(drifted)) == (plan.drift_month, 3)
+    assert (drifted[0], len(drifted)) == (add_months(plan.last_month, -2), 3)
     for column in ("age", "annual_income", "days_employed", "credit_lines", plan.reversing):
         assert shifted_months(portfolio, column) == []
     assert shifted_months(generate_portfolio(40_000, drift=False), plan.drifting) == []

@@ -13,7 +13,7 @@ _LEEWAY = 0.006
 
 
 @dataclass(frozen=True)
-class Ranked:
+class SortedValues:
     """A column's finite values in rising order, with the weight reached at each."""
 
     values: Floats
@@ -59,7 +59,7 @@ def roundest(low: float, high: float) -> float:
     return high
 
 
-def equal_frequency_cuts(ranked: Ranked, bins: int) -> list[float]:
+def equal_frequency_cuts(ranked: SortedValues, bins: int) -> list[float]:
     values = ranked.values
     steps = values[1:] != values[:-1]
     if np.count_nonzero(steps) < bins:
@@ -74,11 +74,11 @@ def equal_frequency_cuts(ranked: Ranked, bins: int) -> list[float]:
     return ranked.cuts_in(np.r_[lows, before, heavy], np.r_[highs, heavy, after])
 
 
-def equal_width_cuts(ranked: Ranked, bins: int) -> list[float]:
+def equal_width_cuts(ranked: SortedValues, bins: int) -> list[float]:
     return _rounded(ranked, np.linspace(ranked.values[0], ranked.values[-1], bins + 1)[1:-1])
 
 
-def cluster_cuts(ranked: Ranked, bins: int) -> list[float]:
+def cluster_cuts(ranked: SortedValues, bins: int) -> list[float]:
     """Midpoints between k-means centres, by Lloyd's method on a fine grid of quantiles."""
     grid = ranked.at((np.arange(4096) + 0.5) / 4096)
     distinct = np.unique(grid)
@@ -92,7 +92,7 @@ def cluster_cuts(ranked: Ranked, bins: int) -> list[float]:
     return _rounded(ranked, (centres[1:] + centres[:-1]) / 2)
 
 
-def _rounded(ranked: Ranked, exact: Floats) -> list[float]:
+def _rounded(ranked: SortedValues, exact: Floats) -> list[float]:
     gaps = np.diff(np.r_[ranked.values[0], exact, ranked.values[-1]])
     leeway = 0.05 * np.minimum(gaps[1:], gaps[:-1])
     return ranked.cuts_in(exact - leeway, exact + leeway)

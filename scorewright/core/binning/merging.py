@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scorewright.core.binning.cuts import UNSUPERVISED, Ranked
+from scorewright.core.binning.cuts import UNSUPERVISED, SortedValues
 from scorewright.core.binning.greedy import chi_merge_edges, tree_edges
 from scorewright.core.binning.optimal import best_edges, span_sums
 from scorewright.core.binning.prebins import Prebins
@@ -187,7 +187,7 @@ def _proposed(
         edges = tree_edges(good, bad, rules, float((goods + bads).sum()))
     elif rules.method in UNSUPERVISED and column.kind == "category":
         rates = bad / (good + bad)
-        cuts = UNSUPERVISED[rules.method](Ranked.of(rates, good + bad), rules.max_bins)
+        cuts = UNSUPERVISED[rules.method](SortedValues.of(rates, good + bad), rules.max_bins)
         return np.searchsorted(cuts, rates, "right")[rank]
     else:
         return rank

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from scorewright.core.binning.cuts import UNSUPERVISED, Ranked, equal_frequency_cuts
+from scorewright.core.binning.cuts import UNSUPERVISED, SortedValues, equal_frequency_cuts
 from scorewright.core.card.bins import assign, category_positions
 from scorewright.core.card.card import Card
 from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
@@ -203,12 +203,12 @@ def _number_cells(
     cuts = own.cuts
     if cuts is None:
         plain = np.where(np.isin(values, codes), np.nan, values) if codes else values
-        cuts = tuple(_candidate_cuts(Ranked.of(plain, weights), rules))
+        cuts = tuple(_candidate_cuts(SortedValues.of(plain, weights), rules))
     ranges = [Range(low=low, high=high) for low, high in pairwise([None, *cuts, None])]
     return (*ranges, *(OneOf(values=(code,)) for code in codes), Missing())
 
 
-def _candidate_cuts(ranked: Ranked, rules: BinningOptions) -> list[float]:
+def _candidate_cuts(ranked: SortedValues, rules: BinningOptions) -> list[float]:
     if not len(ranked.values):
         return []
     if rules.method in UNSUPERVISED:

@@ -83,8 +83,8 @@ def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint3
     text = text.alias("value")
     positions = _exact_positions(text, held)
     if (unmatched := positions == len(held)).any():
-        respelled = Categories(held).normalise(text.filter(unmatched))
-        positions[unmatched] = _exact_positions(respelled, held)
+        normalised = Categories(held).normalise(text.filter(unmatched))
+        positions[unmatched] = _exact_positions(normalised, held)
     return positions
 
 

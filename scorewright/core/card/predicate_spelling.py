@@ -1,4 +1,4 @@
-"""Making a condition mean, when applicants are scored, what it meant in development."""
+"""Spelling a condition's text as the data does, so that it picks the same rows when scoring."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,8 +26,8 @@ def spelled_as_in(
 ) -> list[Predicate]:
     """With `'WEB'` written as the data's `'web'`. `setting` is where a user wrote them.
 
-    Scoring takes text for the named value that it is like. So where the data holds both `Aa` and
-    `AA`, a condition on one must name the other too. A user is asked, and ours keep them apart.
+    Scoring matches text apart from case. So where the data holds both `Aa` and `AA`, a condition
+    on one must name the other too. A user's condition is refused; one of ours is extended.
     """
     columns = {
         name: _Column(column_of(frame, name), words, setting)
@@ -35,17 +35,17 @@ def spelled_as_in(
         if (words := [each for each in constants if isinstance(each, str)])
     }
 
-    def respelled(predicate: Predicate) -> Predicate:
+    def normalised(predicate: Predicate) -> Predicate:
         match predicate:
             case Junction(kind=kind, parts=parts):
-                return joined(kind, [*map(respelled, parts)])
+                return joined(kind, [*map(normalised, parts)])
             case Not(part=part):
-                return Not(part=respelled(part))
+                return Not(part=normalised(part))
             case _ if isinstance(predicate, IsNull) or predicate.column not in columns:
                 return predicate
-        return columns[predicate.column].respelled(predicate)
+        return columns[predicate.column].normalised(predicate)
 
-    return [*map(respelled, predicates)]
+    return [*map(normalised, predicates)]
 
 
 class _Column:
@@ -58,7 +58,7 @@ class _Column:
             if value not in self._spelled.values():
                 self._unnamed[category_key(value)].append(value)
 
-    def respelled(self, leaf: Comparison | Among) -> Predicate:
+    def normalised(self, leaf: Comparison | Among) -> Predicate:
         written = leaf.values if isinstance(leaf, Among) else (leaf.value,)
         if not isinstance(written[0], str):
             return leaf

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.values.columns import as_categories, as_numbers, natural_kind
+from scorewright.core.values.columns import as_categories, as_numbers, natural_kind, value_type
 from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
@@ -59,7 +59,7 @@ def named_as_id(name: str) -> bool:
 
 
 def _looks_like_dates(name: str, filled: pl.Series) -> bool:
-    if filled.dtype.base_type() in (pl.Date, pl.Datetime):
+    if value_type(filled.dtype) == "date":
         return True
     if natural_kind(filled.dtype) is None or filled.is_empty():
         return False

@@ -58,7 +58,7 @@ def cross_values(cross: Cross, columns: Mapping[str, pl.Series], specials: Speci
 
 @dataclass(frozen=True)
 class CrossSample:
-    """The labelled development rows, which alone shape and judge a cross."""
+    """The labelled development rows, which alone are used to learn and test a cross."""
 
     columns: Mapping[str, pl.Series]
     sample: Sample
@@ -100,7 +100,7 @@ class CrossSample:
             cells={f"{i}: {_label(parents, axes, cell)}": cell for i, cell in enumerate(cells, 1)},
         )
 
-    def judge(self, cross: Cross, tries: int) -> CrossTrial:
+    def evaluate(self, cross: Cross, tries: int) -> CrossTrial:
         """A likelihood-ratio test of the cross's WOE, added to a regression on its parents."""
         from scipy.stats import chi2
 

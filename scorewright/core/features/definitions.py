@@ -29,7 +29,7 @@ class ApplicationColumn(FeatureDefinition):
     kind: Literal["column"] = "column"
 
 
-class Mapped(FeatureDefinition):
+class MappedColumn(FeatureDefinition):
     kind: Literal["map"] = "map"
     numbers: dict[str, float]
 
@@ -79,7 +79,7 @@ class CrossCells(FeatureDefinition):
 
 Cross = Arithmetic | CrossCells
 Definition = Annotated[
-    ApplicationColumn | Mapped | Aggregate | Expression | FileColumn | Cross,
+    ApplicationColumn | MappedColumn | Aggregate | Expression | FileColumn | Cross,
     Field(discriminator="kind"),
 ]
 

@@ -14,7 +14,7 @@ from scorewright.core.card.scaling import Scaling, whole_points
 from scorewright.core.errors import InputError
 from scorewright.core.fitting.candidates import candidates
 from scorewright.core.fitting.logistic import summarise
-from scorewright.core.fitting.model import Model, audited, fit_model
+from scorewright.core.fitting.model import Model, fit_model, with_regression
 from scorewright.core.fitting.options import CardOptions, Method
 from scorewright.core.fitting.order import group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
@@ -92,7 +92,9 @@ def fit_prebinned(
             trial = try_methods(sample, group[rows], unstable, options)
             method = "joint" if trial and trial.joint_wins else "woe"
         short = shortlist(sample, binnings, unstable, options, method)
-        model = audited(fit_model(short, options.selection, method), sample, options.selection)
+        model = with_regression(
+            fit_model(short, options.selection, method), sample, options.selection
+        )
         regression, *second = (summarise(design, point) for design, point in model.stages)
     unlabelled = int(np.isnan(outcome).sum())
     return Fit(

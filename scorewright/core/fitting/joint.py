@@ -12,7 +12,7 @@ from scorewright.core.binning.merging import Binning, Positions, Shape, merge_ce
 from scorewright.core.binning.sample import Sample, totals
 from scorewright.core.card.scaling import logistic
 from scorewright.core.fitting.screening import WEAK_IV
-from scorewright.core.fitting.shrinkage import EVEN, noise_likelihood, popular_sizes, shrink
+from scorewright.core.fitting.shrinkage import EVEN, fit_size_prior, noise_likelihood, shrink
 from scorewright.core.threads import row_blocks
 from scorewright.core.values.weights import Floats
 
@@ -62,7 +62,7 @@ class JointModel:
 
     def _sweep(self, *, binned: bool, recut: bool = False) -> None:
         self._renew()
-        self.popularity = popular_sizes(np.array([*self.likelihoods.values(), *self.noise]))
+        self.size_prior = fit_size_prior(np.array([*self.likelihoods.values(), *self.noise]))
         for name in self.binnings:
             self._update(name, binned, recut)
             if self.moved > _STALE**2:
@@ -73,7 +73,7 @@ class JointModel:
         column = binning.column
         precision = totals(column, self.curvature)
         observed = old + totals(column, self.residuals) / np.maximum(precision, 1e-12)
-        effect, self.likelihoods[name] = shrink(column, observed, precision, self.popularity)
+        effect, self.likelihoods[name] = shrink(column, observed, precision, self.size_prior)
         if recut:
             shape = Shape(effect, precision)
             binning = self.binnings[name] = merge_cells(

@@ -30,7 +30,7 @@ class Point:
     deviance: float
     gradient: Floats
     information: Floats
-    spread: Floats  # the variance of the gradient: the information, if weights are equal
+    gradient_variance: Floats  # the information, if weights are equal
     separated: bool = False  # no maximum exists, so a light penalty holds the coefficients
 
 
@@ -74,7 +74,7 @@ class Design:
                 deviance += part.deviance
                 gradient += part.gradient
                 matrices[0] += part.information
-                matrices[1] += part.spread
+                matrices[1] += part.gradient_variance
         return Point(coefficients, deviance, gradient, matrices[0], matrices[1])
 
     def _block(self, rows: slice, coefficients: Floats) -> Point:
@@ -87,15 +87,15 @@ class Design:
         pd = logistic(logits)
         softplus = np.maximum(logits, 0) - np.log(np.maximum(pd, 1 - pd))
         gradient = x @ (weights * (labels - pd))
-        spread = None
+        gradient_variance = None
         if not self.sample.equal_weights:
             scaled = x * (weights * np.sqrt(labels * (1 - pd) ** 2 + (1 - labels) * pd**2))
-            spread = scaled @ scaled.T
+            gradient_variance = scaled @ scaled.T
         x *= np.sqrt(weights * pd * (1 - pd))
         information = x @ x.T
         deviance = 2 * float(weights @ (softplus - labels * logits))
-        spread = information if spread is None else spread
-        return Point(coefficients, deviance, gradient, information, spread)
+        gradient_variance = information if gradient_variance is None else gradient_variance
+        return Point(coefficients, deviance, gradient, information, gradient_variance)
 
 
 def maximise(design: Design, start: Floats | None = None, tolerance: float = 1e-7) -> Point:
@@ -153,7 +153,7 @@ def summarise(design: Design, point: Point) -> Regression:
     equal = design.sample.equal_weights
     covariance = inverse(point.information)
     if not equal:
-        covariance = covariance @ point.spread @ covariance
+        covariance = covariance @ point.gradient_variance @ covariance
     errors = np.sqrt(np.maximum(np.diag(covariance), 1e-300)).tolist()
     terms = [
         Term(

@@ -59,7 +59,7 @@ def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
 
 
 def _fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
-    """Bins and points learned together. The same selection then judges the learned shapes."""
+    """Bins and points learned together. The same selection then tests the learned shapes."""
     sample, names = short.sample, _first_stage(short, options)
     noise_columns = sum(
         fate == "weak" and short.binnings[name].filled_bins > 1
@@ -87,7 +87,7 @@ def _fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
     return Model("joint", binnings, effects, joint.intercept + float(level), dropped, ())
 
 
-def audited(model: Model, sample: Sample, options: SelectionOptions) -> Model:
+def with_regression(model: Model, sample: Sample, options: SelectionOptions) -> Model:
     """Add the regression on a joint card's own effects, where a slope of -1 means no shrinkage."""
     if model.method == "woe":
         return model

@@ -188,7 +188,7 @@ class _Search:
     def _price(self) -> None:
         """Every regressor's slope and test statistic, in the model or as if it alone were added."""
         anchor, model = self.anchor, self.model
-        information, spread = anchor.information, anchor.spread
+        information, gradient_variance = anchor.information, anchor.gradient_variance
         target = anchor.gradient + information @ anchor.coefficients
         covariance = inverse(information[np.ix_(model, model)])
         fitted = covariance @ target[model]
@@ -197,8 +197,10 @@ class _Search:
         left = np.diag(information) - (overlap * information[model]).sum(axis=0)
         redundant = left <= 1e-8 * np.diag(information)
         score = np.where(redundant, 0, target - fitted @ information[model])
-        inner = spread[np.ix_(model, model)]
-        variance = np.diag(spread) + (overlap * (inner @ overlap - 2 * spread[model])).sum(axis=0)
+        inner = gradient_variance[np.ix_(model, model)]
+        variance = np.diag(gradient_variance) + (
+            overlap * (inner @ overlap - 2 * gradient_variance[model])
+        ).sum(axis=0)
         self.slopes = score / np.maximum(left, 1e-300)
         self.statistics = score**2 / np.maximum(variance, 1e-300)
         self.slopes[model] = fitted

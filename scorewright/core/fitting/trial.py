@@ -22,7 +22,7 @@ MOST_OF_A_CLASS = 20_000
 def try_methods(
     sample: Sample, groups: NDArray[np.int64], unstable: Verdicts, options: CardOptions
 ) -> MethodTrial | None:
-    """None if some fold cannot be fitted or judged. The sample's rows must be shuffled."""
+    """None if some fold cannot be fitted or measured. The sample's rows must be shuffled."""
     classes = (np.flatnonzero(sample.labels < 0.5), np.flatnonzero(sample.labels >= 0.5))
     # Equal rows lie together, so the subsample is spread evenly and not cut from the front.
     taken = np.concatenate([_spread(rows, MOST_OF_A_CLASS) for rows in classes])

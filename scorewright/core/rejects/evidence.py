@@ -1,4 +1,4 @@
-"""Measures that judge a method. A high score is safe, and a null label marks a reject."""
+"""Measures of a reject inference method. A high score is safe, and a null label marks a reject."""
 
 import math
 from dataclasses import dataclass
@@ -95,8 +95,3 @@ def newly_approved(pds: Floats, labels: Floats, weights: Floats) -> NewlyApprove
         forecast_bad_rate=mean(pds, coming),
         displaced_bad_rate=mean(labels, going),
     )
-
-
-def gap_closed(method: float, known: float, oracle: float, noise: float = 0.0) -> float | None:
-    """How much of the way from no inference to knowing every outcome a method has gone."""
-    return (method - known) / (oracle - known) if abs(oracle - known) > noise else None

@@ -1,4 +1,4 @@
-"""Reading a column of any type as numbers or as categories, the same way in fitting and scoring."""
+"""The types of columns, and their values as numbers or categories, alike in fitting and scoring."""
 
 from typing import Literal
 
@@ -8,7 +8,13 @@ from scorewright.core.card.conditions import number_text
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.values.weights import Floats
 
+# How a card bins a column.
 Kind = Literal["number", "category"]
+# What a column of a typed table holds.
+ValueType = Literal[Kind, "flag", "date"]
+# What a column of a source must be read as. A "key" joins tables, a "code" is compared with values
+# that the user lists, "text" keeps NA as a word, and "any" is whatever the cells hold.
+ColumnType = Literal[ValueType, "key", "code", "text", "any"]
 
 # Polars takes a name such as ^x$ for a pattern, so a column is worked on under this one.
 _PLAIN = "value"
@@ -27,11 +33,32 @@ def by_name(name: str) -> tuple[str, str]:
     return name.casefold(), name
 
 
-def natural_kind(dtype: pl.DataType) -> Kind | None:
-    """None for what cannot be binned as it stands, such as dates and lists."""
+def value_type(dtype: pl.DataType) -> ValueType | None:
+    """None for an opaque type, such as a list, a duration or bytes."""
     if dtype.is_numeric() or dtype == pl.Null:
         return "number"
-    return "category" if is_text(dtype) or dtype == pl.Boolean else None
+    if dtype in (pl.Date, pl.Datetime):
+        return "date"
+    return "flag" if dtype == pl.Boolean else "category" if is_text(dtype) else None
+
+
+def natural_kind(dtype: pl.DataType) -> Kind | None:
+    """None for what cannot be binned as it stands: dates and opaque types."""
+    found = value_type(dtype)
+    return None if found == "date" else "category" if found == "flag" else found
+
+
+def is_opaque(dtype: pl.DataType) -> bool:
+    """Whether such a column is carried along, but nothing can be computed from it."""
+    return value_type(dtype) is None
+
+
+def opaque_cause(column: str, dtype: pl.DataType) -> str:
+    """The end of a sentence that refuses such a column, and advice."""
+    return (
+        f"column '{column}' is of type {dtype.base_type()}. Convert it to numbers, such as a count "
+        "of days, or to text."
+    )
 
 
 def is_text(dtype: pl.DataType) -> bool:

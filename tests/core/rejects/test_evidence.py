@@ -7,7 +7,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.bayesian import bayesian_evaluation, prior_pds
 from scorewright.core.rejects.comparison import Change, finding
-from scorewright.core.rejects.evidence import gap_closed, kickout, newly_approved
+from scorewright.core.rejects.evidence import kickout, newly_approved
 from scorewright.core.rejects.sources import cross_rules, draw_test_lending
 
 NAN = np.nan
@@ -56,11 +56,6 @@ def test_the_prior_is_the_calibrated_old_score_or_else_the_bad_rate():
 def test_newly_approved():
     found = newly_approved(np.array([0.1, 0.2, 0.5, 0.6]), np.array([0, NAN, 1, NAN]), np.ones(4))
     assert (found.share, found.forecast_bad_rate, found.displaced_bad_rate) == (0.25, 0.2, 1)
-
-
-def test_gap_closed():
-    assert gap_closed(0.705, 0.70, 0.72) == approx(0.25)
-    assert gap_closed(0.705, 0.70, 0.72, noise=0.03) is None
 
 
 @pytest.mark.parametrize(

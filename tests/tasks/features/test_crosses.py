@@ -16,7 +16,7 @@ def test_the_worked_grid():
     )
     labels = np.concatenate([np.arange(100) < bads for bads in (10, 30, 30, 10)]) * 1.0
     development = CrossSample.of(rows, labels, np.ones(400), {})
-    tried = development.judge(development.learn("grid", ("a", "b")), tries=1)
+    tried = development.evaluate(development.learn("grid", ("a", "b")), tries=1)
     assert tried.iv == pytest.approx(0.421852, abs=1e-6)
     assert tried.kept
 

@@ -61,13 +61,13 @@ _NOT_ARGUMENTS = {*gxe.Expectation.__fields__, "batch_id", "row_condition", "con
 _COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
 
 
-def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> ContractRule:
+def user_rule(expectation: Expectation, view: str, columns: pl.Schema) -> ContractRule:
     if expectation.type is None:
         test = rows("unmet", table=view, condition=Sql(expectation.condition))
         return ContractRule(
-            expectation.name or str(expectation.condition), (), test, users_own=True
+            expectation.name or str(expectation.condition), (), test, user_defined=True
         )
-    arguments = _spelled_as(columns, expectation.arguments)
+    arguments = _with_actual_names(columns, expectation.arguments)
     built = _build(expectation.type, arguments)
     named = [getattr(built, key) for key in _COLUMN_ARGUMENTS if hasattr(built, key)]
     named += getattr(built, "column_list", [])
@@ -86,14 +86,14 @@ def own_rule(expectation: Expectation, view: str, columns: pl.Schema) -> Contrac
     if isinstance(built, gxe.ExpectCompoundColumnsToBeUnique):
         # The library's own query is slow here, and cannot list the rows at fault.
         return ContractRule(
-            text, tuple(named), rows("repeats", table=view, keys=named), users_own=True
+            text, tuple(named), rows("repeats", table=view, keys=named), user_defined=True
         )
     casts, arguments = converted(expectation.type, arguments, {n: columns[n] for n in named})
     built = _build(expectation.type, arguments)
-    return ContractRule(text, tuple(named), built, users_own=True, casts=casts)
+    return ContractRule(text, tuple(named), built, user_defined=True, casts=casts)
 
 
-def _spelled_as(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:
+def _with_actual_names(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:
     def spelled(named: Any) -> Any:
         if isinstance(named, list):
             return list(map(spelled, named))

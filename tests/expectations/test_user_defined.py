@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from scorewright.core.errors import InputError
-from scorewright.expectations.own import TYPES
+from scorewright.expectations.user_defined import TYPES
 from scorewright.settings.contracts import Expectation
 from scorewright.settings.label import Label
 from scorewright.settings.tables import Applications
