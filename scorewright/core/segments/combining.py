@@ -50,7 +50,7 @@ def combine(
     rows = np.arange(len(labels))
     sample = Sample.of(Prebinned((), len(labels), {}), labels, weights)
     logits = tuple(-scores[name] / FINE.factor for name in cards)
-    design = Design(sample, tuple(cards), (rows,) * len(cards), logits)  # type: ignore[arg-type]
+    design = Design(sample, tuple(cards), (rows,) * len(cards), logits)
     while (slopes := (point := maximise(design)).coefficients[1:]).min() <= 0 and len(slopes) > 1:
         design = design.only(np.delete(design.names, slopes.argmin()).tolist())
     weighed = [
