@@ -29,8 +29,8 @@ def applicants(rows: int, seed: int) -> tuple[pl.DataFrame, np.ndarray]:
 def our_stability(rows: int) -> tuple[float, int]:
     """Timed from the month's raw columns: binning, scoring, PSI, every CSI and the points moved."""
     from scorewright import ScorecardClassifier
-    from scorewright.core.monitoring.baseline import freeze
-    from scorewright.core.monitoring.front_end import front_end
+    from scorewright.core.monitoring.baseline import build_baseline
+    from scorewright.core.monitoring.front_end import front_end_report
     from scorewright.core.monitoring.rows import BAD, bin_column, label_column
 
     (before, bad), (month, _) = applicants(BASELINE_ROWS, 0), applicants(rows, 1)
@@ -42,9 +42,9 @@ def our_stability(rows: int) -> tuple[float, int]:
         return card.score_assigned(assigned).with_columns(*bins, weight=1.0, rejected=False)
 
     labelled = scored(before).with_columns(pl.Series(label_column(BAD), bad), held_out=True)
-    baseline = freeze(card, labelled, [], [])
+    baseline = build_baseline(card, labelled, [], [])
     with timed():
-        found = front_end(baseline, scored(month))
+        found = front_end_report(baseline, scored(month))
     return found.psi.psi, len(found.shifts)
 
 

@@ -1,25 +1,27 @@
 """Scoring one month of a project's tables."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from scorewright.core.values.months import format_month
-from scorewright.intake.destinations import check_destination
-from scorewright.intake.output import writer_for
-from scorewright.report.blocks import figure, key_figures, section, show, warning
-from scorewright.report.contracts import contracts_section
 from scorewright.runtime.flow import flow
 from scorewright.runtime.scheduling import month_to_run
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.storage.runs import MANIFEST
 from scorewright.tasks.inputs.tables import check_all
 from scorewright.tasks.monitoring.inputs import read_months
-from scorewright.tasks.monitoring.model import card_for
-from scorewright.tasks.monitoring.scores import copy_scores, keep_scores
-from scorewright.tasks.monitoring.scoring import score_cohorts
+from scorewright.tasks.monitoring.model import choose_card
+from scorewright.tasks.monitoring.scoring import (
+    build_cohort_features,
+    review_scores,
+    score_cohorts,
+    select_cohorts,
+)
 from scorewright.tasks.monitoring.summaries import ScoredMonth
-from scorewright.tasks.publish.prefect_ui import show_run
+from scorewright.tasks.publish.scores_folder import (
+    check_copy,
+    copy_scores,
+    publish_scores,
+    show_scores,
+)
 
 
 @flow("score")
@@ -43,25 +45,18 @@ def score_month(
     """
     loaded = load_project(project)
     due = month_to_run(loaded, month)
-    watched = replace(card_for(loaded, due, run, outcomes=False), down=tuple(down or ()))
+    model = choose_card(loaded, due, run).for_scoring(down or ())
     if out:
-        check_destination(out, [loaded.file, watched.run.folder / MANIFEST])
-        writer_for(out)
+        check_copy(model, out)
     with working_on(loaded):
-        read = read_months(watched, [due])
-        checks = check_all(read.inputs, watched.settings, due)
-        scored = score_cohorts(read, [due])
-        excluded = scored.cohorts.excluded.get(format_month(due), {})
-        faults = scored.faults.get(format_month(due), ())
-        summary = keep_scores(read, due, scored.rows, excluded, checks, faults, force)
+        inputs = read_months(model, [due])
+        checks = check_all(inputs.tables, model.settings, due)
+        cohorts = select_cohorts(inputs, [due])
+        features = build_cohort_features(inputs, cohorts)
+        scored = score_cohorts(inputs, cohorts, features)
+        review = review_scores(inputs, due, scored, force)
+        summary = publish_scores(inputs, due, scored.rows, checks, review)
     if out:
-        summary = summary.model_copy(update={"guarded_cells": copy_scores(summary.scores, out)})
-    figures = key_figures(
-        figure("Month", format_month(due)),
-        figure("Scored", show(summary.rows)),
-        figure("Mean score", show(summary.mean_score, ".1f")),
-    )
-    forced = (f"Passed by force: {fault}" for fault in summary.forced)
-    opening = section("Summary", figures, *map(warning, [*forced, *summary.warnings]))
-    show_run(f"{loaded.name} score", summary.scores, [opening, contracts_section(checks)])
+        summary = copy_scores(summary, out)
+    show_scores(loaded.name, summary)
     return summary

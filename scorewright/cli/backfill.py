@@ -9,7 +9,7 @@ from scorewright.cli.result import Result
 from scorewright.cli.session import add_project, flows_for, month
 
 if TYPE_CHECKING:
-    from scorewright.tasks.monitoring.summaries import Backfill
+    from scorewright.tasks.monitoring.summaries import BackfillSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,12 +21,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     with flows_for(args.project) as flows:
-        found = flows.backfill(args.project.resolve(), args.start, args.end, args.run_dir)
-    return Result(found.model_dump(mode="json"), in_words(found), BAD_INPUT if found.failed else 0)
+        summary = flows.backfill(args.project.resolve(), args.start, args.end, args.run_dir)
+    return Result(
+        summary.model_dump(mode="json"), in_words(summary), BAD_INPUT if summary.failed else 0
+    )
 
 
-def in_words(found: "Backfill") -> str:
-    lines = {each.month: month_lines(each) for each in found.months}
-    lines |= {each.month: [f"{each.month:%Y-%m}  FAILED: {each.error}"] for each in found.failed}
+def in_words(summary: "BackfillSummary") -> str:
+    lines = {each.month: month_lines(each) for each in summary.months}
+    lines |= {each.month: [f"{each.month:%Y-%m}  FAILED: {each.error}"] for each in summary.failed}
     listed = (line for month in sorted(lines) for line in lines[month])
-    return "\n".join(["", HEADER, *listed, f"\nTrends: {found.trends}"])
+    return "\n".join(["", HEADER, *listed, f"\nTrends: {summary.trends}"])

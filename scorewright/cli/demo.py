@@ -34,9 +34,11 @@ def run(args: Namespace) -> Result:
     with flows_for(project) as flows:
         from scorewright.tasks.monitoring.promotion import promote
 
-        built = flows.develop(project.resolve(), as_of)
-        entry = promote(project, built.run_dir, first, force="The demo monitors any card.")
-        watched = flows.backfill(project.resolve(), first, last)
-    lines = [develop.in_words(built), f"\n{entry.in_words()}", backfill.in_words(watched)]
-    lines += [f"Latest month: {each.run_dir / 'report.html'}" for each in watched.months[-1:]]
-    return Result(built.model_dump(mode="json") | watched.model_dump(mode="json"), "\n".join(lines))
+        developed = flows.develop(project.resolve(), as_of)
+        entry = promote(project, developed.run_dir, first, force="The demo monitors any card.")
+        monitored = flows.backfill(project.resolve(), first, last)
+    lines = [develop.in_words(developed), f"\n{entry.in_words()}", backfill.in_words(monitored)]
+    lines += [f"Latest month: {each.run_dir / 'report.html'}" for each in monitored.months[-1:]]
+    return Result(
+        developed.model_dump(mode="json") | monitored.model_dump(mode="json"), "\n".join(lines)
+    )

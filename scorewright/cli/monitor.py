@@ -27,32 +27,32 @@ def add_run(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Result:
     with flows_for(args.project) as flows:
-        found = flows.monitor(args.project.resolve(), args.month, args.run_dir)
+        summary = flows.monitor(args.project.resolve(), args.month, args.run_dir)
     lines = [
-        f"\nThe {found.role} card {found.card}\n",
+        f"\nThe {summary.role} card {summary.card}\n",
         HEADER,
-        *month_lines(found),
-        f"\nNot assessed: {', '.join(found.not_assessed) or 'nothing'}.",
-        f"Report: {found.run_dir / 'report.html'}",
-        f"Trends: {found.trends}",
+        *month_lines(summary),
+        f"\nNot assessed: {', '.join(summary.not_assessed) or 'nothing'}.",
+        f"Report: {summary.run_dir / 'report.html'}",
+        f"Trends: {summary.trends}",
     ]
-    return Result(found.model_dump(mode="json"), "\n".join(lines))
+    return Result(summary.model_dump(mode="json"), "\n".join(lines))
 
 
-def month_lines(found: "MonthSummary") -> list[str]:
+def month_lines(summary: "MonthSummary") -> list[str]:
     from scorewright.report.blocks import show
 
-    status = f"restated for a change in {' and '.join(found.changed)}"
-    remarks = ["challenger"] * (found.role == "challenger")
-    remarks += {"new": [], "unchanged": ["unchanged"], "restated": [status]}[found.status]
+    remarks = ["challenger"] * (summary.role == "challenger")
+    remarks += [summary.status] * (summary.status != "new")
     line = (
-        f"{show(found.month):<9}{found.rows:>10,}{show(found.psi, '.3f'):>8}"
-        f"{show(found.gini, '.1%'):>8}  {found.verdict}"
+        f"{show(summary.month):<9}{summary.rows:>10,}{show(summary.psi, '.3f'):>8}"
+        f"{show(summary.gini, '.1%'):>8}  {summary.verdict}"
     )
+    notes = summary.restatement, *(alert.message for alert in summary.alerts), *summary.warnings
     return [
         f"{line} ({', '.join(remarks)})" if remarks else line,
-        *(f"    {text}" for text in (*(alert.message for alert in found.alerts), *found.warnings)),
-        *(month_lines(found.challenger) if found.challenger else ()),
+        *(f"    {text}" for text in notes if text),
+        *(month_lines(summary.challenger) if summary.challenger else ()),
     ]
 
 

@@ -19,12 +19,12 @@ def score_month(
         writer_for(out)
     with flows_for(project) as flows:
         paths = run and local_path(run).resolve(), out and out.resolve()
-        found = flows.score_month(project.resolve(), month, *paths, down=down, force=force)
-    left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in found.excluded.items())
+        summary = flows.score_month(project.resolve(), month, *paths, down=down, force=force)
+    left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in summary.excluded.items())
     lines = [
-        f"Scored {found.rows:,} cases of {month} with the card {found.card}.",
+        f"Scored {summary.rows:,} cases of {month} with the card {summary.card}.",
         *([f"Not scored: {left_out}."] if left_out else []),
-        *remarks(found.guarded_cells, found.warnings, found.forced),
-        f"Scores: {out or found.scores}",
+        *remarks(summary.guarded_cells, summary.warnings, summary.forced),
+        f"Scores: {out or summary.scores}",
     ]
-    return Result(found.model_dump(mode="json"), "\n".join(lines))
+    return Result(summary.model_dump(mode="json"), "\n".join(lines))

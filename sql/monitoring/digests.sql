@@ -1,16 +1,16 @@
 -- Grain: one row per month that rows are dated in and month that they became known in.
--- `signs` counts the rows that pass each test of a working feed.
+-- `passing` counts the rows that pass each of the feed's health checks.
 -- A later fact, such as a booking date, adds a row of its own under the month of that fact.
 with hashed as (
     select
-        date_trunc('month', {{ dated | name }})::date as month,
-        day({{ dated | name }}) as day,
+        date_trunc('month', {{ dated }}::date)::date as month,
+        day({{ dated }}::date) as day,
         date_trunc('month', {{ known_at }}::date - $grace_days::integer)::date as loaded,
 {% for fact in facts %}
         {{ fact | name }} as fact{{ loop.index }},
 {% endfor %}
-{% for test in signs %}
-        {{ test }} as sign{{ loop.index }},
+{% for test in checks %}
+        {{ test }} as check{{ loop.index }},
 {% endfor %}
         hash({% for column in columns %}{{ column | name }}, {% endfor %}0) as digest
     from source
@@ -22,7 +22,7 @@ select
     count(*) as rows,
     sum(digest)::varchar as digest,
     coalesce(bit_or(1::bigint << day), 0) as day_bits,
-    [{% for test in signs %}count(*) filter (sign{{ loop.index }}), {% endfor %}]::bigint[] as signs
+    [{% for test in checks %}count(*) filter (check{{ loop.index }}), {% endfor %}]::bigint[] as passing
 from hashed
 group by all
 {% for fact in facts %}

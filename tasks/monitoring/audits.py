@@ -12,7 +12,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.features.definitions import FeatureSet, matching, require_column
 from scorewright.core.monitoring.audits import (
     EntryErrors,
-    Production,
+    ProductionAudit,
     as_comparable,
     entry_errors,
     mismatch,
@@ -27,22 +27,24 @@ from scorewright.tasks.features.building import build_features
 
 
 class AuditScope(Value):
-    """`cases` are those scored, row for row with `features`. `everyone` adds the excluded."""
+    """`cases` are those scored, row for row with `features`. `all_cases` adds the excluded."""
 
     card: Card
     month: date
     cases: Table
     features: Table
-    everyone: Table
+    all_cases: Table
     events: tuple[Event, ...]
 
 
 @step("Compare with production")
-def audit_production(out: Path, scope: AuditScope, log: Table, roles: ProductionLog) -> Production:
+def audit_production(
+    out: Path, scope: AuditScope, log: Table, roles: ProductionLog
+) -> ProductionAudit:
     """Rescore what production logged: from its own features if it kept them, and from ours."""
     card, logged = scope.card, _of_month(log, roles, scope.month, "production")
     cases, rows, unlogged = _matched(scope, logged.get_column(roles.id))
-    strangers = _strangers(scope, logged.get_column(roles.id))
+    unknown = _count_unknown(scope, logged.get_column(roles.id))
     logged, ours = (
         logged[rows],
         card.read(scope.features.read(list(card.inputs))[cases["position"]]),
@@ -50,7 +52,7 @@ def audit_production(out: Path, scope: AuditScope, log: Table, roles: Production
     given = pl.DataFrame({"score": logged.get_column(roles.score).cast(pl.Float64)})
     if roles.pd:
         given = given.with_columns(pd=logged.get_column(roles.pd))
-    theirs = _advised(scope, given, ours, cases)
+    theirs = _with_advice(scope, given, ours, cases)
     from_raw, from_logged = mismatch(theirs, _rescored(scope, ours, cases)), None
     spelled = {name: matching(name, logged.columns) for name in card.inputs}
     if all(spelled.values()):
@@ -61,8 +63,8 @@ def audit_production(out: Path, scope: AuditScope, log: Table, roles: Production
         counts = (~np.isclose(*differ, equal_nan=True)).sum(axis=0).tolist()
         moved = dict(zip(one.columns, counts, strict=True))
         from_raw = from_raw.model_copy(update={"bins": {n: k for n, k in moved.items() if k}})
-    return Production(
-        not_logged=unlogged, not_recomputed=strangers, from_logged=from_logged, from_raw=from_raw
+    return ProductionAudit(
+        not_logged=unlogged, not_recomputed=unknown, from_logged=from_logged, from_raw=from_raw
     )
 
 
@@ -124,16 +126,16 @@ def _matched(scope: AuditScope, ids: pl.Series) -> tuple[pl.DataFrame, Sequence[
     return both, both["place"].to_list(), cases.height - both.height
 
 
-def _strangers(scope: AuditScope, ids: pl.Series) -> int:
-    known = scope.everyone.scan().filter(month=scope.month).select("id").collect()["id"]
+def _count_unknown(scope: AuditScope, ids: pl.Series) -> int:
+    known = scope.all_cases.scan().filter(month=scope.month).select("id").collect()["id"]
     return len(ids) - int(as_comparable(ids).is_in(as_comparable(known).implode()).sum())
 
 
 def _rescored(scope: AuditScope, inputs: pl.DataFrame, cases: pl.DataFrame) -> pl.DataFrame:
-    return _advised(scope, scope.card.scores(inputs), inputs, cases)
+    return _with_advice(scope, scope.card.scores(inputs), inputs, cases)
 
 
-def _advised(
+def _with_advice(
     scope: AuditScope, scores: pl.DataFrame, inputs: pl.DataFrame, cases: pl.DataFrame
 ) -> pl.DataFrame:
     advised = scope.card.apply_policy(scores, inputs)

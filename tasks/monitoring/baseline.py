@@ -1,4 +1,4 @@
-"""Freezing the baseline that a run's card will be monitored against."""
+"""Building the baseline that a run's card will be monitored against."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -10,7 +10,7 @@ from pydantic import Field
 
 from scorewright.core.card.card import Card
 from scorewright.core.evaluation.samples import HOLDOUTS
-from scorewright.core.monitoring.baseline import Baseline, freeze
+from scorewright.core.monitoring.baseline import Baseline, build_baseline
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import usual_exclusions
 from scorewright.core.monitoring.rows import BAD, label_column
@@ -39,13 +39,13 @@ class MonitoringBaseline(Value):
     readings: ColumnSchemas = Field(default_factory=dict)
 
     def with_rules(self, hits: Mapping[str, BinDistribution]) -> Self:
-        """Rules are adopted after the rest is frozen, and `cutoff` may change them."""
+        """Add the reject rules' hit rates. Rules are adopted later, and `cutoff` can alter them."""
         baseline = self.baseline.model_copy(update={"rules": dict(hits)})
         return self.model_copy(update={"baseline": baseline})
 
 
 def early_measures(label: BadDefinition, settings: Settings) -> dict[str, BadDefinition]:
-    """Signs that show before the window ends, each a label like the card's own but sooner."""
+    """Measures of early delinquency: labels like the card's own, with shorter windows."""
 
     def late(months: int, dpd: int) -> BadDefinition:
         return BadDefinition(rule="ever", window_months=months, bad_dpd=dpd, good_dpd=dpd - 1)
@@ -80,7 +80,7 @@ def freeze_rows(
     exclusions: Sequence[str],
     readings: ColumnSchemas,
 ) -> MonitoringBaseline:
-    """From every applicant of the samples' months, with the weight that they came with."""
+    """Build the baseline from every applicant of the samples' months, at their input weight."""
     placed = sample.read(["scorable", "split", "label"]).select(
         "scorable",
         pl.col("label").alias(label_column(BAD)),
@@ -95,7 +95,7 @@ def freeze_rows(
     ends = cases.select(first=sampled.min(), last=sampled.max(), latest=month.max())
     first, last, latest = ends.collect().row(0)
     within = pl.lit(True) if last is None else month.is_between(first, last)
-    baseline = freeze(card, cases.filter(within).collect(), list(early), by)
+    baseline = build_baseline(card, cases.filter(within).collect(), list(early), by)
     reason = pl.when(~pl.col("scorable")).then(pl.col("exclusion").cast(pl.String))
     counts = sample.scan().filter(within).group_by("month", reason=reason).len().collect()
     months = [dict(each.drop("month").rows()) for each in counts.partition_by("month")]

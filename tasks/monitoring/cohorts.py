@@ -1,4 +1,4 @@
-"""Cases with their scores and outcomes: the rows of a baseline, and of the months that meet it."""
+"""The steps that give cases their scores and outcomes, for a baseline and for later months."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -36,8 +36,8 @@ from scorewright.tasks.sample.labels import BadDefinition, label_cases
 _BYTES_TO_SCORE_A_VALUE = 32
 
 
-class Cohorts(Value):
-    """`excluded` counts, by YYYY-MM and reason, what the card does not meet."""
+class EligibleCases(Value):
+    """The cases to score. `excluded` counts the others, by YYYY-MM and reason."""
 
     cases: Table
     excluded: dict[str, dict[str, int]]
@@ -61,8 +61,8 @@ class Details(Value):
 @step("Choose the cohorts")
 def choose_cohorts(
     out: Path, cases: Table, months: Sequence[date], snapshots: tuple[Table, Kind, Snapshots] | None
-) -> Cohorts:
-    """The cases of those months that the card would meet."""
+) -> EligibleCases:
+    """Keep the cases of those months that the card would score, and count the others."""
     account_months, kind, rules = snapshots or (None, None, Snapshots())
     eligibility = snapshots and query("sample/snapshot_months", collection=kind == "collection")
     values = rules.model_dump() | {"months": list(months)}
@@ -72,7 +72,7 @@ def choose_cohorts(
     excluded: dict[str, dict[str, int]] = {}
     for month, reason, rows in counts.iter_rows():
         excluded.setdefault(format_month(month), {})[reason] = rows
-    return Cohorts(cases=chosen, excluded=excluded)
+    return EligibleCases(cases=chosen, excluded=excluded)
 
 
 @step("Follow the outcomes")

@@ -21,7 +21,7 @@ CASE_COLUMNS = ["month", "observed_on", "weight"]
 
 @step("Check the feeds")
 def check_feeds(out: Path, card: Card, baseline: Baseline, cases: Table, features: Table) -> Faults:
-    """Each month is judged alone, so its faults are the same whichever others were read."""
+    """Each month is checked alone, so its faults are the same whichever others were read."""
     return dict(faults_by_month(card, baseline, cases.read(CASE_COLUMNS), features))
 
 
@@ -36,8 +36,8 @@ def faults_by_month(
         return
     wanted = pl.concat(samples)[ROW].sort()
     columns = features.scan().select(pl.selectors.by_name(card.columns)).with_row_index(ROW)
-    read = columns.filter(pl.col(ROW).is_in(wanted.implode())).collect(engine="streaming")
+    values = columns.filter(pl.col(ROW).is_in(wanted.implode())).collect(engine="streaming")
     for sample in samples:
-        frame = read[wanted.search_sorted(sample[ROW])]
+        frame = values[wanted.search_sorted(sample[ROW])]
         if found := tuple(month_faults(card, baseline, frame, sample["observed_on"])):
             yield format_month(sample["month"][0]), found

@@ -1,12 +1,15 @@
-"""The card that a month is scored with, and the settings and terms that follow from its run."""
+"""The card that a month is scored with, and the settings that follow from its run."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
+from scorewright.core.monitoring.baseline import Baseline
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.month import POOLED_COHORTS, MonitoringParameters
 from scorewright.core.values.months import add_months, format_month, parse_month
@@ -18,27 +21,34 @@ from scorewright.settings.label import Label
 from scorewright.settings.places import local_path
 from scorewright.settings.project import Project, Settings
 from scorewright.settings.sample import Snapshots
+from scorewright.storage.history import MonthlyResults
 from scorewright.storage.live import Promotions, Role
 from scorewright.storage.runs import Manifest, Run
 from scorewright.storage.workspace import Workspace
 from scorewright.tasks.monitoring.baseline import MonitoringBaseline
 from scorewright.tasks.monitoring.promotion import is_within_samples, promoted_run, run_of
-from scorewright.tasks.monitoring.summaries import Standing
+from scorewright.tasks.monitoring.summaries import MonitoringRole
+
+TRENDS = "trends.html"
 
 
 @dataclass(frozen=True)
 class MonitoredModel:
-    """`since` is the month of its promotion. Without `outcomes`, only scores are wanted."""
+    """The run in `folder`, in its role since the month `since`, on the tables of `source`."""
 
     source: Project
     folder: Path
-    role: Standing
+    role: MonitoringRole
     since: date | None
-    outcomes: bool
+    outcomes: bool = True
     down: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.folder, self.role, self.since))
+
+    def for_scoring(self, down: Sequence[str]) -> Self:
+        """To score with, not to monitor: it needs no outcomes, nor the data sources in `down`."""
+        return replace(self, outcomes=False, down=tuple(down))
 
     @cached_property
     def run(self) -> Run:
@@ -49,8 +59,12 @@ class MonitoredModel:
         return self.run.card.given(self.down)
 
     @cached_property
-    def frozen(self) -> MonitoringBaseline:
+    def reference(self) -> MonitoringBaseline:
         return self.run.document("baseline", MonitoringBaseline)
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.reference.baseline
 
     @property
     def series(self) -> Path:
@@ -58,8 +72,18 @@ class MonitoredModel:
         return series_of(self.role, self.folder)
 
     @property
+    def results(self) -> MonthlyResults:
+        workspace = Workspace(root=self.source.workspace)
+        parent = workspace.monitoring if self.outcomes else workspace.scores
+        return MonthlyResults(parent / self.series)
+
+    @property
+    def trends(self) -> Path:
+        return self.results.folder / TRENDS
+
+    @property
     def follows_outcomes(self) -> bool:
-        return self.outcomes and self.frozen.label.window_months is not None
+        return self.outcomes and self.reference.label.window_months is not None
 
     @property
     def settings(self) -> Settings:
@@ -67,7 +91,7 @@ class MonitoredModel:
 
     @cached_property
     def project(self) -> Project:
-        """Today's sources, read for what the run recorded: its population, label and features."""
+        """Today's project file, with the exclusions, label and features that the run recorded."""
         today, recorded = self.source.settings, self.run.manifest.settings
         if not today.case_type.is_dated:
             raise InputError(f"{self.source.file}: a month needs [applications] date.")
@@ -106,19 +130,21 @@ class MonitoredModel:
         )
 
     def first_month_read(self, month: date) -> date | None:
-        """Of applications and performance. A snapshot's account may be of any age."""
+        """The first month of applications and performance to read. None means all."""
         if not self.settings.case_type.starts_at_booking:
             return None
-        due, window = self.outcomes_due(month), self.frozen.label.window_months
+        due, window = self.outcomes_due(month), self.reference.label.window_months
         # The months just before show whether this one is short of rows.
         return (
             add_months(due, -window - POOLED_COHORTS) if due and window else add_months(month, -3)
         )
 
-    def terms(self, month: date, data_end: date | None) -> MonitoringParameters:
+    def parameters(self, month: date, data_end: date | None) -> MonitoringParameters:
         settings, recorded = self.settings, self.run.manifest.settings
         options, gates = settings.monitoring, Gates.model_validate(recorded["gates"])
-        events = [self._bearing(e) for e in options.chronology if parse_month(e.date) <= month]
+        events = [
+            self._as_it_applies(e) for e in options.chronology if parse_month(e.date) <= month
+        ]
         as_developed = settings.model_copy(update={"snapshots": Snapshots(**recorded["snapshots"])})
         floor = None
         if settings.kind == "application" and options.old_cutoff is None:
@@ -129,8 +155,8 @@ class MonitoredModel:
         return MonitoringParameters(
             month=month,
             outcomes_until=min(month, data_end) if data_end and self.follows_outcomes else None,
-            samples_until=self.frozen.samples_until,
-            window=self.frozen.label.window_months,
+            samples_until=self.reference.samples_until,
+            window=self.reference.label.window_months,
             every=as_developed.case_type.cohort_interval,
             floor=floor,
             old_cutoff=options.old_cutoff,
@@ -160,12 +186,12 @@ class MonitoredModel:
             steps=tuple(current_job().timings),
         )
 
-    def _bearing(self, event: Event) -> Event:
-        """A change that the card's run had seen, or another card's cut-off, is only history."""
+    def _as_it_applies(self, event: Event) -> Event:
+        """The event, less another card's cut-off and any change that the run had already seen."""
         month = parse_month(event.date)
         on_old_score = self.settings.monitoring.old_cutoff is not None
         is_own = on_old_score or (self.role == "live" and month >= (self.since or month))
-        unseen = month > (self.frozen.seen_until or date.min)
+        unseen = month > (self.reference.seen_until or date.min)
         return event.model_copy(
             update={
                 "cutoff": event.cutoff if is_own else None,
@@ -178,35 +204,35 @@ class MonitoredModel:
         source = next((each for each in self.source.settings.history if each.name == name), None)
         if source is None:
             raise InputError(f"The card needs the history '{name}'. Add it as a [[history]].")
-        read = [
+        needed = [
             c for c in features.history_columns(name) if c not in features.histories[name].roles
         ]
         series = {each.column for each in features.aggregates_of(name)}.union(source.columns)
-        columns = tuple(c for c in read if c in series)
-        details = tuple(c for c in read if c not in series)
+        columns = tuple(c for c in needed if c in series)
+        details = tuple(c for c in needed if c not in series)
         lag = features.histories[name].lag_months
         return source.model_copy(update={"columns": columns, "details": details, "lag_months": lag})
 
 
-def series_of(role: Standing, run: Path | None) -> Path:
+def series_of(role: MonitoringRole, run: Path | None) -> Path:
     return Path(role, run.name) if run and role == "retrospective" else Path(role)
 
 
-def promoted(project: Project, month: date, role: Role, outcomes: bool) -> MonitoredModel | None:
-    """A card that was forced into the months of its own samples is only seen in retrospect."""
+def promoted(project: Project, month: date, role: Role) -> MonitoredModel | None:
+    """The card that had the role in that month. Within its own samples it is retrospective."""
     if (entry := Promotions(Workspace(root=project.workspace)).at(month, role)) is None:
         return None
     run = promoted_run(project, entry)
     if is_within_samples(run, month):
-        return MonitoredModel(project, run.folder, "retrospective", None, outcomes)
-    return MonitoredModel(project, run.folder, role, entry.effective, outcomes)
+        return MonitoredModel(project, run.folder, "retrospective", None)
+    return MonitoredModel(project, run.folder, role, entry.effective)
 
 
-def card_for(project: Project, month: date, run: Path | None, outcomes: bool) -> MonitoredModel:
+def choose_card(project: Project, month: date, run: Path | None) -> MonitoredModel:
     """The run that is named, or else the card that was live in that month."""
     if run is not None:
-        return MonitoredModel(project, local_path(run).resolve(), "retrospective", None, outcomes)
-    if live := promoted(project, month, "live", outcomes):
+        return MonitoredModel(project, local_path(run).resolve(), "retrospective", None)
+    if live := promoted(project, month, "live"):
         return live
     raise InputError(
         f"No card was live in {format_month(month)}. Promote one with --effective, or name a run "

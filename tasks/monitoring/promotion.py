@@ -28,39 +28,40 @@ def promote(
     force: str | None = None,
     challenger: bool = False,
 ) -> Promotion:
-    """From the month `effective`, by default this one.
+    """Make a run's card live, or the challenger, from the month `effective` or else this one.
 
-    `force` is the reason to pass a gate, or to start within the run's samples. It passes no damage.
+    `force` is the reason to go on despite a failed gate, or a month within the run's samples.
+    A damaged run is always refused.
     """
     loaded = load_project(project)
-    found, role, month = run_of(loaded, run), _role(challenger), _effective(loaded, effective)
-    found.verify()
-    objections = [*_backdated(found, month), *_failed_gates(found)]
-    inside = found.folder.is_relative_to(loaded.workspace)
+    promoted, role, month = run_of(loaded, run), _role(challenger), _effective(loaded, effective)
+    promoted.verify()
+    refusals = [*_backdated(promoted, month), *_failed_gates(promoted)]
+    inside = promoted.folder.is_relative_to(loaded.workspace)
     entry = Promotion(
         action="promote",
         role=role,
-        run=found.folder.relative_to(loaded.workspace) if inside else found.folder,
-        card_fingerprint=fingerprint(found.folder / "card.json"),
-        fingerprints={name: fingerprint(found.folder / name) for name in _RELIED_ON},
+        run=promoted.folder.relative_to(loaded.workspace) if inside else promoted.folder,
+        card_fingerprint=fingerprint(promoted.folder / "card.json"),
+        fingerprints={name: fingerprint(promoted.folder / name) for name in _RELIED_ON},
         effective=month,
         recorded=_now(),
         user=getpass.getuser(),
-        forced=_reason(objections, force),
+        forced=_reason(refusals, force),
     )
     with _history(loaded) as history:
         entries = history.entries()
         for earlier in entries:
             if earlier.run == entry.run:
-                earlier.require_unchanged(found.folder)
+                earlier.require_unchanged(promoted.folder)
         # Promoting twice must not take two roll-backs to undo.
         last = next((e for e in reversed(entries) if e.role == role), None)
         if last and last.run == entry.run and last.effective <= entry.effective:
             if effective and last.effective != entry.effective:
                 raise InputError(
-                    f"{found.name} has been the {role} card since {last.effective:%Y-%m}, and the "
-                    "past is not rewritten. To give those months to an earlier card, promote that "
-                    f"one from {last.effective:%Y-%m}, and then this one again."
+                    f"{promoted.name} has been the {role} card since {last.effective:%Y-%m}, and "
+                    "the past is not rewritten. To give those months to an earlier card, promote "
+                    f"that one from {last.effective:%Y-%m}, and then this one again."
                 )
             return last
         history.append(entry)
@@ -78,7 +79,7 @@ def roll_back(
         if not standing or (len(standing) == 1 and not challenger):
             raise InputError(f"There is no earlier {role} card to roll back to.")
         earlier = standing[-2] if len(standing) > 1 else None
-        objections = _backdated(promoted_run(loaded, earlier), month) if earlier else []
+        refusals = _backdated(promoted_run(loaded, earlier), month) if earlier else []
         entry = Promotion(
             action="roll back",
             role=role,
@@ -88,14 +89,14 @@ def roll_back(
             effective=month,
             recorded=_now(),
             user=getpass.getuser(),
-            forced=_reason(objections, force),
+            forced=_reason(refusals, force),
         )
         history.append(entry)
     return entry
 
 
 def run_of(project: Project, folder: Path) -> Run:
-    """A run of this project, with all that monitoring needs."""
+    """Open a run, refusing one that is damaged or belongs to another project."""
     run = Run(folder)
     made_for = run.manifest.project, run.manifest.settings.get("kind")
     if made_for != (project.name, project.settings.kind):
@@ -143,13 +144,13 @@ def _failed_gates(run: Run) -> list[str]:
     return [] if passed else [f"The card of {run.name} did not pass its gates: see {report}."]
 
 
-def _reason(objections: list[str], force: str | None) -> str | None:
-    """What to record for going on in spite of the objections. With no reason, they stand."""
-    if objections and not (force and force.strip()):
+def _reason(refusals: list[str], force: str | None) -> str | None:
+    """The reason to record for forcing past the refusals. Without one, they are raised."""
+    if refusals and not (force and force.strip()):
         raise InputError(
-            f"{' '.join(objections)} To go on all the same, give the reason with --force."
+            f"{' '.join(refusals)} To go on all the same, give the reason with --force."
         )
-    return force if objections else None
+    return force if refusals else None
 
 
 @contextmanager

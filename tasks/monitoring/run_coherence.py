@@ -1,4 +1,4 @@
-"""Holding a run's card, features, baseline and settings against each other.
+"""Checking that a run's card, features, baseline and settings agree with each other.
 
 Runs of the first format have no fingerprints, so this is all that can show an edit to one.
 """
@@ -20,7 +20,7 @@ from scorewright.tasks.monitoring.baseline import MonitoringBaseline
 
 
 class _RecordedSettings(BaseModel):
-    """Those that each month is scored and monitored by."""
+    """The run's settings that each month is scored and monitored by."""
 
     label: Label
     snapshots: Snapshots
@@ -31,7 +31,7 @@ class _RecordedSettings(BaseModel):
 
 
 def require_coherent(run: Run) -> None:
-    card, features, frozen = run.card, run.features, run.document("baseline", MonitoringBaseline)
+    card, features, stored = run.card, run.features, run.document("baseline", MonitoringBaseline)
     try:
         _RecordedSettings.model_validate(run.manifest.settings)
     except ValidationError as error:
@@ -41,7 +41,7 @@ def require_coherent(run: Run) -> None:
         raise InputError(
             f"{run.folder / 'features.json'} is damaged: it does not say how to build '{name}'."
         )
-    if name := next(_with_other_points(card, frozen.baseline), None):
+    if name := next(_with_other_points(card, stored.baseline), None):
         raise InputError(
             f"The run {run.folder} is damaged: card.json and baseline.json differ on '{name}'."
         )

@@ -1,17 +1,25 @@
-"""What the monthly flows found, in short."""
+"""What `monitor`, `backfill` and `score_month` return."""
 
-from typing import Literal
+from datetime import date
+from pathlib import Path
+from typing import Literal, Self
 
 from pydantic import Field
 
 from scorewright.core.checks import Checks
+from scorewright.core.errors import InputError
 from scorewright.core.monitoring.alerts import Alert, Verdict
 from scorewright.core.value import Value
 from scorewright.core.values.months import Month
 from scorewright.storage.runs import RunSummary
 from scorewright.storage.table import Place
 
-Standing = Literal["live", "challenger", "retrospective"]
+MonitoringRole = Literal["live", "challenger", "retrospective"]
+# The check of the one alert that a failed month has.
+BAD_INPUT = "input"
+NOW_PASSES = "This month failed earlier and now passes."
+NOW_FAILS = "This month passed earlier and now fails."
+STILL_FAILS = "This month failed earlier and now fails for another reason."
 
 
 class MonthSummary(RunSummary):
@@ -22,7 +30,7 @@ class MonthSummary(RunSummary):
 
     month: Month
     card: str
-    role: Standing
+    role: MonitoringRole
     retrospective: bool
     status: Literal["new", "restated", "unchanged"]
     changed: tuple[str, ...] = ()
@@ -39,20 +47,59 @@ class MonthSummary(RunSummary):
     trends: Place
     challenger: "MonthSummary | None" = None
 
+    @property
+    def failed(self) -> bool:
+        return any(alert.check == BAD_INPUT for alert in self.alerts)
 
-class Failure(Value):
+    @property
+    def restatement(self) -> str | None:
+        """`changed` as a sentence."""
+        changed = ", ".join(self.changed)
+        is_sentence = changed in (NOW_PASSES, NOW_FAILS, STILL_FAILS)
+        return changed if is_sentence else f"What changed: {changed}." if changed else None
+
+    def with_challenger(self, challenger: "MonthSummary | InputError | None") -> Self:
+        if isinstance(challenger, InputError):
+            warning = f"The challenger was not monitored: {challenger}"
+            return self.model_copy(update={"warnings": (warning,)})
+        return self.model_copy(update={"challenger": challenger})
+
+
+SummariesByMonth = dict[date, MonthSummary | InputError]
+
+
+class FailedMonth(Value):
     month: Month
     error: str
 
 
-class Backfill(Value):
+class BackfillSummary(Value):
     months: tuple[MonthSummary, ...]
-    failed: tuple[Failure, ...]
+    failed: tuple[FailedMonth, ...]
     trends: Place
+
+    @classmethod
+    def of(cls, results: SummariesByMonth, challengers: SummariesByMonth, trends: Path) -> Self:
+        months, failed = [], []
+        for month, result in sorted(results.items()):
+            if isinstance(result, InputError):
+                failed.append(FailedMonth(month=month, error=str(result)))
+            else:
+                months.append(result.with_challenger(challengers.get(month)))
+        return cls(months=months, failed=failed, trends=trends)
+
+
+class ScoreReview(Value):
+    """What the checks of a month's scores add to its `ScoredMonth`."""
+
+    excluded: dict[str, int]
+    mean_score: float | None
+    warnings: tuple[str, ...]
+    forced: tuple[str, ...]
 
 
 class ScoredMonth(RunSummary):
-    """`forced` are the faults that `force` let through. `guarded_cells` are those of `out`."""
+    """`forced` are the faults that `force` let through."""
 
     month: Month
     card: str
@@ -62,5 +109,6 @@ class ScoredMonth(RunSummary):
     mean_score: float | None
     scores: Place
     forced: tuple[str, ...] = ()
+    # The cells of the user's copy that were kept from becoming formulas.
     guarded_cells: int = 0
     checks: Checks = Field(default_factory=Checks, exclude=True)

@@ -16,10 +16,11 @@ from scorewright.storage.live import Promotions
 from scorewright.storage.lock import locked
 from scorewright.storage.runs import parsed
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.monitoring.history import gather
 from scorewright.tasks.monitoring.model import MonitoredModel, series_of
-from scorewright.tasks.monitoring.results import MonthMeasurement, MonthStore
-from scorewright.tasks.monitoring.summaries import MonthSummary, Standing
+from scorewright.tasks.monitoring.results import MonthMeasurement
+from scorewright.tasks.monitoring.summaries import MonitoringRole, MonthSummary
+from scorewright.tasks.monitoring.verdict import record_verdict
+from scorewright.tasks.publish.trends import publish_trends
 
 
 def withdraw(
@@ -46,7 +47,7 @@ def withdraw(
     if run and challenger:
         raise InputError("Give either --run or --challenger.")
     folder = local_path(run).resolve() if run else None
-    roles: list[Standing] = ["challenger"] if challenger else ["live", "challenger"]
+    roles: list[MonitoringRole] = ["challenger"] if challenger else ["live", "challenger"]
     if folder:
         roles = ["retrospective"]
     workspace, records = Workspace(root=loaded.workspace), []
@@ -59,9 +60,9 @@ def withdraw(
                 records.append(record)
                 if not scores:
                     try:
-                        _judge_again(loaded, results, add_months(due, 1), folder)
+                        _revise_verdict(loaded, results, add_months(due, 1), folder)
                     finally:
-                        gather(loaded, series)
+                        publish_trends(loaded, series)
     if not records:
         raise InputError(
             f"There is no such result for {format_month(due)} under {address_of(parent)}. For a "
@@ -94,8 +95,10 @@ def _record(results: MonthlyResults, series: str, month: date, reason: str) -> W
     return next((each for each in reversed(results.withdrawals()) if each.month == month), None)
 
 
-def _judge_again(project: Project, results: MonthlyResults, month: date, run: Path | None) -> None:
-    """A shift for a second month running is the one alert that rests on the month before."""
+def _revise_verdict(
+    project: Project, results: MonthlyResults, month: date, run: Path | None
+) -> None:
+    """Revise the month after a withdrawn one, if it was a second month running with a shift."""
     if (folder := results.current(month)) is None:
         return
     summary = parsed(folder / "summary.json", MonthSummary)
@@ -105,5 +108,5 @@ def _judge_again(project: Project, results: MonthlyResults, month: date, run: Pa
     workspace = Workspace(root=project.workspace)
     promoted = {e.run.name: e.run_dir(workspace) for e in Promotions(workspace).entries() if e.run}
     card = run or promoted[summary.card]
-    watched = MonitoredModel(project, card, summary.role, measured.terms.live_from, outcomes=True)
-    MonthStore(watched).record(month, measured)
+    model = MonitoredModel(project, card, summary.role, measured.parameters.live_from)
+    record_verdict(model, month, measured)

@@ -13,6 +13,7 @@ from scorewright import flows, withdraw
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError, SourceUnavailableError
 from scorewright.core.values.months import add_months, format_month, parse_month
+from scorewright.runtime import cache as step_cache
 from scorewright.synthetic import write_demo
 from scorewright.tasks.monitoring.promotion import promote, roll_back
 from support.browser import open_page
@@ -106,6 +107,51 @@ def test_a_backfill_flags_the_drift_then_skips_and_restates(copy):
     history = first.trends.with_name("history.parquet")
     query = "select value from read_parquet($1) where measure = 'psi' and segment is null"
     assert duckdb.execute(query, [str(history)]).fetchall() == [(m.psi,) for m in again]
+
+
+def test_only_code_that_computes_restates_a_month(copy, monkeypatch):
+    project, installed = copy(), step_cache._source_fingerprints()
+    flows.monitor(project, "2024-05")
+
+    def monitor_after_editing(*files):
+        assert set(files) <= set(installed)
+        edited = installed | dict.fromkeys(files, "edited")
+        with monkeypatch.context() as patch:
+            patch.setattr(step_cache, "_source_fingerprints", lambda: edited)
+            step_cache.computation_fingerprint.cache_clear()
+            try:
+                return flows.monitor(project, "2024-05")
+            finally:
+                step_cache.computation_fingerprint.cache_clear()
+
+    presentation = [file for file in installed if file.startswith("report/assets/")]
+    assert any(file.endswith(".css") for file in presentation)
+    assert monitor_after_editing(*presentation).status == "unchanged"
+    restated = monitor_after_editing("core/monitoring/month.py")
+    assert restated.changed == ("the version of Scorewright or its libraries",)
+
+
+def test_a_month_says_when_it_starts_or_stops_failing(copy, capsys):
+    project = copy()
+    file = project.parent / "applications/2024-05.parquet"
+    rows, first = pl.read_parquet(file), flows.monitor(project, "2024-05")
+    for version, broken, sentence in [
+        ("v2", rows.drop("credit_lines"), "passed earlier and now fails."),
+        ("v3", pl.concat([rows, rows]), "failed earlier and now fails for another reason."),
+    ]:
+        broken.write_parquet(file)
+        with pytest.raises(InputError):
+            flows.monitor(project, "2024-05")
+        summary = json.loads((first.run_dir.with_name(version) / "summary.json").read_text())
+        assert (summary["verdict"], summary["changed"]) == ("fix", [f"This month {sentence}"])
+    rows.write_parquet(file)
+    assert main(["monitor", str(project), "--month", "2024-05"]) == 0
+    for text in (
+        capsys.readouterr().out,
+        (first.run_dir.with_name("v4") / "report.html").read_text(),
+    ):
+        assert "This month failed earlier and now passes." in text
+        assert "What changed" not in text
 
 
 def test_a_backfill_equals_a_month_run_alone_on_the_data_of_its_day(copy):
@@ -249,12 +295,12 @@ def test_two_runs_of_one_month_at_once_leave_one_result(copy):
 
 def test_challengers_and_retrospect_stand_beside_the_live_card(copy):
     project = copy()
-    rival = shutil.copytree(run_of(project), run_of(project).with_name("rival"))
-    promote(project, rival, "2024-06", "A test", challenger=True)
+    challenger = shutil.copytree(run_of(project), run_of(project).with_name("challenger"))
+    promote(project, challenger, "2024-06", "A test", challenger=True)
     with pytest.raises(InputError, match="No card was live in 2024-03"):
         flows.monitor(project, "2024-03")
-    live, past = flows.monitor(project, "2024-06"), flows.monitor(project, "2024-06", rival)
-    assert (live.challenger.card, live.challenger.psi) == ("rival", live.psi)
+    live, past = flows.monitor(project, "2024-06"), flows.monitor(project, "2024-06", challenger)
+    assert (live.challenger.card, live.challenger.psi) == ("challenger", live.psi)
     assert (live.retrospective, past.retrospective, past.status) == (False, True, "new")
     assert len({live.trends, live.challenger.trends, past.trends}) == 3
     roll_back(project, "2024-06", challenger=True)
@@ -319,6 +365,7 @@ def test_a_behaviour_card_meets_every_eligible_account(copy):
     behaviour = behaviour.replace("window = 9", "window = 4").replace(
         '"bureau_utilisation_mean_3m"', '"account_days_past_due_maximum_3m"'
     )
+    behaviour = behaviour.replace('date = "applied_on"', "")  # A snapshot has its own date.
     project.write_text(behaviour + '[snapshots]\nwindows = [3]\naggregations = ["maximum"]\n')
     found = flows.monitor(project, "2024-11", flows.develop(project, "2024-03").run_dir)
     accounts = pl.read_parquet(project.parent / "applications").filter(

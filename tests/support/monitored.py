@@ -9,10 +9,10 @@ from scorewright.core.card.card import Card
 from scorewright.core.card.characteristic import Bin, Characteristic
 from scorewright.core.card.conditions import Missing, Range
 from scorewright.core.card.scaling import Scaling
-from scorewright.core.monitoring.baseline import freeze
+from scorewright.core.monitoring.baseline import build_baseline
 from scorewright.core.monitoring.feed_health import month_faults
 from scorewright.core.monitoring.limits import AlertLimits
-from scorewright.core.monitoring.month import MonitoringParameters, alerts_of, measure
+from scorewright.core.monitoring.month import MonitoringParameters, measure_month, month_alerts
 from scorewright.core.values.months import add_months, format_month
 
 SCALING = Scaling(points=600, odds=50, pdo=20)
@@ -60,14 +60,14 @@ def rows(rng, count, months, truth=lambda score, points: score, early=1.0):
 
 
 def baseline(rng, count=8_000):
-    return freeze(CARD, rows(rng, count, [date(2020, 1, 1)]), [EARLY], [])
+    return build_baseline(CARD, rows(rng, count, [date(2020, 1, 1)]), [EARLY], [])
 
 
 def later_rows(rng, count=14_000, **changes):
     return rows(rng, count, [add_months(MONTH, -back) for back in range(18)], **changes)
 
 
-def terms(**changes):
+def parameters(**changes):
     usual = dict.fromkeys(["floor", "old_cutoff", "override_reason", "underwriter"]) | {
         "month": MONTH,
         "outcomes_until": MONTH,
@@ -82,19 +82,21 @@ def terms(**changes):
     return MonitoringParameters(**usual | changes)
 
 
-def faults_of(frozen, later):
+def faults_of(own_baseline, later):
     """Each characteristic's value is the number of its bin."""
     bins = (pl.col(f"bin {name}") for name in NAMES)
     values = later.with_columns(
         pl.when(code < 5).then(code).alias(name) for name, code in zip(NAMES, bins, strict=True)
     )
     return {
-        format_month(month): list(month_faults(CARD, frozen, rows, rows["observed_on"]))
+        format_month(month): list(month_faults(CARD, own_baseline, rows, rows["observed_on"]))
         for (month,), rows in values.group_by("month")
     }
 
 
-def judged(frozen, later, shifted_before=False, feeds=False, **changes):
-    faults = faults_of(frozen, later) if feeds else None
-    figures = measure(CARD, frozen, later, terms(**changes), faults=faults)
-    return figures, list(alerts_of(CARD, frozen, figures, terms(**changes), shifted_before))
+def monitored(own_baseline, later, shifted_before=False, feeds=False, **changes):
+    faults = faults_of(own_baseline, later) if feeds else None
+    figures = measure_month(CARD, own_baseline, later, parameters(**changes), faults=faults)
+    return figures, list(
+        month_alerts(CARD, own_baseline, figures, parameters(**changes), shifted_before)
+    )

@@ -1,4 +1,4 @@
-"""What a check can call for, and the verdict that follows."""
+"""Alerts, and the verdict: the most serious action that any of them calls for."""
 
 from collections.abc import Sequence
 from typing import Literal, get_args
@@ -30,7 +30,7 @@ def verdict_of(alerts: Sequence[Alert]) -> Verdict:
 
 
 def chance_below(z: float) -> float:
-    """Of a standard normal value."""
+    """The standard normal distribution function."""
     from scipy.special import ndtr
 
     return float(ndtr(z))

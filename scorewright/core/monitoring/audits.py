@@ -1,4 +1,4 @@
-"""Two checks on the plumbing: values against a re-keyed sample, and scores against production's."""
+"""Two audits: keyed values against a re-keyed sample, and our scores against production's."""
 
 from collections.abc import Iterator
 
@@ -42,7 +42,7 @@ class EntryErrors(Value):
         return self.with_errors / self.applications
 
 
-class Production(Value):
+class ProductionAudit(Value):
     """`from_logged` tests the scoring alone, and `from_raw` the features too."""
 
     not_logged: int
@@ -52,7 +52,7 @@ class Production(Value):
 
 
 def mismatch(one: pl.DataFrame, other: pl.DataFrame) -> Mismatch:
-    """Each has `score` and `advice`, and perhaps `pd`. Null matches only null."""
+    """Compare the columns `score`, `advice` and, if both have it, `pd`. Null matches only null."""
     differs = one["score"].cast(pl.Float64).ne_missing(other["score"].cast(pl.Float64))
     if "pd" in one.columns and "pd" in other.columns:
         differs |= ((one["pd"] - other["pd"]).abs() > PD_TOLERANCE).fill_null(False)
@@ -66,7 +66,7 @@ def mismatch(one: pl.DataFrame, other: pl.DataFrame) -> Mismatch:
 
 
 def entry_errors(keyed: pl.DataFrame, rekeyed: pl.DataFrame) -> EntryErrors:
-    """The same applications and fields in the same order. Blank against filled is an error."""
+    """Count the cells that differ between two aligned frames. Blank against filled counts."""
     wrong = [
         as_comparable(one).ne_missing(as_comparable(other))
         for one, other in zip(keyed, rekeyed, strict=True)
@@ -94,7 +94,7 @@ def entry_alerts(found: EntryErrors, limit: float) -> Iterator[Alert]:
             yield Alert(check="entry errors", subject=field, message=message, calls_for="fix")
 
 
-def production_alerts(found: Production) -> Iterator[Alert]:
+def production_alerts(found: ProductionAudit) -> Iterator[Alert]:
     sources = {"logged features": found.from_logged, "raw data": found.from_raw}
     for source, each in sources.items():
         if each and each.mismatches:

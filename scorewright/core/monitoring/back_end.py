@@ -1,4 +1,4 @@
-"""How matured accounts turned out, against the baseline's accounts above the same cut-off."""
+"""The back-end report: how matured accounts turned out, against the baseline's accounts."""
 
 import math
 from itertools import pairwise
@@ -62,8 +62,10 @@ class BackEnd(Value):
         return now / before - 1 if now is not None and before and before > 0 else None
 
 
-def back_end(card: Card, baseline: Baseline, matured: pl.DataFrame, floor: float | None) -> BackEnd:
-    """`matured` are labelled rows, some of them at or above `floor`."""
+def back_end_report(
+    card: Card, baseline: Baseline, matured: pl.DataFrame, floor: float | None
+) -> BackEnd:
+    """Compare the labelled rows from the score `floor` up, of which there must be some."""
     rows = from_score(matured, floor)
     now, before = tally_of(rows), baseline.outcomes.from_score(floor)
     ranked, ranked_before = ranking(now), ranking(before)
@@ -82,7 +84,7 @@ def back_end(card: Card, baseline: Baseline, matured: pl.DataFrame, floor: float
 
 
 def fall_p_value(baseline: Ranking, current: Ranking) -> float | None:
-    """Of so large a fall in AUC by chance. A baseline with no standard error counts as exact."""
+    """The p-value of the fall in AUC. A baseline with no standard error counts as exact."""
     if baseline.auc is None or current.auc is None or current.auc_se is None:
         return None
     se = math.hypot(current.auc_se, baseline.auc_se or 0.0)
@@ -129,7 +131,7 @@ def _bands(now: Tally, before: Tally, edges: tuple[float, ...]) -> tuple[BandOut
 
 
 def _grades(card: Card, now: Tally, bands: tuple[float, ...]) -> tuple[GradeOutcome, ...]:
-    """By the score bands, for a card that has no grades."""
+    """Each grade's bad rate against its PD. A card with no grades uses the score bands."""
     grades = card.policy.grades
     cuts = np.array(card.policy.grade_cuts if grades else bands, dtype=np.float64)
     names = [grade.name for grade in reversed(grades)] or band_names(cuts)

@@ -1,4 +1,4 @@
-"""What a card's own samples looked like, frozen so that every later month meets the same bins."""
+"""The monitoring baseline: what a card's own samples looked like, to compare later months with."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -34,7 +34,7 @@ OTHER_SEGMENTS, NO_SEGMENT = "(other)", "(missing)"
 
 
 class BaselineBins(Value):
-    """One characteristic. `unread` are the bins of values that are missing or not on the card.
+    """One characteristic. `unread` numbers its bins for missing values and unlisted categories.
 
     `separations` has one entry for the accounts from each score band upwards. One that is
     `set_by_month`, such as a base rate, often has a whole month's applicants in one bin.
@@ -78,7 +78,7 @@ class BaselineOutcomes(Value):
 
 
 class Baseline(Value):
-    """Shares are of all applicants. Outcomes are the holdouts', as development flatters a card."""
+    """Shares count all applicants. Outcomes count the holdouts only, which flatter no card."""
 
     rows: int
     mean_score: float | None
@@ -96,11 +96,13 @@ class Baseline(Value):
         """The lowest band that lies wholly at or above `floor`; one past the last if none does."""
         return 0 if floor is None else int(np.searchsorted(self.cuts, floor)) + 1
 
-    def band_spread(self, rows: pl.DataFrame) -> BinDistribution:
-        return _band_spread(rows, self.cuts)
+    def band_distribution(self, rows: pl.DataFrame) -> BinDistribution:
+        return _band_distribution(rows, self.cuts)
 
 
-def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[str]) -> Baseline:
+def build_baseline(
+    card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[str]
+) -> Baseline:
     """`rows` are the applicants of the samples' months, with `held_out` marking the holdouts."""
     rows = rows if rows["weight"].gt(0).all() else rows.filter(pl.col("weight") > 0)
     everyone = Tally.of_rows(rows["score"], np.zeros(rows.height), rows["weight"])
@@ -133,10 +135,10 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
         mean_score=mean_of(rows, pl.col("score")),
         approval_rate=approval_rate(rows),
         cuts=cuts,
-        bands=_band_spread(rows, cuts),
+        bands=_band_distribution(rows, cuts),
         characteristics=tuple(characteristics),
         segments={
-            column: {name: _band_spread(part, cuts) for name, part in segments(rows, column)}
+            column: {name: _band_distribution(part, cuts) for name, part in segments(rows, column)}
             for column in by
         },
         outcomes=BaselineOutcomes.of(held_out),
@@ -145,7 +147,7 @@ def freeze(card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[st
 
 
 def _is_set_by_month(rows: pl.DataFrame, name: str, shares: Floats) -> bool:
-    """A small month can fall in one common bin by chance, and does not count."""
+    """Whether whole months often fall in one bin, and by more than chance."""
     code = pl.selectors.by_name(bin_column(name))
     months = rows.group_by("month").agg(rows=code.count(), low=code.min(), high=code.max())
     alike = months.filter(pl.col("low") == pl.col("high")).select("rows", "low").rows()
@@ -154,7 +156,7 @@ def _is_set_by_month(rows: pl.DataFrame, name: str, shares: Floats) -> bool:
 
 
 def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> BaselineBins:
-    """Each part's points are its mean score, so that a change of mix shows in the mean score."""
+    """Which card of a set was used, as a characteristic whose points are each card's mean."""
     titles, part, score = tuple(card.parts), pl.col(bin_column(PART)), pl.col("score")
     means = [
         mean_of(rows.filter(part == n), score) or mean_of(rows, score) for n in range(len(titles))
@@ -194,6 +196,6 @@ def segments(rows: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
     return [(name, parts[name,]) for name in names]
 
 
-def _band_spread(rows: pl.DataFrame, cuts: tuple[float, ...]) -> BinDistribution:
+def _band_distribution(rows: pl.DataFrame, cuts: tuple[float, ...]) -> BinDistribution:
     weights = rows["weight"].to_numpy()
     return BinDistribution.of(bands_of(rows, cuts), len(cuts) + 1, weights, effective_size(weights))

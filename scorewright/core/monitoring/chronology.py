@@ -23,7 +23,7 @@ class Event(Value):
 
 
 def decision_at(cutoff: float, score: str = "score") -> pl.Expr:
-    """Null where there is no score."""
+    """Approve from the cut-off up, and decline below it. Null where there is no score."""
     passes = pl.col(score) >= cutoff
     return pl.when(passes).then(pl.lit(APPROVE)).when(~passes).then(pl.lit(DECLINE))
 

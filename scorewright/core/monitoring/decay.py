@@ -1,4 +1,4 @@
-"""What outcomes call for: a rebuild, a refit, a recalibration or a closer watch."""
+"""Alerts on outcomes, which call for a rebuild, a refit, a recalibration or a closer watch."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -17,22 +17,23 @@ IV_FALL, USEFUL_IV, USELESS_IV = 0.3, 0.1, 0.02
 PD_RATIO = 1.2
 
 
-def back_end_alerts(back: BackEnd, scaling: Scaling, gates: Mapping[str, float]) -> Iterator[Alert]:
+def back_end_alerts(
+    back_end: BackEnd, scaling: Scaling, gates: Mapping[str, float]
+) -> Iterator[Alert]:
     """`gates` gives the least `gini` and `ks` that the card had to reach."""
-    yield from ranking_alerts(back.baseline, back.ranking, back.fall_p_value, gates)
-    for name, (before, now) in back.separations.items():
-        yield from separation_alerts(name, before, now, FAMILY_CHANCE / len(back.separations))
-    if back.odds:
-        yield from odds_alerts(back.odds, scaling)
-    for band in back.bands:
+    yield from ranking_alerts(back_end.baseline, back_end.ranking, back_end.fall_p_value, gates)
+    for name, (before, now) in back_end.separations.items():
+        yield from separation_alerts(name, before, now, FAMILY_CHANCE / len(back_end.separations))
+    if back_end.odds:
+        yield from odds_alerts(back_end.odds, scaling)
+    for band in back_end.bands:
         p_value = band.reversal_p_value
-        if p_value is not None and p_value < FAMILY_CHANCE / len(back.bands):
+        if p_value is not None and p_value < FAMILY_CHANCE / len(back_end.bands):
             message = f"The score band {band.name} has a higher bad rate than the one below it."
             yield Alert(check="bands", subject=band.name, message=message)
-    for grade in back.grades:
-        if grade.bad_rate > PD_RATIO * grade.mean_pd and grade.p_value < FAMILY_CHANCE / len(
-            back.grades
-        ):
+    for grade in back_end.grades:
+        is_significant = grade.p_value < FAMILY_CHANCE / len(back_end.grades)
+        if grade.bad_rate > PD_RATIO * grade.mean_pd and is_significant:
             message = (
                 f"Grade {grade.name} has a bad rate of {grade.bad_rate:.1%}, against a PD of "
                 f"{grade.mean_pd:.1%}."

@@ -1,4 +1,4 @@
-"""How a population spreads over fixed bins."""
+"""A population's distribution over fixed bins."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -26,7 +26,7 @@ class BinDistribution(Value):
 
     @classmethod
     def over_bins(cls, rows: pl.DataFrame, name: str, bins: int, size: float) -> Self:
-        """Of one characteristic's own rows. `size` is the effective size of all `rows`."""
+        """Over the bins of the characteristic `name`. `size` is the effective size of `rows`."""
         own = binned_rows(rows.select("weight", pl.selectors.by_name(bin_column(name))), name)
         weights, codes = (column.to_numpy() for column in own)
         return cls.of(

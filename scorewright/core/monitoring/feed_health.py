@@ -30,7 +30,7 @@ _OVERSHOOT_CHANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class _Watched:
+class _Checked:
     """One characteristic of one part of the card. `rows` are that part's, within the batch."""
 
     name: str
@@ -40,20 +40,20 @@ class _Watched:
 
     @property
     def points_gained(self) -> Floats:
-        """For each row, over the usual mean."""
+        """Each row's points less the usual mean points."""
         points = np.array([each.points for each in self.characteristic.bins])
         gained: Floats = points[self.column.codes] - points @ self.column.usual.shares
         return gained
 
 
 def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
-    """A file against development. It may be any subset, so a fault must look like none."""
+    """Check a file's rows against development. What a subset could explain is only a warning."""
     alerts: list[Alert] = []
     if _varies_one_applicant(sample.rows):
         return alerts
-    vouched = {name for source in card.sources if source.state == "up" for name in source.columns}
+    known_up = {name for source in card.sources if source.state == "up" for name in source.columns}
     for placed in card.place(sample.rows):
-        part = list(_watched(placed, sample.rows, _development))
+        part = list(_checked(placed, sample.rows, _development_distribution))
         found = {each.name: list(symptoms(each.column, False)) for each in part}
         # The pooled card's counts are of everyone, but it scores only the segments with no card.
         is_picked = bool(card.segments) and placed.title == POOLED
@@ -61,7 +61,7 @@ def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
             faults = [
                 symptom
                 for symptom in found[each.name]
-                if not (symptom.kind == "empty" and each.characteristic.name in vouched)
+                if not (symptom.kind == "empty" and each.characteristic.name in known_up)
                 and len(each.rows) > SMALL_BATCH
                 and not _may_be_subset(each, symptom, part, found, is_picked)
             ]
@@ -80,18 +80,18 @@ def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
 def month_faults(
     card: Card, baseline: Baseline, frame: pl.DataFrame, days: pl.Series
 ) -> Iterator[Alert]:
-    """A month's cases in order of `days`, against the baseline. A month is never a subset."""
-    frozen = {bins.name: bins for bins in baseline.characteristics if not bins.set_by_month}
+    """Find the broken characteristics of a whole month's cases, given in order of `days`."""
+    by_name = {bins.name: bins for bins in baseline.characteristics if not bins.set_by_month}
 
     def usual(name: str, _: Characteristic) -> BinDistribution | None:
-        return frozen[name].applicants if name in frozen else None
+        return by_name[name].applicants if name in by_name else None
 
-    watched = (each for placed in card.place(frame) for each in _watched(placed, frame, usual))
-    columns = [(each.name, each.column, each.rows) for each in watched]
-    if PART in frozen and not any(source.is_down(frame).any() for source in card.sources):
+    checked = (each for placed in card.place(frame) for each in _checked(placed, frame, usual))
+    columns = [(each.name, each.column, each.rows) for each in checked]
+    if PART in by_name and not any(source.is_down(frame).any() for source in card.sources):
         route, titles = card.route(frame), [OneOf(values=(title,)) for title in card.parts]
         used = BatchColumn(
-            [*titles], frozen[PART].applicants, route.astype(np.uint8), route.astype(float)
+            [*titles], by_name[PART].applicants, route.astype(np.uint8), route.astype(float)
         )
         columns.append((PART, used, np.arange(frame.height)))
     for name, column, rows in columns:
@@ -110,34 +110,34 @@ def passed_faults(alerts: Sequence[Alert], what: str, force: bool) -> list[str]:
     return faults
 
 
-def _development(_: str, characteristic: Characteristic) -> BinDistribution | None:
-    """By weight, which undoes undersampling, and with the rejects where they were inferred."""
+def _development_distribution(_: str, characteristic: Characteristic) -> BinDistribution | None:
+    """The bins' weights, which undo undersampling, with the rejects where they were inferred."""
     bins = characteristic.bins
     weights = tuple(each.weight + each.inferred_goods + each.inferred_bads for each in bins)
     size = sum(each.rows for each in bins)
     return BinDistribution(weights=weights, size=size) if size and any(weights) else None
 
 
-def _watched(
+def _checked(
     placed: BinnedRows,
     frame: pl.DataFrame,
     usual: Callable[[str, Characteristic], BinDistribution | None],
-) -> Iterator[_Watched]:
+) -> Iterator[_Checked]:
     rows = np.arange(frame.height)[placed.rows]
     for each in placed.card.characteristics:
         name = titled(each.name, placed.title)
-        if len(rows) and (spread := usual(name, each)):
+        if len(rows) and (distribution := usual(name, each)):
             cells = column_of(frame, each.name).alias("cell").gather(rows)
             if each.kind == "category":
                 cells = as_categories(cells).rank("dense")
             column = BatchColumn(
-                each.conditions, spread, placed.assigned[each.name], as_numbers(cells)
+                each.conditions, distribution, placed.assigned[each.name], as_numbers(cells)
             )
-            yield _Watched(name, each, column, rows)
+            yield _Checked(name, each, column, rows)
 
 
 def _varies_one_applicant(frame: pl.DataFrame) -> bool:
-    """Probes change one column from row to row, and each in turn. No two real applicants do."""
+    """Whether these are test cases, which change one column at a time from row to row."""
     cells = (column.alias("cell") for column in frame)
     changed = np.array([each.ne_missing(each.shift()).to_numpy()[1:] for each in cells])
     alone = changed[:, changed.sum(0) == 1].sum(1)
@@ -145,20 +145,20 @@ def _varies_one_applicant(frame: pl.DataFrame) -> bool:
 
 
 def _may_be_withdrawn(column: BatchColumn, symptom: Symptom) -> bool:
-    """With few options, or one that most took, a lender may have stopped offering the others."""
+    """Whether the lender may have withdrawn the other options, as they are few or seldom taken."""
     options = np.count_nonzero(column.usual.shares[column.bins(Range) or column.bins(OneOf)])
     is_limited = options < MANY_BINS or symptom.usual_share >= 1 / 2
     return symptom.lookalike == "choice" and bool(is_limited)
 
 
 def _may_be_subset(
-    own: _Watched,
+    own: _Checked,
     symptom: Symptom,
-    part: Sequence[_Watched],
+    part: Sequence[_Checked],
     found: dict[str, list[Symptom]],
     is_picked: bool,
 ) -> bool:
-    """A feed that breaks leaves the other characteristics as they were. Picking rows does not."""
+    """Whether picking rows explains the symptom: unlike a fault, it moves other columns too."""
     if symptom.lookalike == "choice":
         return not symptom.part_way or _may_be_withdrawn(own.column, symptom)
     if symptom.lookalike == "none":
@@ -197,8 +197,8 @@ def _is_thin_file(symptom: Symptom, found: dict[str, list[Symptom]]) -> bool:
     return sum(lacking) > 1
 
 
-def _lack_together(own: _Watched, other: _Watched, rows: Rows) -> bool | None:
-    """Equal counts in two missing bins mean the same applicants. None if the counts differ."""
+def _lack_together(own: _Checked, other: _Checked, rows: Rows) -> bool | None:
+    """Whether two values are still missing together. None if they were not in development."""
     pair = own, other
     codes = [each.column.conditions.index(Missing()) for each in pair]
     bins = [each.characteristic.bins[code] for each, code in zip(pair, codes, strict=True)]

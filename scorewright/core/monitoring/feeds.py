@@ -13,7 +13,7 @@ from scorewright.core.value import Value
 from scorewright.core.values.months import Month, add_months, format_month
 
 USUAL_MONTHS = 3
-# Where this many rows are expected to show a sign, chance does not leave none.
+# Where this many rows are expected to pass a health check, chance does not leave none.
 SURELY_SOME = 10
 # An extract of applicants' histories thins out towards its end, as fewer of those with a row in a
 # month have applied yet: its last month has a third of the rows of the three before.
@@ -22,7 +22,7 @@ LEAST_OF_A_HISTORY = 1 / 4
 LONG_GAP_DAYS = 7
 
 
-class Slice(Value):
+class MonthDigest(Value):
     """A table's rows of one month that became known in one month. Undated rows have neither."""
 
     month: Month | None
@@ -30,62 +30,64 @@ class Slice(Value):
     rows: int
     digest: str
     day_bits: int = 0  # Bit d is set if a row is dated on day d.
-    # For each sign of a working feed, the rows that show it.
-    signs: dict[str, int] = {}
+    # The rows that pass each health check, such as having a value in some column.
+    passing: dict[str, int] = {}
 
 
 class Feed(Value):
-    slices: tuple[Slice, ...]
+    """A table's row counts and hashes, month by month."""
 
-    def seen(self, first: date | None, last: date) -> "Feed":
+    digests: tuple[MonthDigest, ...]
+
+    def as_of(self, first: date | None, last: date) -> "Feed":
         """The rows dated from `first` that were known by the end of `last`."""
         kept = (
             each
-            for each in self.slices
+            for each in self.digests
             if (each.known or last) <= last and (each.month or date.max) >= (first or date.min)
         )
-        return Feed(slices=tuple(kept))
+        return Feed(digests=tuple(kept))
 
     @property
     def rows(self) -> int:
-        return sum(each.rows for each in self.slices)
+        return sum(each.rows for each in self.digests)
 
     @property
     def months(self) -> set[date]:
-        return {each.month for each in self.slices if each.month}
+        return {each.month for each in self.digests if each.month}
 
     @property
     def arrivals(self) -> Counter[date]:
         counts: Counter[date] = Counter()
-        for each in self.slices:
+        for each in self.digests:
             if each.known:
                 counts[each.known] += each.rows
         return counts
 
     def longest_gap(self, month: date) -> range:
         """The longest run of days in the month on which no row is dated."""
-        bits = [each.day_bits for each in self.slices if each.month == month]
+        bits = [each.day_bits for each in self.digests if each.month == month]
         days = [day for day in range(1, 32) if any(each >> day & 1 for each in bits)]
         edges = [0, *days, monthrange(month.year, month.month)[1] + 1]
         return max((range(before + 1, after) for before, after in pairwise(edges)), key=len)
 
 
-def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
-    """A sign, such as a filled column, that a month lacks though earlier months showed it often."""
+def health_alerts(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
+    """Alert on each health check that no row of a month passes, though many did before."""
     arrivals = feed.arrivals
-    when = "for" if all(each.month == each.known for each in feed.slices) else "that arrived in"
-    for sign in dict.fromkeys(sign for each in feed.slices for sign in each.signs):
-        shown: Counter[date] = Counter()
-        for each in feed.slices:
-            shown[each.known or date.max] += each.signs.get(sign, 0)
-        for month in (month for month in months if arrivals[month] and not shown[month]):
+    when = "for" if all(each.month == each.known for each in feed.digests) else "that arrived in"
+    for check in dict.fromkeys(check for each in feed.digests for check in each.passing):
+        passing: Counter[date] = Counter()
+        for each in feed.digests:
+            passing[each.known or date.max] += each.passing.get(check, 0)
+        for month in (month for month in months if arrivals[month] and not passing[month]):
             # Months without it would let a long outage pass for the usual state.
-            earlier = [each for each in arrivals if each < month and shown[each]]
-            share = sum(shown[m] for m in earlier) / (sum(arrivals[m] for m in earlier) or 1)
+            earlier = [each for each in arrivals if each < month and passing[each]]
+            share = sum(passing[m] for m in earlier) / (sum(arrivals[m] for m in earlier) or 1)
             if share * arrivals[month] >= SURELY_SOME or (share == 1 and arrivals[month] > 1):
                 message = (
-                    f"No row of {name} {when} {format_month(month)} has {sign}, as {share:.0%} did "
-                    "before. Look for a renamed or emptied column, or a new spelling."
+                    f"No row of {name} {when} {format_month(month)} has {check}, as {share:.0%} "
+                    "did before. Look for a renamed or emptied column, or a new spelling."
                 )
                 yield Alert(check="feed", subject=name, message=message, calls_for="fix")
                 break
@@ -94,7 +96,7 @@ def silences(name: str, feed: Feed, months: list[date]) -> Iterator[Alert]:
 def shortfall(
     name: str, arrivals: Mapping[date, int], months: list[date], least: float = 1 / 2
 ) -> Iterator[Alert]:
-    """A steady table whose rows stop in one of `months` is broken. Under `least`, it is suspect."""
+    """Alert if a steady table has no rows in a month, or under `least` of its usual number."""
     for month in months:
         before = [arrivals.get(add_months(month, -back), 0) for back in range(1, USUAL_MONTHS + 1)]
         rows, usual = arrivals.get(month, 0), median(before)
@@ -110,7 +112,7 @@ def shortfall(
 
 
 def missing_days(name: str, feed: Feed, month: date) -> Iterator[Alert]:
-    """A daily table that skips a week or more. A long holiday does that too, so it is no fault."""
+    """Alert if a daily table skips a week or more. It only warns, as it may be a holiday."""
     before = [add_months(month, -back) for back in range(1, USUAL_MONTHS + 1)]
     gap, usual_gap = feed.longest_gap(month), max(len(feed.longest_gap(m)) for m in before)
     arrivals = feed.arrivals

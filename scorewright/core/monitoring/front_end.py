@@ -1,4 +1,4 @@
-"""Who applied this month, against the baseline. None of it needs an outcome."""
+"""The front-end report: this month's applicants against the baseline. It needs no outcomes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,7 +11,7 @@ from scorewright.core.monitoring.baseline import Baseline, BaselineBins, approva
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import (
     HitRate,
-    exclusion_spreads,
+    exclusion_distributions,
     hit_alerts,
     hits_against,
     rule_spreads,
@@ -22,7 +22,7 @@ from scorewright.core.value import Value
 MOST_UNLISTED = 10
 
 
-class Shift(Value):
+class CharacteristicShift(Value):
     """One characteristic. `unlisted` counts the commonest categories that the card lacks."""
 
     name: str
@@ -42,20 +42,22 @@ class FrontEnd(Value):
     approval_rate: float | None
     bands: BinDistribution
     psi: Stability
-    shifts: tuple[Shift, ...]
+    shifts: tuple[CharacteristicShift, ...]
     rules: tuple[HitRate, ...] = ()
     exclusions: tuple[HitRate, ...] = ()
 
-    def beside(self, baseline: Baseline) -> list[tuple[BaselineBins, Shift]]:
+    def with_baseline_bins(
+        self, baseline: Baseline
+    ) -> list[tuple[BaselineBins, CharacteristicShift]]:
         by_name = {bins.name: bins for bins in baseline.characteristics}
         return [(by_name[shift.name], shift) for shift in self.shifts]
 
 
-def front_end(
+def front_end_report(
     baseline: Baseline, rows: pl.DataFrame, excluded: Mapping[str, int] | None = None
 ) -> FrontEnd | None:
-    """None for a month with no rows of any weight. `excluded` counts the others, by reason."""
-    bands = baseline.band_spread(rows)
+    """None for a month with no rows of any weight. `excluded` counts unscored cases by reason."""
+    bands = baseline.band_distribution(rows)
     if (psi := bands.against(baseline.bands)) is None:
         return None
     chance, shifts = FAMILY_CHANCE / len(baseline.characteristics), []
@@ -65,12 +67,17 @@ def front_end(
             continue  # Its card, one of a set, scored nobody this month.
         share = sum(now.weights) / sum(bands.weights)
         points = share * now.points_moved(bins.applicants, bins.points)
-        unlisted = _unlisted(rows, bins)
         shifts.append(
-            Shift(name=bins.name, applicants=now, csi=csi, points=points, unlisted=unlisted)
+            CharacteristicShift(
+                name=bins.name,
+                applicants=now,
+                csi=csi,
+                points=points,
+                unlisted=_unlisted(rows, bins),
+            )
         )
     names = () if excluded is None else baseline.exclusions
-    left_out = exclusion_spreads(excluded or {}, rows.height, names)
+    left_out = exclusion_distributions(excluded or {}, rows.height, names)
     return FrontEnd(
         rows=rows.height,
         mean_score=mean_of(rows, pl.col("score")),
@@ -84,17 +91,17 @@ def front_end(
 
 
 def front_end_alerts(
-    baseline: Baseline, front: FrontEnd, shifted_before: bool, faults: Sequence[Alert]
+    baseline: Baseline, front_end: FrontEnd, shifted_before: bool, faults: Sequence[Alert]
 ) -> Iterator[Alert]:
     """`shifted_before` says that the month before had a major shift in score.
 
     A characteristic that has one of the month's `faults` is not reported as shifted too.
     """
-    psi, broken = front.psi, {fault.subject for fault in faults}
+    psi, broken = front_end.psi, {fault.subject for fault in faults}
     if psi.reading == "too few rows":
         message = (
-            f"With {front.rows:,} rows, chance alone can give a PSI of {psi.critical_value:.2f}, "
-            "so stability is not assessed."
+            f"With {front_end.rows:,} rows, chance alone can give a PSI of "
+            f"{psi.critical_value:.2f}, so stability is not assessed."
         )
         yield Alert(check="sample size", message=message)
     elif psi.reading == "major shift" and shifted_before:
@@ -102,15 +109,15 @@ def front_end_alerts(
         yield Alert(check="psi", message=message, calls_for="refit")
     elif psi.reading != "stable":
         yield Alert(check="psi", message=f"The score has shifted: its PSI is {psi.psi:.3f}.")
-    for bins, shift in front.beside(baseline):
+    for bins, shift in front_end.with_baseline_bins(baseline):
         if shift.has_moved and not bins.set_by_month and bins.name not in broken:
             message = (
                 f"'{bins.name}' has shifted: its CSI is {shift.csi.psi:.3f}, which moves the mean "
                 f"score by {shift.points:+.1f} points."
             )
             yield Alert(check="csi", subject=bins.name, message=message)
-    yield from hit_alerts("exclusion", front.exclusions)
-    yield from hit_alerts("rule", front.rules)
+    yield from hit_alerts("exclusion", front_end.exclusions)
+    yield from hit_alerts("rule", front_end.rules)
 
 
 def _unlisted(rows: pl.DataFrame, bins: BaselineBins) -> dict[str, int]:

@@ -12,7 +12,7 @@ from scorewright.core.monitoring.month import MonthFigures
 FORMAT_VERSION = 1
 
 
-class Row(NamedTuple):
+class _Row(NamedTuple):
     measure: str
     value: float | None
     subject: str | None = None
@@ -25,11 +25,11 @@ def history_rows(
     month: date, card: str, alerts: Sequence[Alert], figures: MonthFigures | None
 ) -> pl.DataFrame:
     """A figure that was not assessed has no row. A month that failed has only its alert."""
-    rows = [Row("alerts", len(alerts))]
-    rows += [Row("alert", 1, alert.subject, message=alert.message) for alert in alerts]
+    rows = [_Row("alerts", len(alerts))]
+    rows += [_Row("alert", 1, alert.subject, message=alert.message) for alert in alerts]
     if figures:
-        rows += [*_front(figures), *_outcomes(figures), *_segments(figures)]
-    schema = dict.fromkeys(Row._fields, str) | {"value": float}
+        rows += [*_front_end(figures), *_outcomes(figures), *_segments(figures)]
+    schema = dict.fromkeys(_Row._fields, str) | {"value": float}
     return (
         pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
         .drop_nulls("value")
@@ -43,41 +43,41 @@ def history_rows(
     )
 
 
-def _front(figures: MonthFigures) -> Iterator[Row]:
-    front = figures.front
+def _front_end(figures: MonthFigures) -> Iterator[_Row]:
+    front_end = figures.front_end
     for measure in ("rows", "mean_score", "approval_rate"):
-        yield Row(measure, getattr(front, measure))
-    yield Row("psi", front.psi.psi)
-    yield Row("psi_critical", front.psi.critical_value)
-    for shift in front.shifts:
-        yield Row("csi", shift.csi.psi, shift.name)
-        yield Row("points", shift.points, shift.name)
-    yield from (Row("rule_rate", hits.share, hits.name) for hits in front.rules)
-    yield from (Row("exclusion_rate", hits.share, hits.name) for hits in front.exclusions)
+        yield _Row(measure, getattr(front_end, measure))
+    yield _Row("psi", front_end.psi.psi)
+    yield _Row("psi_critical", front_end.psi.critical_value)
+    for shift in front_end.shifts:
+        yield _Row("csi", shift.csi.psi, shift.name)
+        yield _Row("points", shift.points, shift.name)
+    yield from (_Row("rule_rate", hits.share, hits.name) for hits in front_end.rules)
+    yield from (_Row("exclusion_rate", hits.share, hits.name) for hits in front_end.exclusions)
     if found := figures.overrides:
         for name, side in (("high-side", found.high_side), ("low-side", found.low_side)):
-            yield Row("override_rate", side.rate if side else None, name)
+            yield _Row("override_rate", side.rate if side else None, name)
     if figures.entry:
-        yield Row("entry_error_rate", figures.entry.value_rate)
+        yield _Row("entry_error_rate", figures.entry.value_rate)
     if figures.production:
-        yield Row("mismatch_rate", figures.production.from_raw.rate)
+        yield _Row("mismatch_rate", figures.production.from_raw.rate)
 
 
-def _outcomes(figures: MonthFigures) -> Iterator[Row]:
+def _outcomes(figures: MonthFigures) -> Iterator[_Row]:
     latest = {cohort.measure: cohort for cohort in figures.early}
-    yield from (Row("early_ratio", cohort.ratio, name) for name, cohort in latest.items())
-    if back := figures.back:
+    yield from (_Row("early_ratio", cohort.ratio, name) for name, cohort in latest.items())
+    if back_end := figures.back_end:
         for measure in ("gini", "ks", "bad_rate"):
-            yield Row(measure, getattr(back.ranking, measure))
-            yield Row(f"baseline_{measure}", getattr(back.baseline, measure))
-        yield from (Row("iv", now.iv, name) for name, (_, now) in back.separations.items())
-        if back.odds:
-            yield Row("level_shift", back.odds.level_shift)
-            yield Row("slope_ratio", back.odds.slope_ratio)
+            yield _Row(measure, getattr(back_end.ranking, measure))
+            yield _Row(f"baseline_{measure}", getattr(back_end.baseline, measure))
+        yield from (_Row("iv", now.iv, name) for name, (_, now) in back_end.separations.items())
+        if back_end.odds:
+            yield _Row("level_shift", back_end.odds.level_shift)
+            yield _Row("slope_ratio", back_end.odds.slope_ratio)
 
 
-def _segments(figures: MonthFigures) -> Iterator[Row]:
+def _segments(figures: MonthFigures) -> Iterator[_Row]:
     for each in figures.segments:
         for measure in ("rows", "mean_score", "approval_rate", "bad_rate", "gini"):
-            yield Row(measure, getattr(each, measure), None, each.by, each.name)
-        yield Row("psi", each.psi.psi if each.psi else None, None, each.by, each.name)
+            yield _Row(measure, getattr(each, measure), None, each.by, each.name)
+        yield _Row("psi", each.psi.psi if each.psi else None, None, each.by, each.name)

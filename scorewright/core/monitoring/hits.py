@@ -18,7 +18,7 @@ LARGE_RATIO = 2
 NEARLY_ALL = 0.9
 
 # By name: the weight that is hit, and then the rest.
-Spreads = Mapping[str, BinDistribution]
+HitDistributions = Mapping[str, BinDistribution]
 
 
 class HitRate(Value):
@@ -33,7 +33,7 @@ class HitRate(Value):
 
 
 def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, BinDistribution]:
-    """`rule` is the first that a row meets. It is absent when no rule is in force."""
+    """The weight that each rule hits. Only the first rule that a row meets counts."""
     if "rule" not in rows.columns:
         return {}
     weights = rows["weight"].to_numpy()
@@ -44,7 +44,7 @@ def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, BinDistr
     }
 
 
-def exclusion_spreads(
+def exclusion_distributions(
     excluded: Mapping[str, int], scored: int, names: Iterable[str]
 ) -> dict[str, BinDistribution]:
     counts = {name: excluded.get(name, 0) for name in names}
@@ -58,18 +58,18 @@ def exclusion_spreads(
 def usual_exclusions(
     months: Sequence[Mapping[str | None, int]], names: Sequence[str]
 ) -> dict[str, BinDistribution]:
-    """From each month's count by reason, None for the scored. One-off exclusions are left out."""
+    """The steady exclusions' baseline, from each month's count by reason (None: scored)."""
 
-    def spreads(counts: Mapping[Any, int]) -> dict[str, BinDistribution]:
-        return exclusion_spreads(counts, counts.get(None, 0), names)
+    def distributions(counts: Mapping[Any, int]) -> dict[str, BinDistribution]:
+        return exclusion_distributions(counts, counts.get(None, 0), names)
 
-    whole = spreads(sum(map(Counter, months), Counter()))
-    hits = (each for counts in months for each in hits_against(whole, spreads(counts)))
+    whole = distributions(sum(map(Counter, months), Counter()))
+    hits = (each for counts in months for each in hits_against(whole, distributions(counts)))
     unusual = Counter(each.name for each in hits if each.has_moved)
     return {name: each for name, each in whole.items() if unusual[name] <= len(months) / 4}
 
 
-def hits_against(baseline: Spreads, month: Spreads) -> Iterator[HitRate]:
+def hits_against(baseline: HitDistributions, month: HitDistributions) -> Iterator[HitRate]:
     for name, now in month.items():
         if test := now.against(baseline[name]):
             share, usual = now.shares[0], baseline[name].shares[0]
@@ -80,7 +80,7 @@ def hits_against(baseline: Spreads, month: Spreads) -> Iterator[HitRate]:
 
 
 def _chance(before: BinDistribution, now: BinDistribution) -> float:
-    """Of all the hits splitting so unevenly between the two. A chi-square fails on so few."""
+    """The exact binomial p-value for equal hit rates. A chi-square fails on so few hits."""
     from scipy.special import bdtr
 
     earlier, later = (round(each.shares[0] * each.size) for each in (before, now))
@@ -89,7 +89,7 @@ def _chance(before: BinDistribution, now: BinDistribution) -> float:
 
 
 def hit_alerts(kind: Literal["rule", "exclusion"], found: Sequence[HitRate]) -> Iterator[Alert]:
-    """One that takes nearly everyone leaves none for the others, so it is named alone."""
+    """A rule that hits nearly everyone leaves none for the others, so only it is reported."""
     broken = [hits for hits in found if hits.takes_nearly_all]
     for hits in broken or (hits for hits in found if hits.has_moved):
         message = (

@@ -1,4 +1,4 @@
-"""The limits that a lender may set before launch."""
+"""The alert limits that a lender can set under `[monitoring]`."""
 
 from pydantic import Field, PositiveInt
 

@@ -1,4 +1,4 @@
-"""Runs of months, and the month that a file's path shows."""
+"""Ranges of months, and the month that a file's path shows."""
 
 import re
 from datetime import date

@@ -1,6 +1,6 @@
 """Final decisions that contradict the score, and how the approved ones among them fared.
 
-Rows also hold `deciding_score`, on which `advice` was given. A referral is no override.
+Rows also hold `deciding_score`, the score behind their `advice`. A referral is no override.
 """
 
 from collections.abc import Iterator, Mapping

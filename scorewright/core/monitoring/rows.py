@@ -1,4 +1,4 @@
-"""The scored rows from which a baseline is frozen and a month is measured.
+"""The scored rows from which a baseline is built and a month is measured.
 
 One row per case: `month`, `observed_on`, `weight`, `rejected`, `score`, `pd` and `advice` (the
 card's decision, or null), and the columns named below. Their prefixes keep users' names apart.
@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from scorewright.core.evaluation.calibration import CalibrationGroup
 from scorewright.core.evaluation.tally import Tally
 
-# The measure that the card was built to predict. The others are early signs of it.
+# The measure that the card was built to predict. The others are of early delinquency.
 BAD = "bad"
-# In a set of cards, which of them scored a row is watched like a characteristic.
+# In a set of cards, which of them scored a row is monitored like a characteristic.
 PART = "(card used)"
 
 
 def bin_column(characteristic: str) -> str:
-    """Null in the rows that another card of a set scored."""
+    """The bin's number. It is null in the rows that another card of a set scored."""
     return f"bin {characteristic}"
 
 
@@ -37,7 +37,7 @@ def by_column(column: str) -> str:
 
 
 def label_column(measure: str) -> str:
-    """1, 0 or null."""
+    """1 for bad, 0 for good, or null."""
     return f"label {measure}"
 
 
@@ -57,7 +57,7 @@ def bands_of(rows: pl.DataFrame, cuts: tuple[float, ...]) -> NDArray[np.intp]:
 
 
 def mean_of(rows: pl.DataFrame, value: pl.Expr) -> float | None:
-    """Weighted, and summed in the rows' order whatever the number of threads."""
+    """The weighted mean, summed in the rows' order whatever the number of threads."""
     weights = rows["weight"].to_numpy()
     values = rows.select(value.cast(pl.Float64)).to_series().to_numpy()
     return float((weights * values).sum() / weights.sum()) if weights.any() else None

@@ -1,4 +1,4 @@
-"""Whether a characteristic still tells goods from bads on its frozen bins."""
+"""Whether a characteristic still tells goods from bads on the card's bins."""
 
 import math
 from typing import Self
@@ -48,7 +48,7 @@ class Separation(Value):
 
 
 def _mean(woe: tuple[float, ...], weights: Floats, size: float) -> tuple[float, float]:
-    """With its variance."""
+    """The weighted mean WOE, and the variance of that mean."""
     mean = float(np.average(woe, weights=weights))
     return mean, float(np.average((np.array(woe) - mean) ** 2, weights=weights)) / size
 

@@ -1,4 +1,4 @@
-"""What a broken feed leaves of one characteristic: no values, one value, or other units."""
+"""Symptoms of a broken feed in one characteristic: no values, one value, or other units."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -52,7 +52,7 @@ class BatchColumn:
         return replace(self, codes=self.codes[rows], values=self.values[rows])
 
     def share(self, bins: list[int], among: list[int] | None = None) -> float:
-        """A bin that development never filled counts half a row."""
+        """The usual share of these bins. One that development never filled counts half a row."""
         shares = self.usual.shares
         whole = 1 if among is None else shares[among].sum() or 1
         return float(min(1, max(shares[bins].sum() / whole, 0.5 / max(self.usual.size, 1))))
@@ -62,7 +62,7 @@ class BatchColumn:
 class Symptom:
     """`text` follows the characteristic's name, and has `{}` for which rows are meant.
 
-    `rows` are all that were judged: the whole batch, or one stretch if it broke `part_way`.
+    `rows` are all that were tested: the whole batch, or one stretch if it broke `part_way`.
     """
 
     kind: Literal["empty", "stuck", "units"]
@@ -78,18 +78,18 @@ Test = Callable[[BatchColumn], Symptom | None]
 
 
 def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
-    """Those of the whole batch, and then those of a stretch of its rows."""
+    """Find the symptoms of the whole batch, and then those of any stretch of its rows."""
     everyone, ranges = np.arange(len(column.codes)), column.bins(Range)
-    unread, listed = column.bins(Missing, Otherwise), column.bins(OneOf)
-    read = ranges or listed
-    filled = everyone[np.isin(column.codes, read)]
+    unfilled, listed = column.bins(Missing, Otherwise), column.bins(OneOf)
+    value_bins = ranges or listed
+    filled = everyone[np.isin(column.codes, value_bins)]
     tests: list[tuple[Test, Rows]] = [(_empty, everyone), (_special, everyone), (_stuck, filled)]
     for test, rows in [*tests, (_other_units, filled)]:
         if len(rows) and (found := test(column.at(rows))):
             yield replace(found, rows=rows)
 
     def stretch(test: Test, rows: Rows, hit: Mask, bins: list[int]) -> Iterator[Symptom]:
-        share = column.share(bins, None if rows is everyone else read)
+        share = column.share(bins, None if rows is everyone else value_bins)
         own, inside = column.at(rows), _densest(hit, share)
         size = len(own.codes[inside])
         # A sort gathers a bin's rows in one place. A fault adds to them.
@@ -105,7 +105,7 @@ def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
         ):
             yield replace(found, rows=rows[inside], part_way=True)
 
-    yield from stretch(_empty, everyone, np.isin(column.codes, unread), unread)
+    yield from stretch(_empty, everyone, np.isin(column.codes, unfilled), unfilled)
     if ranges and listed:
         yield from stretch(_special, everyone, np.isin(column.codes, listed), listed)
     if len(filled):
@@ -119,11 +119,11 @@ def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
 
 
 def _empty(column: BatchColumn) -> Symptom | None:
-    unread = column.bins(Missing, Otherwise)
-    share, usual = float(np.isin(column.codes, unread).mean()), column.share(unread)
+    unfilled = column.bins(Missing, Otherwise)
+    share, usual = float(np.isin(column.codes, unfilled).mean()), column.share(unfilled)
     if not _is_nearly_all(share, len(column.codes), usual):
         return None
-    commonest = max(unread, key=lambda code: np.count_nonzero(column.codes == code))
+    commonest = max(unfilled, key=lambda code: np.count_nonzero(column.codes == code))
     is_missing = isinstance(column.conditions[commonest], Missing)
     what = "is missing" if is_missing else "has categories that the card does not hold"
     cause = "a renamed or emptied column" if is_missing else "new codes or spellings"
@@ -142,14 +142,14 @@ def _special(column: BatchColumn) -> Symptom | None:
 
 
 def _stuck(column: BatchColumn) -> Symptom | None:
-    read = column.bins(Range) or column.bins(OneOf)
+    value_bins = column.bins(Range) or column.bins(OneOf)
     values, first, counts = np.unique(column.values, return_index=True, return_counts=True)
     top = counts.argmax()
     value, code = float(values[top]), int(column.codes[first[top]])
-    share, usual = counts[top] / counts.sum(), column.share([code], read)
+    share, usual = counts[top] / counts.sum(), column.share([code], value_bins)
     if not _is_nearly_all(share, len(column.codes), usual):
         return None
-    bin_, filled = column.conditions[code], np.count_nonzero(column.usual.shares[read])
+    bin_, filled = column.conditions[code], np.count_nonzero(column.usual.shares[value_bins])
     lookalike: Lookalike = "none"
     if not isinstance(bin_, Range) or (filled <= 2 and _is_option(value, bin_)):
         lookalike = "choice"
@@ -163,7 +163,7 @@ def _stuck(column: BatchColumn) -> Symptom | None:
 
 
 def _is_option(value: float, bin_: Range) -> bool:
-    """Of a number with two bins: whether it may be a flag or a code, like a term of 36 or 60."""
+    """Whether a number with two bins may be a flag or a code, like a term of 36 or 60."""
     cut = abs(bin_.low if bin_.low is not None else bin_.high or 0)
     is_small = value.is_integer() and (2 * cut).is_integer() and cut <= _LARGEST_CODE
     return is_small and abs(value) <= 4 * max(cut, 1) and (cut <= 1 or abs(value) >= cut / 4)
@@ -225,7 +225,7 @@ def _longest_repeat(values: Floats) -> int:
 
 
 def _is_sorted(values: Floats, are_numbers: bool) -> bool:
-    """Numbers then move one way, and categories seldom come back."""
+    """Whether rows are sorted by these values: numbers move one way, categories seldom recur."""
     values = values[~np.isnan(values)]
     ups, downs = (np.count_nonzero(way(values[1:], values[:-1])) for way in (np.greater, np.less))
     if are_numbers:

@@ -15,14 +15,14 @@ def kept_rows(first: int, stop: int) -> NDArray[np.intp]:
 
 
 def _stays(positions: NDArray[np.intp], total: int) -> NDArray[np.bool_]:
-    """Multiples of the golden ratio spread evenly, and keep step with no cycle in the rows."""
+    """Which rows stay. Multiples of the golden ratio fall evenly, and match no cycle in them."""
     return positions.astype(np.uint64) * _GOLDEN <= min(
         2**64 * MOST_ROWS // max(total, 1), 2**64 - 1
     )
 
 
 class RowSample:
-    """The same rows stay however the stream is cut into frames."""
+    """A sample of at most about MOST_ROWS, the same however the stream is cut into frames."""
 
     def __init__(self) -> None:
         self.total = 0

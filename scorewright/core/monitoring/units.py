@@ -22,9 +22,9 @@ _FEW_VALUES, _FAR, _FAR_FOR_CODES = 20, 4, 20
 def unit_factor(
     values: Floats, cuts: Floats, usual: BinDistribution, chance: float
 ) -> float | None:
-    """What the values seem to have been multiplied by: undoing it gives their usual spread back.
+    """What the values seem to have been multiplied by: undoing it gives their usual shares back.
 
-    The youngest or the richest applicants fill an outer range too, but no factor spreads them
+    The youngest or the richest applicants fill an outer range too, but no factor scatters them
     over all the ranges as development was. With one cut, some factor would fit anything.
     """
     if len(cuts) < 2 or not (misfit := _misfit(values, cuts, usual, chance)):

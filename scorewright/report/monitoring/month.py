@@ -1,4 +1,4 @@
-"""A month's report: the verdict, who applied, and the checks on the plumbing."""
+"""A month's report: the verdict and the front-end report, followed by the other sections."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,7 @@ from scorewright.core.card.card import Card
 from scorewright.core.evaluation.samples import band_names
 from scorewright.core.monitoring.alerts import Alert, Verdict, verdict_of
 from scorewright.core.monitoring.baseline import Baseline, BaselineBins
-from scorewright.core.monitoring.front_end import FrontEnd, Shift
+from scorewright.core.monitoring.front_end import CharacteristicShift, FrontEnd
 from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
 from scorewright.core.values.weights import Floats
 from scorewright.report import charts
@@ -29,7 +29,7 @@ from scorewright.report.blocks import (
 )
 from scorewright.report.monitoring.outcomes import outcome_sections
 from scorewright.report.monitoring.process import process_sections
-from scorewright.report.monitoring.tables import READINGS, VERDICT_TONES, frame_of
+from scorewright.report.monitoring.tables import STABILITY_TONES, VERDICT_TONES, frame_of
 
 MEANINGS: dict[Verdict, str] = {
     "keep": "No check that could be made found anything.",
@@ -46,19 +46,19 @@ def month_sections(
     card: Card,
     baseline: Baseline,
     figures: MonthFigures,
-    terms: MonitoringParameters,
+    parameters: MonitoringParameters,
     alerts: Sequence[Alert],
-    changed: Sequence[str],
+    restatement: str | None,
 ) -> list[Section]:
-    restated = [note(f"What changed: {', '.join(changed)}.", "Restated.")] if changed else []
+    restated = [note(restatement, "Restated.")] if restatement else []
     return [
         verdict_section(alerts, *_headlines(baseline, figures), *restated),
         _scores(baseline, figures),
-        _characteristics(baseline, figures.front),
-        *_hits(figures.front),
+        _characteristics(baseline, figures.front_end),
+        *_hits(figures.front_end),
         *_segments(figures),
-        *outcome_sections(card.scaling, figures, terms.events),
-        *process_sections(figures, terms),
+        *outcome_sections(card.scaling, figures, parameters.events),
+        *process_sections(figures, parameters),
     ]
 
 
@@ -71,25 +71,30 @@ def verdict_section(alerts: Sequence[Alert], *more: Block) -> Section:
 
 
 def _headlines(baseline: Baseline, figures: MonthFigures) -> Iterator[Block]:
-    front, back = figures.front, figures.back
-    moved = max(front.shifts, key=lambda shift: shift.csi.psi)
-    tone: Tone = READINGS[front.psi.reading]
+    front_end, back_end = figures.front_end, figures.back_end
+    moved = max(front_end.shifts, key=lambda shift: shift.csi.psi)
+    tone: Tone = STABILITY_TONES[front_end.psi.reading]
     shown = [
-        figure("Scored", show(front.rows)),
+        figure("Scored", show(front_end.rows)),
         figure(
             "Mean score",
-            show(front.mean_score, ".1f"),
+            show(front_end.mean_score, ".1f"),
             f"baseline {show(baseline.mean_score, '.1f')}",
         ),
-        figure("PSI", show(front.psi.psi, ".3f"), front.psi.reading, tone),
-        figure("Highest CSI", show(moved.csi.psi, ".3f"), moved.name, READINGS[moved.csi.reading]),
+        figure("PSI", show(front_end.psi.psi, ".3f"), front_end.psi.reading, tone),
+        figure(
+            "Highest CSI",
+            show(moved.csi.psi, ".3f"),
+            moved.name,
+            STABILITY_TONES[moved.csi.reading],
+        ),
     ]
-    if front.approval_rate is not None:
+    if front_end.approval_rate is not None:
         usual = f"baseline {show(baseline.approval_rate, '.1%')}"
-        shown.append(figure("Approved by the lender", show(front.approval_rate, ".1%"), usual))
-    if back:
-        usual = f"baseline {show(back.baseline.gini, '.1%')}"
-        shown.append(figure("Gini", show(back.ranking.gini, ".1%"), usual))
+        shown.append(figure("Approved by the lender", show(front_end.approval_rate, ".1%"), usual))
+    if back_end:
+        usual = f"baseline {show(back_end.baseline.gini, '.1%')}"
+        shown.append(figure("Gini", show(back_end.ranking.gini, ".1%"), usual))
     yield key_figures(*shown)
     if figures.not_assessed:
         rows = [(name.capitalize(), why) for name, why in figures.not_assessed.items()]
@@ -97,8 +102,8 @@ def _headlines(baseline: Baseline, figures: MonthFigures) -> Iterator[Block]:
 
 
 def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
-    front, names = figures.front, band_names(np.array(baseline.cuts))
-    before, now = baseline.bands, front.bands
+    front_end, names = figures.front_end, band_names(np.array(baseline.cuts))
+    before, now = baseline.bands, front_end.bands
     bands = pl.DataFrame(
         {
             "Score": names,
@@ -111,14 +116,16 @@ def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
         }
     )
     formats = dict.fromkeys(bands.columns[1:], ".1%") | dict.fromkeys(("Baseline", "Month"), ",.0f")
-    filled = " A band that is empty on one side counts half a row there." * bool(front.psi.filled)
+    filled = " A band that is empty on one side counts half a row there." * bool(
+        front_end.psi.filled
+    )
     left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in figures.excluded.items())
     return section(
         "Score distribution",
         paragraph(
-            f"On the baseline's bands the PSI is {front.psi.psi:.3f}. With these sample sizes, "
-            f"chance alone gives up to {front.psi.critical_value:.3f}; an alert needs more than "
-            f"that, and at least 0.1.{filled}"
+            f"On the baseline's bands the PSI is {front_end.psi.psi:.3f}. With these sample sizes, "
+            f"chance alone gives up to {front_end.psi.critical_value:.3f}; an alert needs more "
+            f"than that, and at least 0.1.{filled}"
         ),
         _shares_chart("Score", names, before.shares, now.shares, "Share of each score band"),
         table(bands, formats),
@@ -126,34 +133,27 @@ def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
     )
 
 
-def _characteristics(baseline: Baseline, front: FrontEnd) -> Section:
-    pairs = sorted(front.beside(baseline), key=lambda p: -p[1].csi.psi)
+def _characteristics(baseline: Baseline, front_end: FrontEnd) -> Section:
+    pairs = sorted(front_end.with_baseline_bins(baseline), key=lambda p: -p[1].csi.psi)
     rows = [(s.name, s.csi.psi, s.csi.critical_value, s.points, s.csi.reading) for _, s in pairs]
     overview = frame_of(rows, "Characteristic", "CSI", "By chance, up to", "Points", "Reading")
     formats = {"CSI": ".3f", "By chance, up to": ".3f", "Points": "+.2f"}
+    moved = (block for bins, shift in pairs if shift.has_moved for block in _bins(bins, shift))
+    others = (block for bins, shift in pairs if not shift.has_moved for block in _bins(bins, shift))
     return section(
         "Characteristics",
         paragraph(
             "Points are what each shift does to the mean score; negative means riskier applicants. "
-            f"They add up to {sum(shift.points for shift in front.shifts):+.2f}."
+            f"They add up to {sum(shift.points for shift in front_end.shifts):+.2f}."
         ),
-        table(overview, formats, tones=READINGS),
-        *(block for bins, shift in pairs if shift.has_moved for block in _bins(bins, shift)),
-        collapsible(
-            "The bins of the others",
-            *(
-                block
-                for bins, shift in pairs
-                if not shift.has_moved
-                for block in _bins(bins, shift)
-            ),
-            printed=False,
-        ),
+        table(overview, formats, tones=STABILITY_TONES),
+        *moved,
+        collapsible("The bins of the others", *others, printed=False),
     )
 
 
-def _hits(front: FrontEnd) -> Iterator[Section]:
-    kinds = {"exclusion": front.exclusions, "reject rule": front.rules}
+def _hits(front_end: FrontEnd) -> Iterator[Section]:
+    kinds = {"exclusion": front_end.exclusions, "reject rule": front_end.rules}
     rows = [(h.name, kind, h.usual_share, h.share) for kind, found in kinds.items() for h in found]
     if rows:
         shares = frame_of(rows, "Name", "Kind", "Baseline", "Month")
@@ -167,7 +167,7 @@ def _hits(front: FrontEnd) -> Iterator[Section]:
         )
 
 
-def _bins(bins: BaselineBins, shift: Shift) -> list[Block]:
+def _bins(bins: BaselineBins, shift: CharacteristicShift) -> list[Block]:
     before, now = bins.applicants.shares, shift.applicants.shares
     rows = pl.DataFrame(
         {"Bin": bins.labels, "Points": bins.points, "Baseline": before, "Month": now}
@@ -182,13 +182,8 @@ def _bins(bins: BaselineBins, shift: Shift) -> list[Block]:
         remarks.append(paragraph("A bin is empty on one side, and counts half a row there."))
     if not shift.has_moved:
         return [shares, *remarks]
-    chart = _shares_chart(
-        "Bin",
-        rows["Bin"].to_list(),
-        rows["Baseline"].to_numpy(),
-        rows["Month"].to_numpy(),
-        "Share of each bin",
-    )
+    labels, before, now = rows["Bin"], rows["Baseline"].to_numpy(), rows["Month"].to_numpy()
+    chart = _shares_chart("Bin", labels.to_list(), before, now, "Share of each bin")
     return [side_by_side(chart, shares), *remarks]
 
 
@@ -206,38 +201,23 @@ def _shares_chart(x: str, names: Sequence[str], before: Floats, now: Floats, tit
 
 def _segments(figures: MonthFigures) -> Iterator[Section]:
     rows = [
-        (
-            s.by,
-            s.name,
-            s.rows,
-            s.mean_score,
-            s.approval_rate,
-            s.psi and s.psi.psi,
-            s.psi and s.psi.reading,
-            s.bad_rate,
-            s.gini,
-        )
-        for s in figures.segments
+        {
+            "Column": each.by,
+            "Value": each.name,
+            "Scored": each.rows,
+            "Mean score": each.mean_score,
+            "Approved": each.approval_rate,
+            "PSI": each.psi and each.psi.psi,
+            "Reading": each.psi and each.psi.reading,
+            "Bad rate": each.bad_rate,
+            "Gini": each.gini,
+        }
+        for each in figures.segments
     ]
-    names = (
-        "Column",
-        "Value",
-        "Scored",
-        "Mean score",
-        "Approved",
-        "PSI",
-        "Reading",
-        "Bad rate",
-        "Gini",
-    )
-    formats = {"Mean score": ".1f", "PSI": ".3f"} | dict.fromkeys(
-        ("Approved", "Bad rate", "Gini"), ".1%"
-    )
     if rows:
-        yield section(
-            "Segments",
-            paragraph(
-                "PSI is against the segment's own baseline. Outcomes are the matured cohorts'."
-            ),
-            table(frame_of(rows, *names), formats, tones=READINGS, grouped=True),
-        )
+        frame = pl.DataFrame(rows, infer_schema_length=None)
+        formats = {"Mean score": ".1f", "PSI": ".3f"}
+        formats |= dict.fromkeys(("Approved", "Bad rate", "Gini"), ".1%")
+        text = "PSI is against the segment's own baseline. Outcomes are the matured cohorts'."
+        listed = table(frame, formats, tones=STABILITY_TONES, grouped=True)
+        yield section("Segments", paragraph(text), listed)

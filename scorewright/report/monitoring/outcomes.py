@@ -1,4 +1,4 @@
-"""A month's report on outcomes: matured cohorts, and early signs in younger ones."""
+"""A month's back-end report: the matured cohorts, and early delinquency in younger ones."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.early import EarlyCohort
 from scorewright.core.monitoring.month import MonthFigures
 from scorewright.core.monitoring.odds import ObservedOdds
+from scorewright.core.monitoring.separation import Separation
 from scorewright.core.values.months import format_month, parse_month
 from scorewright.report import charts
 from scorewright.report.blocks import (
@@ -32,40 +33,33 @@ from scorewright.report.monitoring.tables import frame_of
 def outcome_sections(
     scaling: Scaling, figures: MonthFigures, events: Sequence[Event]
 ) -> Iterator[Section]:
-    if back := figures.back:
-        yield section("Matured cohorts", *_ranking(back), *_bands(back), _information(back))
-        odds = _odds(back, back.odds, scaling) if back.odds else ()
-        yield section("Calibration", *odds, _grades(back))
+    if back_end := figures.back_end:
+        yield section(
+            "Matured cohorts", *_ranking(back_end), *_bands(back_end), _information(back_end)
+        )
+        odds = _odds(back_end, back_end.odds, scaling) if back_end.odds else ()
+        yield section("Calibration", *odds, _grades(back_end))
     if figures.early:
         yield _early(figures.early, events)
 
 
-def _ranking(back: BackEnd) -> Iterator[Block]:
-    now, before = back.ranking, back.baseline
-    floor = "" if back.floor is None else f" Both count only scores of {back.floor:g} or more."
+def _ranking(back_end: BackEnd) -> Iterator[Block]:
+    now, before, lowest = back_end.ranking, back_end.baseline, back_end.floor
+    first, last = format_month(back_end.first_cohort), format_month(back_end.last_cohort)
+    floor = "" if lowest is None else f" Both count only scores of {lowest:g} or more."
     yield paragraph(
-        f"{now.rows:,} accounts with {now.bads:,} bads, from {format_month(back.first_cohort)} to "
-        f"{format_month(back.last_cohort)}, against the card's holdout samples.{floor}"
+        f"{now.rows:,} accounts with {now.bads:,} bads, from {first} to {last}, against the card's "
+        f"holdout samples.{floor}"
     )
-    measures = {"Gini": "gini", "KS": "ks", "Bad rate": "bad_rate"}
-    yield key_figures(
-        *(
-            figure(
-                name,
-                show(getattr(now, field), ".1%"),
-                f"baseline {show(getattr(before, field), '.1%')}",
-            )
-            for name, field in measures.items()
-        ),
-        figure(
-            "Change in Gini",
-            show(back.gini_change, "+.1%"),
-            f"p = {show(back.fall_p_value, '.3f')} for a fall",
-        ),
-    )
+    shown = []
+    for name, field in {"Gini": "gini", "KS": "ks", "Bad rate": "bad_rate"}.items():
+        value, usual = show(getattr(now, field), ".1%"), show(getattr(before, field), ".1%")
+        shown.append(figure(name, value, f"baseline {usual}"))
+    change, p_value = show(back_end.gini_change, "+.1%"), show(back_end.fall_p_value, ".3f")
+    yield key_figures(*shown, figure("Change in Gini", change, f"p = {p_value} for a fall"))
 
 
-def _bands(back: BackEnd) -> Iterator[Block]:
+def _bands(back_end: BackEnd) -> Iterator[Block]:
     rows = [
         (
             b.name,
@@ -78,7 +72,7 @@ def _bands(back: BackEnd) -> Iterator[Block]:
             if b.reversal_p_value is not None and b.reversal_p_value < SIGNIFICANT
             else "",
         )
-        for b in back.bands
+        for b in back_end.bands
     ]
     bands = frame_of(rows, "Score", "Goods", "Bads", "Bad rate", "Baseline", "Odds", "Flag")
     shares = {f"Of {name.lower()}": pl.col(name) / pl.sum(name) for name in ("Goods", "Bads")}
@@ -86,37 +80,28 @@ def _bands(back: BackEnd) -> Iterator[Block]:
         f"{name} so far": shares[f"Of {name.lower()}"].cum_sum() for name in ("Goods", "Bads")
     }
     bands = bands.select("Score", "Goods", "Bads", **shares, **running).hstack(bands[:, 3:])
-    spread = bands.unpivot(list(shares), index="Score", variable_name="Whose", value_name="Share")
+    by_class = bands.unpivot(list(shares), index="Score", variable_name="Whose", value_name="Share")
     rates = bands.rename({"Bad rate": "Now"}).unpivot(
         ["Baseline", "Now"], index="Score", variable_name="Sample", value_name="Bad rate"
     )
     yield side_by_side(
-        charts.bars(spread, "Score", "Share", "Whose", title="Goods and bads", y_format=".1%"),
+        charts.bars(by_class, "Score", "Share", "Whose", title="Goods and bads", y_format=".1%"),
         charts.bars(rates, "Score", "Bad rate", "Sample", title="Bad rate", y_format=".1%"),
     )
-    formats = dict.fromkeys(bands.columns[3:-1], ".1%") | {
-        "Goods": ",.0f",
-        "Bads": ",.0f",
-        "Odds": ".1f",
-    }
+    formats = dict.fromkeys(bands.columns[3:-1], ".1%")
+    formats |= {"Goods": ",.0f", "Bads": ",.0f", "Odds": ".1f"}
     yield table(bands, formats, tones={"riskier than below": "warning"})
 
 
-def _information(back: BackEnd) -> Block:
+def _information(back_end: BackEnd) -> Block:
+    def trend(now: Separation) -> str:
+        if now.gap > 0:
+            return "holds"
+        return "reversed" if now.reversal_p_value < SIGNIFICANT else "flat"
+
     rows = [
-        (
-            name,
-            before.iv,
-            now.iv,
-            now.iv_change(before),
-            now.fall_p_value(before),
-            "holds"
-            if now.gap > 0
-            else "reversed"
-            if now.reversal_p_value < SIGNIFICANT
-            else "flat",
-        )
-        for name, (before, now) in back.separations.items()
+        (name, before.iv, now.iv, now.iv_change(before), now.fall_p_value(before), trend(now))
+        for name, (before, now) in back_end.separations.items()
     ]
     frame = frame_of(rows, "Characteristic", "Baseline IV", "IV", "Change", "p for a fall", "Trend")
     formats = dict.fromkeys(("Baseline IV", "IV", "p for a fall"), ".3f") | {"Change": "+.0%"}
@@ -125,7 +110,7 @@ def _information(back: BackEnd) -> Block:
     )
 
 
-def _odds(back: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block]:
+def _odds(back_end: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block]:
     shifts, ratios = line.level_shift_interval, line.slope_ratio_interval
     yield key_figures(
         figure(
@@ -142,7 +127,7 @@ def _odds(back: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block
     )
     rows = [
         (band.mean_score, value, name)
-        for band in back.bands
+        for band in back_end.bands
         for name, value in {
             "Designed": (band.mean_score - scaling.offset) / scaling.factor,
             "Fitted": line.intercept + line.slope * band.mean_score,
@@ -159,8 +144,8 @@ def _odds(back: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block
     )
 
 
-def _grades(back: BackEnd) -> Block:
-    rows = [(g.name, g.accounts, g.mean_pd, g.bad_rate, g.p_value) for g in back.grades]
+def _grades(back_end: BackEnd) -> Block:
+    rows = [(g.name, g.accounts, g.mean_pd, g.bad_rate, g.p_value) for g in back_end.grades]
     frame = frame_of(rows, "Grade", "Accounts", "Mean PD", "Bad rate", "Jeffreys p")
     formats = {"Accounts": ",.0f", "Mean PD": ".2%", "Bad rate": ".2%", "Jeffreys p": ".3f"}
     return table(frame, formats, title="By grade; a small p says that the PD is too low")

@@ -2,32 +2,32 @@
 
 from collections.abc import Iterator
 
-from scorewright.core.monitoring.audits import EntryErrors, Production
+from scorewright.core.monitoring.audits import EntryErrors, ProductionAudit
 from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
 from scorewright.core.monitoring.overrides import DecisionOverrides
 from scorewright.report.blocks import Block, Section, paragraph, section, table
 from scorewright.report.monitoring.tables import frame_of
 
 
-def process_sections(figures: MonthFigures, terms: MonitoringParameters) -> Iterator[Section]:
+def process_sections(figures: MonthFigures, parameters: MonitoringParameters) -> Iterator[Section]:
     if figures.overrides:
-        yield section("Overrides", *_overrides(figures.overrides, terms), *_outcomes(figures))
+        yield section("Overrides", *_overrides(figures.overrides, parameters), *_outcomes(figures))
     if figures.production:
         yield section("Production scores", *_production(figures.production))
     if figures.entry:
         yield section("Data entry", *_entry(figures.entry))
-    if terms.events:
-        events = sorted(terms.events, key=lambda event: event.date)
+    if parameters.events:
+        events = sorted(parameters.events, key=lambda event: event.date)
         rows = [(str(e.date), e.event, e.scope, e.owner, e.effect) for e in events]
         names = "Date", "Event", "Scope", "Owner", "Expected effect"
         yield section("Chronology", table(frame_of(rows, *names)))
 
 
-def _overrides(found: DecisionOverrides, terms: MonitoringParameters) -> Iterator[Block]:
+def _overrides(found: DecisionOverrides, parameters: MonitoringParameters) -> Iterator[Block]:
     against = "the cut-off in force on the day"
-    if terms.old_cutoff is not None:
+    if parameters.old_cutoff is not None:
         against = "the old score, which still decides"
-    elif terms.live_from is None:
+    elif parameters.live_from is None:
         against = "this card's cut-off, though it did not decide: they raise no alert"
     yield paragraph(f"Decisions that contradict {against}. Referrals and exclusions are left out.")
     sides = {
@@ -55,7 +55,7 @@ def _outcomes(figures: MonthFigures) -> Iterator[Block]:
         yield table(frame_of(rows, *names), formats, title="Matured low-side overrides")
 
 
-def _production(found: Production) -> Iterator[Block]:
+def _production(found: ProductionAudit) -> Iterator[Block]:
     tests = {"The logged features": found.from_logged, "The raw data": found.from_raw}
     rows = [
         (name, m.rows, m.mismatches, m.rate, m.largest, m.decisions)

@@ -6,9 +6,14 @@ import polars as pl
 
 from scorewright.report.blocks import Tone
 
+TITLES = {
+    "live": "Monitoring",
+    "challenger": "Challenger monitoring",
+    "retrospective": "Retrospective monitoring",
+}
 VERDICT_TONES: dict[str, Tone] = {"keep": "good", "watch": "warning"}
 VERDICT_TONES |= dict.fromkeys(("recalibrate", "refit", "rebuild", "fix"), "bad")
-READINGS: dict[str, Tone] = {
+STABILITY_TONES: dict[str, Tone] = {
     "stable": "good",
     "too few rows": "plain",
     "investigate": "warning",

@@ -40,11 +40,15 @@ _MEASURES = {
     "slope_ratio": ("Slope ratio", ".2f"),
     "early_ratio": ("Early delinquency over expected", ".2f"),
 }
-_FIRST_BACK = list(_MEASURES).index("gini")
-_FRONT, _BACK = list(_MEASURES)[:_FIRST_BACK], list(_MEASURES)[_FIRST_BACK:]
-_BESIDE = {"psi_critical": ("psi", "By chance, up to")}
-_BESIDE |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
-_GRIDS = {"csi": ("CSI", ".2f"), "points": ("Points moved, up or down", ".1f"), "iv": ("IV", ".2f")}
+_FIRST_OUTCOME = list(_MEASURES).index("gini")
+_FRONT_END, _BACK_END = list(_MEASURES)[:_FIRST_OUTCOME], list(_MEASURES)[_FIRST_OUTCOME:]
+_REFERENCE_LINES = {"psi_critical": ("psi", "By chance, up to")}
+_REFERENCE_LINES |= {f"baseline_{name}": (name, "Baseline") for name in ("gini", "ks", "bad_rate")}
+_HEATMAPS = {
+    "csi": ("CSI", ".2f"),
+    "points": ("Points moved, up or down", ".1f"),
+    "iv": ("IV", ".2f"),
+}
 _LEVELS = {"psi": {"investigate": INVESTIGATE_FROM}, "early_ratio": {"as expected": 1.0}}
 
 
@@ -57,12 +61,12 @@ def trend_sections(history: pl.DataFrame, events: Sequence[tuple[date, str]]) ->
         for month, _ in shown
     }
     marks = {", ".join(each): month for month, each in numbers.items()}
-    whole = history.filter(pl.col("segment").is_null())
+    overall = history.filter(pl.col("segment").is_null())
     parts = [
-        section("Summary", *_summary(whole, months)),
-        section("Applicants and decisions", *_lines(whole, _FRONT, marks)),
-        section("Characteristics", *_grids(whole, marks)),
-        section("Outcomes", *_lines(whole, _BACK, marks)),
+        section("Summary", *_summary(overall, months)),
+        section("Applicants and decisions", *_lines(overall, _FRONT_END, marks)),
+        section("Characteristics", *_heatmaps(overall, marks)),
+        section("Outcomes", *_lines(overall, _BACK_END, marks)),
     ]
     by_column = history.drop_nulls("segment").with_columns(subject="segment")
     for (column,), rows in by_column.partition_by("segment_by", as_dict=True).items():
@@ -84,12 +88,12 @@ def backfill_section(rows: Sequence[tuple[object, ...]], errors: Mapping[date, s
     return section("Summary", table(months, {"PSI": ".3f", "Gini": ".1%"}), *failures)
 
 
-def _summary(whole: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
+def _summary(overall: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
     def value(measure: str) -> pl.Expr:
         return pl.col("value").filter(measure=measure).first()
 
     listed = (
-        whole.group_by(Month="month")
+        overall.group_by(Month="month")
         .agg(
             Verdict=pl.col("verdict").first(),
             Scored=value("rows"),
@@ -111,7 +115,7 @@ def _summary(whole: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
 
 
 def _lines(rows: pl.DataFrame, measures: Sequence[str], marks: dict[str, date]) -> Iterator[Block]:
-    for name, (measure, series) in _BESIDE.items():
+    for name, (measure, series) in _REFERENCE_LINES.items():
         beside = rows.filter(measure=name).with_columns(
             measure=pl.lit(measure), subject=pl.lit(series)
         )
@@ -145,13 +149,13 @@ def _line(rows: pl.DataFrame, measure: str, marks: dict[str, date], names: list[
     )
 
 
-def _grids(whole: pl.DataFrame, marks: dict[str, date]) -> Iterator[Block]:
+def _heatmaps(overall: pl.DataFrame, marks: dict[str, date]) -> Iterator[Block]:
     labels = {
         format_month(month): f"{format_month(month)} [{mark}]" for mark, month in marks.items()
     }
     month = pl.col("month").dt.to_string("%Y-%m").replace(labels)
-    for measure, (title, form) in _GRIDS.items():
-        rows = whole.filter(measure=measure)
+    for measure, (title, form) in _HEATMAPS.items():
+        rows = overall.filter(measure=measure)
         if rows.height:
             frame = rows.select(
                 pl.col("value").abs().alias(title), Month=month, Characteristic="subject"

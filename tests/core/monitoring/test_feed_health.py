@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scorewright.core.card.card import Variant
-from scorewright.core.monitoring.baseline import freeze
+from scorewright.core.monitoring.baseline import build_baseline
 from scorewright.core.monitoring.feed_health import batch_alerts, month_faults
 from scorewright.core.monitoring.thinning import MOST_ROWS, RowSample
 from scorewright.core.segments.outages import SourceInputs
@@ -132,7 +132,7 @@ def test_a_month_that_breaks_on_the_tenth_is_told_the_day(name, value):
         held_out=True,
         rejected=pl.lit(None, pl.Boolean),
     )
-    baseline = freeze(CARD, rows, [], [])
+    baseline = build_baseline(CARD, rows, [], [])
     month = applicants(900, seed=2).with_columns(day=pl.date(2024, 6, ROW // 30 + 1))
     assert not list(month_faults(CARD, baseline, month, month["day"]))
     broken = pl.when(pl.col("day").dt.day() >= 10).then(value).otherwise(name).alias(name)

@@ -26,7 +26,7 @@ from support.monitored import SCALING
 BEFORE, AFTER = (4522324, 774007, 501583), (3184285, 497051, 276843)
 
 
-def spread(*counts):
+def distribution(*counts):
     return BinDistribution(weights=counts, size=sum(counts))
 
 
@@ -35,7 +35,7 @@ def repeated(counts, **columns):
 
 
 def test_psi_its_limit_and_the_points_moved():
-    before, now = spread(250, 330, 420), spread(150, 175, 175)
+    before, now = distribution(250, 330, 420), distribution(150, 175, 175)
     found = now.against(before)
     assert (found.psi, found.critical_value) == approx((0.023055, 0.017974), abs=5e-7)
     assert found.reading == "stable"
@@ -44,13 +44,13 @@ def test_psi_its_limit_and_the_points_moved():
 
 
 def test_empty_bins_and_samples():
-    found = spread(150, 175, 150, 25).against(spread(250, 330, 420, 0))
+    found = distribution(150, 175, 150, 25).against(distribution(250, 330, 420, 0))
     assert (found.psi, found.filled) == (approx(0.278625, abs=5e-7), (3,))
-    assert spread(0, 0).against(spread(1, 1)) is None
+    assert distribution(0, 0).against(distribution(1, 1)) is None
 
 
 def test_csi():
-    assert spread(*AFTER).against(spread(*BEFORE)).psi == approx(0.004764, abs=5e-7)
+    assert distribution(*AFTER).against(distribution(*BEFORE)).psi == approx(0.004764, abs=5e-7)
 
 
 def test_iv_and_its_change():

@@ -14,7 +14,7 @@ from scorewright.settings.project import load_project
 from scorewright.storage.live import Promotions
 from scorewright.storage.runs import seal
 from scorewright.storage.workspace import Workspace
-from scorewright.tasks.monitoring.model import card_for
+from scorewright.tasks.monitoring.model import choose_card
 from scorewright.tasks.monitoring.promotion import promote, roll_back
 from support.stored import unpack
 
@@ -52,7 +52,7 @@ def history(project):
 
 
 def live(project, month):
-    return card_for(load_project(project), date(2024, month, 1), None, True).folder.name
+    return choose_card(load_project(project), date(2024, month, 1), None).folder.name
 
 
 def test_roll_backs_add_to_the_history_and_leave_the_past_alone(project):
@@ -158,7 +158,7 @@ def test_a_card_is_not_live_in_the_months_of_its_own_samples(project):
         with pytest.raises(InputError, match=f"samples of a run to {last:%Y-%m}"):
             promote(project, folder, f"{last:%Y-%m}", challenger=challenger)
     assert promote(project, folder, "2022-06", force="Replaying").forced == "Replaying"
-    roles = [card_for(load_project(project), add_months(last, n), None, True).role for n in (0, 1)]
+    roles = [choose_card(load_project(project), add_months(last, n), None).role for n in (0, 1)]
     assert roles == ["retrospective", "live"]
     assert promote(project, run(project, "b"), f"{add_months(last, 1):%Y-%m}").forced is None
     with pytest.raises(InputError, match="samples of a run to"):

@@ -10,8 +10,8 @@ from scorewright import withdraw
 from scorewright.cli.main import main
 from scorewright.core.errors import InputError
 from scorewright.settings.project import load_project
-from scorewright.tasks.monitoring.history import gather
 from scorewright.tasks.monitoring.model import series_of
+from scorewright.tasks.publish.trends import publish_trends
 from support.stored import unpack
 
 
@@ -22,7 +22,7 @@ def project(tmp_path):
     live = tmp_path / "workspace/monitoring/live"
     figures = shutil.copytree(live / "2024-04", live / "2042-12") / "v1/figures.parquet"
     pl.read_parquet(figures).with_columns(month=date(2042, 12, 1)).write_parquet(figures)
-    gather(load_project(project), series_of("live", None))
+    publish_trends(load_project(project), series_of("live", None))
     shutil.copytree(live, live.with_name("challenger"))
     return project
 
@@ -87,6 +87,6 @@ def test_a_month_that_another_machine_stores_meanwhile_joins_the_history(project
         if late.exists():
             late.rename(live / "2042-12")
 
-    monkeypatch.setattr("scorewright.tasks.monitoring.history.send", send)
-    gather(load_project(project), series_of("live", None))
+    monkeypatch.setattr("scorewright.tasks.publish.trends.send", send)
+    publish_trends(load_project(project), series_of("live", None))
     assert months(project) == ["2024-04", "2042-12"]

@@ -1,4 +1,4 @@
-"""Gathering the months of one series, such as the live cards', into a history and its page."""
+"""Publishing all months of one series, such as the live cards', as a history and a trends page."""
 
 from datetime import date
 from pathlib import Path
@@ -7,8 +7,10 @@ import polars as pl
 
 from scorewright.core.monitoring.history import history_rows
 from scorewright.core.values.months import parse_month
+from scorewright.report.monitoring.tables import TITLES
 from scorewright.report.monitoring.trends import trend_sections, withdrawals_section
 from scorewright.report.page import render_page
+from scorewright.runtime.cache import StepStore
 from scorewright.settings.project import Project
 from scorewright.storage.bucket import send
 from scorewright.storage.files import whole, write_text
@@ -16,24 +18,22 @@ from scorewright.storage.history import MonthlyResults
 from scorewright.storage.live import Promotions
 from scorewright.storage.lock import locked
 from scorewright.storage.workspace import Workspace
+from scorewright.tasks.monitoring.model import TRENDS
 
-HISTORY, TRENDS = "history.parquet", "trends.html"
-TITLES = {
-    "live": "Monitoring",
-    "challenger": "Challenger monitoring",
-    "retrospective": "Retrospective monitoring",
-}
+HISTORY = "history.parquet"
 
 
-def gather(project: Project, series: Path) -> None:
-    """Write the history and its page anew, from each month's current version."""
-    results = MonthlyResults(Workspace(root=project.workspace).monitoring / series)
+def publish_trends(project: Project, series: Path) -> None:
+    """Rewrite the history and its page from the months' current versions, and prune old steps."""
+    workspace = Workspace(root=project.workspace)
+    results = MonthlyResults(workspace.monitoring / series)
     with locked(results.folder):
-        gathered = None
+        published = None
         # The lock does not reach other machines, which may store a month meanwhile.
-        while (current := results.all_current()) != gathered:
+        while (current := results.all_current()) != published:
             _write(project, series.parts[0], results, _history(current))
-            gathered = current
+            published = current
+    StepStore(workspace.steps).prune()
 
 
 def _write(project: Project, role: str, results: MonthlyResults, history: pl.DataFrame) -> None:
