@@ -1,4 +1,4 @@
-"""Prefect flows: the order of the steps and nothing else.
+"""Prefect flows: one a file, each the list of its stages.
 
 Each is imported when it is first named, so that a command can start its server before Prefect.
 """
@@ -7,26 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scorewright.flows.cutoffs import cutoff
-    from scorewright.flows.development import develop
-    from scorewright.flows.monitoring import backfill, monitor
-    from scorewright.flows.portfolio_analysis import portfolio
-    from scorewright.flows.recalibration import recalibrate
-    from scorewright.flows.refitting import refit
-    from scorewright.flows.scoring import score_month
+    from scorewright.flows.backfilling import backfill as backfill
+    from scorewright.flows.cutoffs import cutoff as cutoff
+    from scorewright.flows.development import develop as develop
+    from scorewright.flows.monitoring import monitor as monitor
+    from scorewright.flows.portfolio_analysis import portfolio as portfolio
+    from scorewright.flows.recalibration import recalibrate as recalibrate
+    from scorewright.flows.refitting import refit as refit
+    from scorewright.flows.scoring import score_month as score_month
 
-__all__ = [
-    "backfill",
-    "cutoff",
-    "develop",
-    "monitor",
-    "portfolio",
-    "recalibrate",
-    "refit",
-    "score_month",
-]
+# No module is named like its flow, since importing it would then hide the flow.
 _MODULES = {
-    "backfill": "monitoring",
+    "backfill": "backfilling",
     "cutoff": "cutoffs",
     "develop": "development",
     "monitor": "monitoring",
@@ -35,6 +27,7 @@ _MODULES = {
     "refit": "refitting",
     "score_month": "scoring",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -10,7 +10,7 @@ from scorewright.tasks.features.stage import build_candidates, define_candidates
 from scorewright.tasks.inputs.tables import check_all, read_inputs
 from scorewright.tasks.model.data import ModelData, check_and_profile
 from scorewright.tasks.model.stage import fit_model
-from scorewright.tasks.monitoring.stage import freeze_baseline
+from scorewright.tasks.monitoring.stage import make_baseline
 from scorewright.tasks.portfolio.stage import analyse_book, open_book
 from scorewright.tasks.publish.stage import publish_card
 from scorewright.tasks.publish.summaries import DevelopmentSummary
@@ -60,7 +60,7 @@ def develop(project: Path, as_of: str | None = None) -> DevelopmentSummary:
 
         # Validation, and the baseline that monitoring will compare each month with.
         validation = validate(data, model)
-        baseline = freeze_baseline(data, model.card)
+        baseline = make_baseline(data, model.card)
 
         # Grades and cut-offs, with reject rules, reasons and fairness.
         strategy = set_cutoffs(data, model, validation)

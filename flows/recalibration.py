@@ -11,7 +11,7 @@ from scorewright.tasks.inputs.tables import check_all
 from scorewright.tasks.model.data import ModelData, check_and_profile
 from scorewright.tasks.model.parent import ParentRun
 from scorewright.tasks.model.stage import recalibrate_model
-from scorewright.tasks.monitoring.stage import freeze_baseline
+from scorewright.tasks.monitoring.stage import make_baseline
 from scorewright.tasks.portfolio.stage import analyse_book, open_book
 from scorewright.tasks.publish.stage import publish_card
 from scorewright.tasks.publish.summaries import DevelopmentSummary
@@ -60,6 +60,6 @@ def recalibrate(
 
         model = recalibrate_model(data, parent, bad_rate, level_only)
         validation = validate(data, model)
-        baseline = freeze_baseline(data, model.card)
+        baseline = make_baseline(data, model.card)
         strategy = set_cutoffs(data, model, validation)
         return publish_card("recalibrate", data, profile, model, validation, baseline, strategy)

@@ -17,6 +17,8 @@ class ApplicationCase:
     date_column: str | None
     decision_column: str | None
 
+    # What identifies a case in a run's tables.
+    key_columns = ("id",)
     # The tables that get a row for each new case.
     arrives_in = ("applications",)
     # The account's past performance, as a history to build features from.
@@ -49,6 +51,7 @@ class SnapshotCase:
     cohort_interval: int
 
     decision_column = None
+    key_columns = ("id", "month")
     arrives_in = ()
     grace_days = 1
     starts_at_booking = False

@@ -71,10 +71,6 @@ class Settings(Compute):
     def case_type(self) -> CaseType:
         return case_type(self.kind, self.applications, self.performance, self.snapshots)
 
-    @property
-    def takes_snapshots(self) -> bool:
-        return isinstance(self.case_type, SnapshotCase)
-
     def application_readings(self) -> dict[str, Reading]:
         """The columns of the applications that have a role, and how each is read."""
         return self.applications.readings() | self.label.readings()

@@ -72,7 +72,7 @@ class ParentRun(Run):
     def read_inputs(self, project: Project, as_of: date | None) -> Inputs:
         """The project's tables, with the types and spellings that this run gave their columns."""
         exclusions = project.settings.exclusions.values()
-        specs = column_specs(self.baseline.readings, exclusions, self.features, {})
+        specs = column_specs(self.baseline.schemas, exclusions, self.features, {})
         return read_inputs(project, project.settings.history, as_of, None, specs, self.features)
 
     def recent_sample(

@@ -36,7 +36,7 @@ class MonitoringBaseline(Value):
     samples_until: Month | None
     seen_until: Month | None
     baseline: Baseline
-    readings: ColumnSchemas = Field(default_factory=dict)
+    schemas: ColumnSchemas = Field(default_factory=dict, alias="readings")
 
     def with_rules(self, hits: Mapping[str, BinDistribution]) -> Self:
         """Add the reject rules' hit rates. Rules are adopted later, and `cutoff` can alter them."""
@@ -67,8 +67,8 @@ def early_measures(label: BadDefinition, settings: Settings) -> dict[str, BadDef
     return {name: each for name, each in measures.items() if (each.window_months or 0) < window}
 
 
-@step("Freeze the baseline")
-def freeze_rows(
+@step("Build the monitoring baseline")
+def baseline_from_rows(
     out: Path,
     card: Card,
     rows: Table,
@@ -78,7 +78,7 @@ def freeze_rows(
     by: Sequence[str],
     data_end: date | None,
     exclusions: Sequence[str],
-    readings: ColumnSchemas,
+    schemas: ColumnSchemas,
 ) -> MonitoringBaseline:
     """Build the baseline from every applicant of the samples' months, at their input weight."""
     placed = sample.read(["scorable", "split", "label"]).select(
@@ -106,5 +106,5 @@ def freeze_rows(
         samples_until=last,
         seen_until=max(filter(None, (latest, data_end)), default=None),
         baseline=baseline.model_copy(update={"exclusions": excluded}),
-        readings=readings,
+        schemas=schemas,
     )

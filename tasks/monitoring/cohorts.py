@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -43,8 +44,8 @@ class EligibleCases(Value):
     excluded: dict[str, dict[str, int]]
 
 
-class Details(Value):
-    """What the rows take from the applications, beside the features."""
+class ApplicationDetails(Value):
+    """The columns that scored rows take from the applications, beside the features."""
 
     decided: bool
     old_score: str | None
@@ -52,7 +53,7 @@ class Details(Value):
     columns: dict[str, str]
 
     @classmethod
-    def of(cls, settings: Settings) -> "Details":
+    def of(cls, settings: Settings) -> Self:
         roles = settings.applications
         decided = bool(settings.case_type.decision_column)
         return cls(decided=decided, old_score=roles.old_score, columns=settings.monitoring.columns)
@@ -110,7 +111,7 @@ def score_cases(
     cases: Table,
     features: Table,
     applications: Table,
-    details: Details,
+    details: ApplicationDetails,
     outcomes: Table | None,
     reasons: bool = False,
 ) -> Table:

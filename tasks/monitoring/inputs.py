@@ -141,42 +141,42 @@ def read_months(model: MonitoredModel, months: Sequence[date]) -> MonthInputs:
     needs, raw = card_specs(model.run.card), model.run.features.application_columns
     plain = {column: need for column, need in needs.items() if column in raw}
     exclusions, features = model.settings.exclusions.values(), model.run.features
-    pinned = column_specs(model.reference.readings, exclusions, features, plain)
+    specs = column_specs(model.reference.schemas, exclusions, features, plain)
     # The user's own expectations may be about a whole table.
     first = None if model.settings.expectations else model.first_month_read(min(months))
-    inputs = read_inputs(project, project.settings.history, last, first, pinned, features)
+    inputs = read_inputs(project, project.settings.history, last, first, specs, features)
     audits = {}
     for name, source in _audit_sources(model).items():
-        read = partial(
+        read_table = partial(
             read_source,
             *(name, source, project.folder, source.readings()),
             unused=lambda column: column not in model.run.card.inputs,
             span=DateRange(column=source.date, first=min(months), last=last),
         )
         # Which of the card's columns it holds shows only once it has been read.
-        held = read().table.dtypes.names()
+        held = read_table().table.dtypes.names()
         listed = {c: n for c, n in needs.items() if n.reading == "category" and matching(c, held)}
-        audits[name] = read(card=listed).table
+        audits[name] = read_table(card=listed).table
     feeds = {
         name: digest_months(
-            name, audits.get(name) or inputs[name], dating, _health_checks(model, name, inputs)
+            name, audits.get(name) or inputs[name], dates, _health_checks(model, name, inputs)
         )
-        for name, dating in _table_dates(model).items()
+        for name, dates in _table_dates(model).items()
     }
     return MonthInputs(model, inputs, audits, feeds)
 
 
 @step("Fingerprint each month")
 def digest_months(
-    out: Path, name: str, table: Table, dating: TableDates, health: FeedHealthChecks
+    out: Path, name: str, table: Table, dates: TableDates, health: FeedHealthChecks
 ) -> Feed:
     """Count and hash the rows by when they became known. Their order plays no part."""
     names = table.dtypes.names()
     shape = {
-        "dated": column_or(dating.dated and require_column(dating.dated, names, name)),
-        "known_at": column_or(dating.known_at and require_column(dating.known_at, names, name)),
-        "facts": [fact for fact in dating.facts if fact in names],
-        "columns": sorted(set(names) - {ROW, *dating.facts}),
+        "dated": column_or(dates.dated and require_column(dates.dated, names, name)),
+        "known_at": column_or(dates.known_at and require_column(dates.known_at, names, name)),
+        "facts": [fact for fact in dates.facts if fact in names],
+        "columns": sorted(set(names) - {ROW, *dates.facts}),
     }
     tests = {f"a value in '{c}'": f"{quote(c)} is not null" for c in health.filled if c in names}
     if health.dpd:
@@ -189,7 +189,7 @@ def digest_months(
             declined = f"list_contains($rejected::varchar[], {quote(health.decision)}::varchar)"
             tests[f"a rejection in '{health.decision}'"] = declined
         digests = query("monitoring/digests", checks=list(map(Sql, tests.values())), **shape)
-        rows = db.frame(digests, rejected=rejected, **dating.model_dump()).to_dicts()
+        rows = db.frame(digests, rejected=rejected, **dates.model_dump()).to_dicts()
     named = (row | {"passing": dict(zip(tests, row["passing"], strict=False))} for row in rows)
     return Feed(digests=tuple(MonthDigest(**row) for row in named))
 

@@ -17,7 +17,7 @@ from scorewright.settings.cases import SnapshotCase
 from scorewright.storage.table import Table
 from scorewright.tasks.features.building import build_features
 from scorewright.tasks.monitoring.cohorts import (
-    Details,
+    ApplicationDetails,
     choose_cohorts,
     follow_outcomes,
     score_cases,
@@ -78,7 +78,7 @@ def score_cohorts(inputs: MonthInputs, cohorts: CohortCases, features: Table) ->
     if model.follows_outcomes and book.data_end:
         measures = {BAD: model.reference.label} | model.reference.early_measures
         outcomes = follow_outcomes(cases, book.account_months, measures, book.data_end)
-    applications, details = inputs.tables["applications"], Details.of(model.settings)
+    applications, details = inputs.tables["applications"], ApplicationDetails.of(model.settings)
     reasons = not model.outcomes
     rows = score_cases(model.card, cases, features, applications, details, outcomes, reasons)
     faults = check_feeds(model.card, model.baseline, cases, features)

@@ -6,30 +6,33 @@ from scorewright.core.card.card import Card
 from scorewright.tasks.inputs.schemas import column_schemas
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.input_schema import scan_column, with_input_schema
-from scorewright.tasks.monitoring.baseline import MonitoringBaseline, early_measures, freeze_rows
-from scorewright.tasks.monitoring.cohorts import Details, follow_outcomes, score_cases
+from scorewright.tasks.monitoring.baseline import (
+    MonitoringBaseline,
+    baseline_from_rows,
+    early_measures,
+)
+from scorewright.tasks.monitoring.cohorts import ApplicationDetails, follow_outcomes, score_cases
 
 
-def freeze_baseline(data: ModelData, card: Card) -> MonitoringBaseline:
+def make_baseline(data: ModelData, card: Card) -> MonitoringBaseline:
     """Score the run's cases just as a month's will be, and keep their distributions."""
     settings, book, label = data.settings, data.book, data.labels.definition
-    cases, features, definitions = (
-        data.labels.cases.table,
-        data.features.table,
-        data.features.definitions,
-    )
+    cases, features = data.labels.cases.table, data.features.table
+    definitions = data.features.definitions
     card = with_input_schema(
         card, partial(scan_column, features), definitions, settings.applications
     )
     early, outcomes = early_measures(label, settings), None
     if early and book.data_end:
         outcomes = follow_outcomes(cases, book.account_months, early, book.data_end)
-    applications, details = data.inputs["applications"], Details.of(settings)
+    applications, details = data.inputs["applications"], ApplicationDetails.of(settings)
     rows = score_cases(card, cases, features, applications, details, outcomes)
     by = settings.monitoring.by
     # An excluded account takes no snapshot, so the sample does not count it month by month.
-    exclusions = [] if settings.takes_snapshots else list(settings.exclusions)
+    exclusions = (
+        list(settings.exclusions) if "applications" in settings.case_type.arrives_in else []
+    )
     schemas = column_schemas(data.inputs.tables, settings, definitions)
-    return freeze_rows(
+    return baseline_from_rows(
         card, rows, data.sample, label, early, by, book.data_end, exclusions, schemas
     )

@@ -45,7 +45,7 @@ def analyse_book(inputs: Inputs, book: Book, settings: Settings) -> BookAnalysis
     if months and settings.performance:
         require_days(months, settings.performance.dpd, bad_dpd)
     # A snapshot's window starts at any MOB, so it has no place on a curve from booking.
-    from_booking = not settings.takes_snapshots
+    from_booking = settings.case_type.starts_at_booking
     window = label.window if label.window != "auto" and from_booking else None
     vintages = analyse_vintages(accounts, months, data_end, bad_dpd, window)
     portfolio = analyse_portfolio(

@@ -48,7 +48,7 @@ def model_report(
     results: ModelResults, card: Card, candidates: FeatureSet, settings: Settings
 ) -> ModelReport:
     features, profile = results.features, results.profile
-    bad_definition = results.bad_definition.in_words(settings.takes_snapshots)
+    bad_definition = results.bad_definition.in_words(settings.case_type)
     return ModelReport(
         warnings=_model_warnings(results, card, settings),
         card=(points_section(card),),

@@ -46,7 +46,7 @@ def publish_card(
     settings, results = data.settings, ModelResults.of(data, profile, model, validation)
     summary = DevelopmentSummary.of(data, model, results)
     report = model_report(results, model.card, data.features.definitions, settings)
-    key = ["id", "month"] if settings.takes_snapshots else ["id"]
+    key = list(settings.case_type.key_columns)
     tables = {
         **public_tables(data.sample, strategy.tables, strategy.policy.scores, key),
         **data.vintages.tables,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from scorewright.core.errors import InputError
 from scorewright.core.rejects.results import SkippedInference
+from scorewright.settings.cases import SnapshotCase
 from scorewright.settings.rejects import Rejects
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.stage import FittedModel
@@ -15,9 +16,9 @@ def allow_for_rejects(data: ModelData, model: FittedModel) -> FittedModel:
     """Wherever past decisions are known, the methods are compared, even if none is chosen."""
     settings, rejects, fit = data.settings, data.settings.rejects, model.fit
     asked = rejects != Rejects()
-    if not fit or (not asked and (settings.takes_snapshots or not settings.applications.decision)):
+    if not fit or not (asked or settings.case_type.decision_column):
         return model
-    if settings.takes_snapshots:
+    if isinstance(settings.case_type, SnapshotCase):
         raise InputError(f"[rejects] has no use for a {settings.kind} card, which scores accounts.")
     if data.as_of and rejects.other_product:
         raise InputError(

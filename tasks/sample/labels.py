@@ -11,6 +11,7 @@ from scorewright.core.portfolio.cohorts import Cohort, months_without_bads, unre
 from scorewright.core.value import Value
 from scorewright.core.values.months import add_months, format_month
 from scorewright.runtime.step import step
+from scorewright.settings.cases import CaseType
 from scorewright.settings.label import Label
 from scorewright.settings.sample import Kind
 from scorewright.sql.database import Database
@@ -30,9 +31,8 @@ class BadDefinition(Value):
     bad_dpd: int | None = None
     good_dpd: int | None = None
 
-    def in_words(self, snapshots: bool) -> str:
-        months = self.window_months
-        span = f"the {months} months after the snapshot" if snapshots else f"MOB 0 to {months}"
+    def in_words(self, case_type: CaseType) -> str:
+        span = case_type.window_in_words(self.window_months)
         late = f"{self.bad_dpd} or more days past due"
         return {
             "ever": f"Bad is {late} at any time in {span}, or written off. Good is never more "

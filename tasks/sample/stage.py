@@ -5,6 +5,7 @@ from math import inf
 
 from scorewright.core.errors import InputError
 from scorewright.runtime.step import uncached_step
+from scorewright.settings.cases import SnapshotCase
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.tables import Inputs
@@ -31,7 +32,7 @@ class Labels:
 
 
 def take_cases(book: Book, settings: Settings) -> Cases:
-    if settings.takes_snapshots and book.account_months:
+    if isinstance(settings.case_type, SnapshotCase) and book.account_months:
         return snapshot_cases(
             book.applicants, book.account_months, settings.kind, settings.snapshots
         )
@@ -63,7 +64,7 @@ def _define_bad(
     book: Book, cases: Table, analysis: BookAnalysis, settings: Settings
 ) -> BadDefinition:
     window = analysis.window_months
-    if settings.takes_snapshots and book.data_end:
+    if not settings.case_type.starts_at_booking and book.data_end:
         window = snapshot_window(settings.kind, settings.label, cases, book.data_end)
     if settings.kind == "behaviour" and settings.snapshots.max_dpd >= (analysis.bad_dpd or inf):
         raise InputError(
