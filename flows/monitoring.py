@@ -38,9 +38,11 @@ def monitor(project: Path, month: str | None = None, run: Path | None = None) ->
     model = choose_card(loaded, due, run)
     with working_on(loaded):
         try:
+            # The tables. If nothing has changed, the month's stored figures still hold.
             inputs = read_months(model, [due])
             result: MonthResult | None = reusable_figures(inputs, due)
             if result is None:
+                # Contracts, cohorts, features, scores and figures.
                 checks = check_all(inputs.tables, model.settings, due)
                 cohorts = select_cohorts(inputs, [due])
                 features = build_cohort_features(inputs, cohorts)
@@ -48,6 +50,8 @@ def monitor(project: Path, month: str | None = None, run: Path | None = None) ->
                 result = measure_figures(inputs, due, checks, scored)
         except InputError as error:
             result = data_error(model, error)  # Bad data gets a verdict too.
+
+        # The verdict, published with the month's report, its alerts and the trends.
         summary = record_verdict(model, due, result)
         send_alerts(model, summary)
         publish_trends(loaded, model.series)

@@ -131,8 +131,8 @@ class MonthInputs:
     def checks_on(self, month: date, checks: Checks) -> Checks:
         """The contract results of several months' rows, with the row counts of this month."""
         rows = {name: feed.rows for name, feed in self.as_of(month).items()}
-        kept = (check for check in checks.passed if not check.rule.startswith("has rows"))
-        return Checks(passed=tuple(c.model_copy(update={"rows": rows[c.table]}) for c in kept))
+        held = (check for check in checks.passed if not check.rule.startswith("has rows"))
+        return Checks(passed=tuple(c.model_copy(update={"rows": rows[c.table]}) for c in held))
 
 
 def read_months(model: MonitoredModel, months: Sequence[date]) -> MonthInputs:

@@ -15,7 +15,7 @@ from scorewright.core.evaluation.ranking import compare
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.distribution import BinDistribution
-from scorewright.core.monitoring.hits import rule_spreads
+from scorewright.core.monitoring.hits import rule_distributions
 from scorewright.core.strategy.amounts import Mask, Stakes
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.cutoffs import (
@@ -106,7 +106,7 @@ def set_policy(
     strategies = {EVERYONE: applicants} | {t.segment: inside for t, inside in segments.items()}
     return AppliedPolicy(
         results=results,
-        rule_hits=rule_spreads(sampled, (rule.name for rule in rules)),
+        rule_hits=rule_distributions(sampled, (rule.name for rule in rules)),
         scores=Table.write(scored, out / "scores.parquet"),
         strategy=Table.write(_strategy(strategies, stakes), out / "strategy.parquet"),
     )

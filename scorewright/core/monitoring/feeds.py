@@ -41,12 +41,12 @@ class Feed(Value):
 
     def as_of(self, first: date | None, last: date) -> "Feed":
         """The rows dated from `first` that were known by the end of `last`."""
-        kept = (
+        known = (
             each
             for each in self.digests
             if (each.known or last) <= last and (each.month or date.max) >= (first or date.min)
         )
-        return Feed(digests=tuple(kept))
+        return Feed(digests=tuple(known))
 
     @property
     def rows(self) -> int:

@@ -14,7 +14,7 @@ from scorewright.core.monitoring.hits import (
     exclusion_distributions,
     hit_alerts,
     hits_against,
-    rule_spreads,
+    rule_distributions,
 )
 from scorewright.core.monitoring.rows import mean_of, unlisted_column
 from scorewright.core.value import Value
@@ -85,7 +85,7 @@ def front_end_report(
         bands=bands,
         psi=psi,
         shifts=tuple(shifts),
-        rules=tuple(hits_against(baseline.rules, rule_spreads(rows, baseline.rules))),
+        rules=tuple(hits_against(baseline.rules, rule_distributions(rows, baseline.rules))),
         exclusions=tuple(hits_against(baseline.exclusions, left_out)),
     )
 

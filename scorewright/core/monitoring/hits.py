@@ -32,7 +32,7 @@ class HitRate(Value):
         return self.has_moved and self.share >= NEARLY_ALL and self.usual_share < 1 / 2
 
 
-def rule_spreads(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, BinDistribution]:
+def rule_distributions(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, BinDistribution]:
     """The weight that each rule hits. Only the first rule that a row meets counts."""
     if "rule" not in rows.columns:
         return {}

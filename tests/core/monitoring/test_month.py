@@ -15,7 +15,7 @@ from scorewright.core.monitoring.feeds import Feed, MonthDigest, missing_days, s
 from scorewright.core.monitoring.hits import (
     exclusion_distributions,
     hits_against,
-    rule_spreads,
+    rule_distributions,
     usual_exclusions,
 )
 from scorewright.core.monitoring.limits import AlertLimits
@@ -151,7 +151,9 @@ def test_a_rule_that_declines_far_more_or_fewer_is_named(one_in, alerted):
     def ruled(rows, step):
         return rows.with_columns(rule=pl.when(pl.int_range(pl.len()) % step == 0).then(pl.lit("R")))
 
-    own_baseline = BASELINE.model_copy(update={"rules": rule_spreads(ruled(later(), 50), ["R"])})
+    own_baseline = BASELINE.model_copy(
+        update={"rules": rule_distributions(ruled(later(), 50), ["R"])}
+    )
     figures, alerts = monitored(own_baseline, ruled(later().filter(month=MONTH), one_in))
     (hits,) = figures.front_end.rules
     assert (hits.usual_share, hits.share) == pytest.approx((0.02, 1 / one_in), abs=1e-3)
