@@ -9,7 +9,7 @@ import polars as pl
 
 from scorewright.core.card.card import Card, titled
 from scorewright.core.card.characteristic import Characteristic
-from scorewright.core.card.conditions import OneOf, Range, number_text
+from scorewright.core.card.conditions import cuts_of, listed_values, number_text
 from scorewright.core.card.input_column import numbers_among
 from scorewright.core.card.outputs import outputs
 from scorewright.core.card.predicates import TRUTHS, Constant
@@ -117,10 +117,8 @@ def _frame(rows: list[Row]) -> pl.DataFrame:
 
 def _cells(characteristic: Characteristic) -> Iterator[tuple[str, Cell]]:
     conditions = characteristic.conditions
-    listed = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
-    cuts = [c.low for c in conditions if isinstance(c, Range) and c.low is not None]
     fallback = 0.0 if characteristic.kind == "number" else "a category"
-    return _around([*cuts, *listed] or [fallback])
+    return _around([*cuts_of(conditions), *listed_values(conditions)] or [fallback])
 
 
 def _around(constants: list[Constant]) -> Iterator[tuple[str, Cell]]:

@@ -1,7 +1,7 @@
 """How a table is read for a card."""
 
 from scorewright.core.card.card import Card
-from scorewright.core.card.conditions import Range
+from scorewright.core.card.conditions import cuts_of
 from scorewright.intake.cells import ColumnSpec
 
 _LARGEST_FRACTION = 2
@@ -13,9 +13,7 @@ def card_specs(card: Card) -> dict[str, ColumnSpec]:
     held, constants = card.categories, card.constants
     cuts: dict[str, list[float]] = {name: [] for name in card.inputs}
     for each in (each for part in card.parts.values() for each in part.characteristics):
-        cuts[each.name] += (
-            c.low for c in each.conditions if isinstance(c, Range) and c.low is not None
-        )
+        cuts[each.name] += cuts_of(each.conditions)
     flags, specs = set(card.compared_with(bool)) - set(card.names), {}
     for name, column in card.input_columns.items():
         sizes = cuts[name] or [each for each in constants.get(name, ()) if isinstance(each, float)]

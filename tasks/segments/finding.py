@@ -16,7 +16,7 @@ from scorewright.core.evaluation.tally import Tally
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.options import BinningOptions, CardOptions
 from scorewright.core.fitting.results import Fit
-from scorewright.core.segments.alignment import OddsLine, odds_line
+from scorewright.core.segments.alignment import OddsLine, alignment_line
 from scorewright.core.segments.by_values import segments_by_values
 from scorewright.core.segments.clusters import axes_of, points_of, segments_by_clusters
 from scorewright.core.segments.combining import FINE, scaled
@@ -171,7 +171,7 @@ def align_card(
     # An inferred label is a share, so each row counts once as a good and once as a bad.
     split = np.r_[weights * (1 - labels), weights * labels]
     usual = scale.offset + scale.factor * scores / FINE.factor
-    line = odds_line(Tally.of_rows(np.tile(usual, 2), np.repeat([0, 1], len(labels)), split))
+    line = alignment_line(Tally.of_rows(np.tile(usual, 2), np.repeat([0, 1], len(labels)), split))
     if line is None:
         return AlignedCard(card=scaled([(fine, 1 / FINE.factor)], 0, scale), line=None)
     slope, intercept = line.slope * scale.factor, line.intercept + line.slope * scale.offset

@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from scorewright.core.binning.cuts import UNSUPERVISED, SortedValues, equal_frequency_cuts
 from scorewright.core.card.bins import assign, category_positions
 from scorewright.core.card.card import Card
-from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.conditions import (
+    Condition,
+    Missing,
+    OneOf,
+    Otherwise,
+    Range,
+    listed_values,
+)
 from scorewright.core.errors import InputError, suggestion
 from scorewright.core.fitting.options import BinningOptions, CardOptions, Overrides
 from scorewright.core.threads import map_in_threads
@@ -25,7 +32,7 @@ from scorewright.core.values.columns import (
     column_of,
     natural_kind,
 )
-from scorewright.core.values.text import category_key, trimmed
+from scorewright.core.values.text import FLAG_DIGITS, category_key, trimmed
 from scorewright.core.values.weights import Floats, checked_weights
 
 Cells = NDArray[np.integer]  # One byte each, or two for a column of many categories.
@@ -36,7 +43,6 @@ MIN_CATEGORY_ROWS = 10  # or a twentieth of a very small sample
 MAX_SPECIALS = 50  # with at most two cuts a pre-bin, a number's cells then fit in a byte
 _CHI_MERGE_PREBINS = 20
 _MOSTLY_HELD, _A_FEW = 0.5, 0.1
-_AS_DIGITS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -219,7 +225,7 @@ def _candidate_cuts(ranked: SortedValues, rules: BinningOptions) -> list[float]:
 
 def _holds_numbers(text: pl.Series, conditions: Sequence[Condition]) -> bool:
     """Whether text that would be lost among the rare categories is really a quantity."""
-    held = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+    held = listed_values(conditions)
     values = text.alias("level").drop_nulls()
     if not len(values) or values.is_in(held).sum() >= _MOSTLY_HELD * len(values):
         return False
@@ -255,5 +261,7 @@ def _category_cells(text: pl.Series, own: Overrides, flags: bool) -> tuple[Condi
         groups = [(level,) for level in sorted(kept["level"], key=by_name) if trimmed(level)]
     if flags:
         # Another system may well hand the same flag over as 1 and 0.
-        groups = [(*group, *(_AS_DIGITS[v] for v in group if v in _AS_DIGITS)) for group in groups]
+        groups = [
+            (*group, *(FLAG_DIGITS[v] for v in group if v in FLAG_DIGITS)) for group in groups
+        ]
     return (*(OneOf(values=group) for group in groups), Otherwise(), Missing())

@@ -6,7 +6,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.conditions import (
+    Condition,
+    Missing,
+    OneOf,
+    Otherwise,
+    Range,
+    cuts_of,
+    listed_values,
+)
 from scorewright.core.threads import row_blocks
 from scorewright.core.values.categories import Categories
 from scorewright.core.values.columns import Kind, as_categories, as_numbers
@@ -20,7 +28,7 @@ MAX_BINS = 256
 def check_conditions(kind: Kind, conditions: Sequence[Condition]) -> None:
     """Raise ValueError unless every possible value meets exactly one condition."""
     kinds = [condition.kind for condition in conditions]
-    held = [value for c in conditions if isinstance(c, OneOf) for value in c.values]
+    held = listed_values(conditions)
     if len(conditions) > MAX_BINS:
         raise ValueError(f"there are more than {MAX_BINS} bins")
     if kinds.count("missing") != 1:
@@ -52,7 +60,7 @@ def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Co
 
 
 def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
-    cuts = np.array([c.low for c in conditions if isinstance(c, Range) and c.low is not None])
+    cuts = np.array(cuts_of(conditions))
     codes = np.empty(len(values), dtype=np.uint8)
     for block in row_blocks(len(values)):
         # Counting the cuts at or below a value beats a binary search, which mispredicts.

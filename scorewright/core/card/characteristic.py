@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.card.bins import Codes, assign, check_conditions
-from scorewright.core.card.conditions import Condition, OneOf
+from scorewright.core.card.conditions import Condition, listed_values
 from scorewright.core.fitting.options import Overrides
 from scorewright.core.value import Value
 from scorewright.core.values.columns import Kind
@@ -62,8 +62,7 @@ class Characteristic(Value):
 
     @property
     def categories(self) -> list[str]:
-        held = (value for c in self.conditions if isinstance(c, OneOf) for value in c.values)
-        return [value for value in held if isinstance(value, str)]
+        return [value for value in listed_values(self.conditions) if isinstance(value, str)]
 
     @property
     def has_inferred(self) -> bool:

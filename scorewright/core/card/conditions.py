@@ -1,5 +1,6 @@
 """What puts a value in a bin. Labels derive from these conditions and are never parsed."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -66,6 +67,15 @@ class Otherwise(Value):
 
 
 Condition = Annotated[Missing | OneOf | Range | Otherwise, Field(discriminator="kind")]
+
+
+def cuts_of(conditions: Iterable[Condition]) -> list[float]:
+    return [c.low for c in conditions if isinstance(c, Range) and c.low is not None]
+
+
+def listed_values(conditions: Iterable[Condition]) -> list[str | float]:
+    """The categories or special codes that these conditions name."""
+    return [value for c in conditions if isinstance(c, OneOf) for value in c.values]
 
 
 def _value_label(value: str | float) -> str:

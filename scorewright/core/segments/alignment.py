@@ -1,4 +1,7 @@
-"""Putting a card on the common scale by regressing its groups' ln(odds) on their mean score."""
+"""Putting a card on the common scale by regressing its groups' ln(odds) on their mean score.
+
+This is least squares on groups. The line of `core.monitoring.odds` is by maximum likelihood.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +27,7 @@ class OddsLine(Value):
         return np.asarray(scale.offset + scale.factor * log_odds)
 
 
-def odds_line(tally: Tally) -> OddsLine | None:
+def alignment_line(tally: Tally) -> OddsLine | None:
     """The best fitting of 10, 20 and 30 equal groups. None unless the odds rise with the score."""
     lines = [line_through(*odds_groups(tally, count)) for count in GROUPINGS]
     rising = [line for line in lines if line and line.slope > 0]

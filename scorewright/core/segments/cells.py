@@ -1,13 +1,13 @@
 """From a choice of a column's cells to the condition that picks the same applicants."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebins
-from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
+from scorewright.core.card.conditions import Missing, Otherwise, Range, listed_values
 from scorewright.core.card.predicates import Among, Comparison, IsNull, Not, Predicate, joined
 
 Mask = NDArray[np.bool_]
@@ -31,8 +31,8 @@ def _condition(column: Prebins, cells: Mask) -> Predicate:
     parts: list[Predicate] = []
     if ranges or Otherwise() in chosen:
         span = Range(low=ranges[0].low, high=ranges[-1].high) if ranges else Range()
-        parts.append(joined("and", _within(name, span, _values(rest))))
-    if (listed := _values(chosen)) and Otherwise() not in chosen:
+        parts.append(joined("and", _within(name, span, listed_values(rest))))
+    if (listed := listed_values(chosen)) and Otherwise() not in chosen:
         parts.append(_among(name, listed))
     if Missing() in chosen:
         parts.append(IsNull(column=name))
@@ -52,10 +52,6 @@ def _within(name: str, span: Range, but: Sequence[str | float]) -> list[Predicat
     if inside := [value for value in but if isinstance(value, str) or low <= value < high]:
         parts.append(Not(part=Among(column=name, values=tuple(inside))))
     return parts or [Not(part=IsNull(column=name))]
-
-
-def _values(conditions: Iterable[Condition]) -> list[str | float]:
-    return [value for c in conditions if isinstance(c, OneOf) for value in c.values]
 
 
 def _among(name: str, values: Sequence[str | float]) -> Predicate:

@@ -20,10 +20,10 @@ from scorewright.core.card.conditions import number_text
 
 # Each counts as a space: tab, the line ends, and the two spaces that do not break.
 BLANKS = "\t\n\r\xa0\u202f"
+FLAG_DIGITS = {"true": "1", "false": "0"}
 PADDED_DIGITS = r"^0*([0-9]+)(?:\.0+)?$"
 
 _AS_SPACES = str.maketrans(dict.fromkeys(BLANKS, " "))
-_TRUTHS = {"true": "1", "false": "0"}
 _LAST_CASED_LETTER = 0x1FFFF
 
 
@@ -58,7 +58,7 @@ def code_key(code: object) -> str:
     try:
         return number_text(float(text))
     except ValueError:
-        return _TRUTHS.get(text, text)
+        return FLAG_DIGITS.get(text, text)
 
 
 def matching_codes(values: Iterable[str], codes: Sequence[object]) -> list[str]:

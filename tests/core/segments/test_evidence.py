@@ -8,13 +8,13 @@ from scorewright.core.card.predicate_sql import parse_predicate
 from scorewright.core.card.predicates import columns_read, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.segments.alignment import odds_groups, odds_line
+from scorewright.core.segments.alignment import alignment_line, odds_groups
 from scorewright.core.segments.mining import RuleHits, ScoredOutcomes, judge_rules, mine_rules
 from scorewright.core.segments.profile import contrasts, trends
 
 
 def test_the_worked_alignment():
-    line = odds_line(Tally.of_bands([765, 765, 765], [153, 85, 45], [500, 550, 600]))
+    line = alignment_line(Tally.of_bands([765, 765, 765], [153, 85, 45], [500, 550, 600]))
     assert (line.intercept, line.slope) == pytest.approx((-5.545177, 0.013863), abs=1e-6)
     assert line.aligned(550, Scaling(points=400, odds=1, pdo=40)) == pytest.approx(520)
 
@@ -28,10 +28,10 @@ def test_a_planted_line_is_recovered_and_a_falling_one_is_not_used():
     rng = np.random.default_rng(0)
     scores = rng.normal(600, 40, 200_000).round()
     labels = rng.random(len(scores)) < 1 / (1 + np.exp(-9 + 0.02 * scores))
-    line = odds_line(Tally.of_rows(scores, labels))
+    line = alignment_line(Tally.of_rows(scores, labels))
     assert line.slope == pytest.approx(0.02, rel=0.03)
     assert line.intercept + line.slope * 600 == pytest.approx(3, abs=0.03)
-    assert odds_line(Tally.of_rows(-scores, labels)) is None
+    assert alignment_line(Tally.of_rows(-scores, labels)) is None
 
 
 def simpson(times):
