@@ -1,3 +1,2 @@
-from support.prefect import prefect_server
-
-__all__ = ["prefect_server"]
+# In this order, since the first sizes the thread pools of libraries that the second imports.
+pytest_plugins = ["support.processes", "support.prefect"]

@@ -10,7 +10,7 @@ from support.card_sets import segmented_loans
 from support.projects import labelled_project
 
 
-@pytest.mark.usefixtures("prefect_server")
+@pytest.mark.usefixtures("without_prefect")
 def test_a_zero_from_the_tenth_is_refused_by_its_day_unless_forced(tmp_path):
     day = pl.col("on").str.to_date().dt.replace(day=pl.col("key") % 28 + 1)
     frame = segmented_loans(3600).with_columns(on=day, key=pl.format("={}", "key"))

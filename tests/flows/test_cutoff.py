@@ -34,7 +34,7 @@ _RUNS = {}
 
 
 @pytest.fixture
-def developed(prefect_server, tmp_path_factory):
+def developed(without_prefect, tmp_path_factory):
     """A run for the given settings. Its raw table is gone."""
 
     def run(settings):
@@ -124,7 +124,9 @@ def test_cutoff_gives_the_run_that_develop_would_have(developed, tmp_path):
     assert before == {file.name: fingerprint(file) for file in whole.folder.iterdir()}
 
 
-def test_rules_typed_on_the_command_line_outlast_the_command(developed, tmp_path, capsys):
+def test_rules_typed_on_the_command_line_outlast_the_command(
+    developed, prefect_server, tmp_path, capsys
+):
     project = write_project(tmp_path, "")
     words = ["cutoff", str(project), str(developed("").folder), "--json"]
     assert main([*words, "--approve", "same_approval_rate", "--refer", "400"]) == 0
@@ -183,7 +185,7 @@ def test_a_cutoff_that_approves_nobody_is_set_with_a_warning(developed, tmp_path
     assert any("approves only 0" in warning for warning in found.warnings)
 
 
-def test_an_old_score_that_is_a_pd_is_turned_round_and_says_so(prefect_server, tmp_path):
+def test_an_old_score_that_is_a_pd_is_turned_round_and_says_so(without_prefect, tmp_path):
     frame = book(2000).filter(accepted="yes").with_columns(old=1 - pl.col("old") / 1000)
     settings = '[cutoff]\nold_cutoff = 0.5\napprove = "same_approval_rate"'
     found = flows.develop(write_book(tmp_path, settings, frame))

@@ -13,7 +13,7 @@ from scorewright.synthetic import generate_portfolio, write_demo
 from support.projects import QUICK, labelled_project, loans
 from support.sample import slow_finding
 
-pytestmark = pytest.mark.usefixtures("prefect_server")
+pytestmark = pytest.mark.usefixtures("without_prefect")
 
 ROWS, AS_OF = 6000, date(2024, 3, 1)
 

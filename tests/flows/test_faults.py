@@ -13,21 +13,24 @@ from support.lender import AS_OF, steps_of, write_lender
 
 # The command, killed as soon as a file has been written in a folder that matches the pattern.
 COMMAND = """
-import os, signal, sys
-from scorewright.cli.main import main
+import gc, os, signal, sys
+gc.disable()
+from scorewright.cli.main import console
 from scorewright.storage import files, table
 from scorewright.runtime import step
 
+pattern = sys.argv.pop(1)
+
 def deadly(function):
     def call(path):
-        if sys.argv[1] and path.match(sys.argv[1]):
+        if pattern and path.match(pattern):
             os.kill(os.getpid(), signal.SIGKILL)
         return function(path)
     return call
 
 table.fingerprint, files._flush = deadly(table.fingerprint), deadly(files._flush)
 step.RETRY_DELAYS[:] = [0.0, 0.0]
-sys.exit(main(sys.argv[2:]))
+sys.exit(console())
 """
 
 

@@ -12,11 +12,10 @@ from scorewright.core.errors import InputError
 from scorewright.core.rejects.options import METHODS
 from scorewright.flows.development import develop
 from support.browser import open_page  # noqa: F401
-from support.prefect import prefect_server  # noqa: F401
 from support.rejects import declined_on_income
 from support.results import assert_redrawn
 
-pytestmark = pytest.mark.usefixtures("prefect_server")
+pytestmark = pytest.mark.usefixtures("without_prefect")
 
 FEATURES, LABELS, TRUTH, OLD = declined_on_income()
 ROW = np.arange(len(TRUTH))

@@ -21,12 +21,12 @@ def _developed(base, method, **lender):
 
 
 @pytest.fixture
-def shifted(prefect_server, tmp_path_factory):
+def shifted(without_prefect, tmp_path_factory):
     return _developed(tmp_path_factory.getbasetemp(), "woe")
 
 
 @pytest.fixture
-def weakened(prefect_server, tmp_path_factory):
+def weakened(without_prefect, tmp_path_factory):
     return _developed(tmp_path_factory.getbasetemp(), "joint", debt_effect_later=0.1, a_month=2000)
 
 
@@ -60,7 +60,7 @@ def test_recalibrating_finds_the_shift_keeps_every_score_and_can_go_live(shifted
     assert flows.monitor(project, "2023-11").card == child.name
 
 
-def test_a_long_run_bad_rate_sets_the_level_from_the_command_line(shifted, capsys):
+def test_a_long_run_bad_rate_sets_the_level_from_the_command_line(shifted, prefect_server, capsys):
     project, parent = shifted
     words = ["recalibrate", str(project), str(parent.folder), "--as-of", "2023-09"]
     assert main([*words, "--bad-rate", "0.03"]) == 0

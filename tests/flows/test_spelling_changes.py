@@ -35,7 +35,7 @@ def test_the_words_that_sql_compares_each_column_with():
     assert compared_words(texts) == {"status": ("Fraud",), "kind": ("card",), "b": ("a",)}
 
 
-@pytest.mark.usefixtures("prefect_server")
+@pytest.mark.usefixtures("without_prefect")
 def test_a_month_in_capitals_scores_as_it_did_and_a_dead_column_is_seen(tmp_path):
     key = pl.col("key")
     frame = segmented_loans(6000).with_columns(

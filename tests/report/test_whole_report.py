@@ -7,7 +7,7 @@ from scorewright.synthetic import write_demo
 from support.browser import open_page  # noqa: F401
 from support.committee import book, write_book
 
-pytestmark = pytest.mark.usefixtures("prefect_server")
+pytestmark = pytest.mark.usefixtures("without_prefect")
 
 
 @pytest.fixture

@@ -83,7 +83,9 @@ class Results:
                 "sum": math.fsum(values[finite]),
                 "sum_by_place": math.fsum(np.abs(values * places)[finite]),
             }
-        text = self._lasting(json.dumps(column.to_list(), default=str))
+        if column.dtype == pl.String:
+            column = column.replace({v: self._lasting(v) for v in column.drop_nulls().unique()})
+        text = json.dumps(column.to_list(), default=str)
         if column.dtype.is_integer():
             figures["sum"] = sum(column.drop_nulls().to_list())
         return figures | {"checksum": zlib.crc32(text.encode())}

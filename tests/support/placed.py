@@ -61,8 +61,8 @@ def monitored(project, run):
 
 @cache
 def plain(base):
-    """The project, files and monitoring figures of one machine with no limits."""
-    project = project_with(base, "plain")
+    """The project, files and monitoring figures of one machine with two threads and any memory."""
+    project = project_with(base, "plain", threads=2)
     run, files = developed(project)
     assert len(run.card.variants) > 1
     return project, files, monitored(project, run.folder)

@@ -1,15 +1,19 @@
-"""One real Prefect server on loopback, with a temporary home, for all tests of flows."""
+"""The two ways for a test to run a flow: on a real Prefect server, or as a plain function."""
 
 import atexit
 import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 
+from scorewright.runtime import session
 from scorewright.runtime.embedded import EmbeddedServer
 from scorewright.runtime.offline import stay_offline
+from scorewright.runtime.redaction import restored
 
 
 @cache
@@ -38,3 +42,35 @@ def prefect_server(monkeypatch):
 
     with temporary_settings(settings):
         yield settings
+
+
+@pytest.fixture
+def without_prefect(request, monkeypatch):
+    """Run flows whole, with their cache and redaction, but call their tasks directly.
+
+    Recording a small run in Prefect costs as much as computing it, so this is for tests of what a
+    flow computes. A test that also asks for `prefect_server` runs on the server.
+    """
+    if "prefect_server" in request.fixturenames:
+        return
+    from scorewright.runtime.flow import SafeFlow
+
+    def call_flow(flow, *args, **kwargs):
+        with restored():
+            return flow.fn(*args, **kwargs)
+
+    def call_task(task, task_run_id=None, *, parameters, dependencies):
+        return task.fn(parameters["work"].unquote())
+
+    def submit_task(runner, task, **arguments):
+        return SimpleNamespace(task_run_id=uuid4(), result=lambda: call_task(task, **arguments))
+
+    def refuse_server():
+        pytest.fail("A test that runs a command needs the prefect_server fixture.")
+
+    monkeypatch.setattr(SafeFlow, "__call__", call_flow)
+    monkeypatch.setattr("prefect.task_engine.run_task_sync", call_task)
+    monkeypatch.setattr("prefect.task_runners.ThreadPoolTaskRunner.submit", submit_task)
+    monkeypatch.setattr("prefect.artifacts.create_markdown_artifact", lambda *_, **__: None)
+    monkeypatch.setattr("prefect.events.emit_event", lambda *_, **__: None)
+    monkeypatch.setattr(session, "EmbeddedServer", refuse_server)
