@@ -1,8 +1,9 @@
 """What a report is made of. Blocks hold plain text and figures; only the page makes markup."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
+from numbers import Number
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -12,8 +13,13 @@ from scorewright.core.value import Value
 from scorewright.core.values.months import format_month
 
 Tone = Literal["plain", "good", "warning", "bad"]
+Row = Mapping[str, object]
 
 ABSENT = "\N{EN DASH}"
+
+
+class Formatted(str):
+    """A number as text, which a table aligns right."""
 
 
 class Paragraph(Value):
@@ -158,7 +164,7 @@ def collapsible(title: str, *blocks: Block, printed: bool = True) -> Collapsible
 
 
 def table(
-    frame: pl.DataFrame,
+    data: pl.DataFrame | Iterable[Row],
     formats: Mapping[str, str] | None = None,
     *,
     title: str = "",
@@ -166,38 +172,41 @@ def table(
     total: bool = False,
     grouped: bool = False,
 ) -> TextTable:
-    """The frame as text, under its own column names.
+    """A frame, or rows that map each column's title to its cell, as text.
 
-    `formats` gives columns a Python format, such as ".1%", and aligns them right (">" does only
-    that). `tones` colours the cells that hold the given words. `total` stresses the last row.
-    `grouped` prints the first column only where it changes. A long table gets a search box.
+    Numbers are aligned right. Format them cell by cell with `show`, or give their columns a Python
+    format such as ".1%" in `formats`. `tones` colours the cells that hold the given words. `total`
+    stresses the last row. `grouped` prints the first column only where it changes.
     """
     formats = formats or {}
-    specs = [formats.get(name, "") for name in frame.columns]
+    rows = list(data.iter_rows(named=True) if isinstance(data, pl.DataFrame) else data)
+    columns = data.columns if isinstance(data, pl.DataFrame) else list(rows[0] if rows else ())
     return TextTable(
         title=title,
-        columns=tuple(frame.columns),
-        right_aligned=tuple(t.is_numeric() or name in formats for name, t in frame.schema.items()),
-        rows=tuple(tuple(map(show, row, specs)) for row in frame.iter_rows()),
+        columns=columns,
+        right_aligned=[n in formats or any(_is_number(row[n]) for row in rows) for n in columns],
+        rows=[[show(row[name], formats.get(name, "")) for name in columns] for row in rows],
         tones=dict(tones or {}),
         total=total,
         grouped=grouped,
     )
 
 
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Number | Formatted) and not isinstance(cell, bool)
+
+
 def show(value: object, spec: str = "") -> str:
     """A value as the report prints it: a date as its month, and a dash for no value."""
     match value:
-        case None:
-            return ABSENT
         case bool():
             return "yes" if value else "no"
         case date():
             return format_month(value)
-        case float() if not math.isfinite(value):
-            return ABSENT
-        case float():
-            return format(value, spec or (",.0f" if abs(value) >= 1000 else ".4g"))
+        case float() if math.isfinite(value):
+            return Formatted(format(value, spec or (",.0f" if abs(value) >= 1000 else ".4g")))
+        case float() | None:
+            return Formatted(ABSENT)
         case int():
-            return format(value, spec or ",")
+            return Formatted(format(value, spec or ","))
     return str(value)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from altair import TopLevelMixin
 
 HEIGHT = 240
-BAR_HEIGHT = 20
+BAR_HEIGHT = 13
 
 
 def lines(
@@ -92,67 +92,47 @@ def bars(
     )
 
 
-def ranked_bars(
-    frame: pl.DataFrame,
-    name: str,
-    value: str,
-    series: str | None = None,
-    *,
-    title: str,
-    caption: str = "",
-    value_format: str = "",
-) -> Chart:
-    """Level bars with their values written on, for long names, in the order of the rows."""
+def information_values(frame: pl.DataFrame) -> Chart:
+    """Level bars, in the order of the rows. The columns are a name, a sample and its IV."""
     from scorewright.report import specs
 
-    height = (BAR_HEIGHT if series is None else BAR_HEIGHT * 2 // 3) * frame.height + 70
-    spec = specs.ranked_bars(specs.axis(frame, value, value_format), series is not None, height)
-    rows = _rows(frame, x=name, y=value, series=series)
-    return Chart(title=title, caption=caption, spec=spec, rows=rows)
+    name, sample, iv = frame.columns
+    spec = specs.ranked_bars(specs.axis(frame, iv, ".3f"), BAR_HEIGHT * frame.height + 70)
+    rows = _rows(frame, x=name, y=iv, series=sample)
+    return Chart(title="Information value", caption="", spec=spec, rows=rows)
 
 
 def bars_and_line(
     frame: pl.DataFrame,
     x: str,
-    bar: str,
-    line: str,
-    series: str | None = None,
+    bar: tuple[str, str],
+    line: tuple[str, str],
     *,
     title: str,
     caption: str = "",
-    bar_format: str = "",
-    line_format: str = "",
     alone: Collection[str] = (),
     height: int = HEIGHT,
 ) -> Chart:
-    """Pale bars on the left axis under a line on the right axis, one of each for each series.
+    """For each `Sample`, pale bars on the left axis under a line on the right axis.
 
-    The line does not join the values of `x` listed in `alone`, which have no place in its order.
+    `bar` and `line` are each a column and its format. The line does not join the values of `x`
+    listed in `alone`, which have no place in its order.
     """
     from scorewright.report import specs
 
-    axes = specs.axis(frame, bar, bar_format), specs.axis(frame, line, line_format)
-    spec = specs.bars_and_line(x, *axes, series is not None, height)
-    rows = _rows(frame, x=x, y=bar, line=line, series=series)
+    spec = specs.bars_and_line(x, specs.axis(frame, *bar), specs.axis(frame, *line), height)
+    rows = _rows(frame, x=x, y=bar[0], line=line[0], series="Sample")
     rows = [row | {"alone": row["x"]} if row["x"] in alone else row for row in rows]
     return Chart(title=title, caption=caption, spec=spec, rows=rows)
 
 
-def rate_and_rest(
-    frame: pl.DataFrame,
-    x: str,
-    rate: str,
-    series: str,
-    *,
-    title: str,
-    caption: str = "",
-    height: int = HEIGHT,
-) -> Chart:
-    """A solid line of a rate for each series, and a dashed line of one less that rate."""
+def bad_and_good_rates(frame: pl.DataFrame, x: str, height: int) -> Chart:
+    """For each `Sample`, a solid line of its `Bad rate` and a dashed line of one less that."""
     from scorewright.report import specs
 
-    spec, rows = specs.rate_and_rest(x, height), _rows(frame, x=x, y=rate, series=series)
-    return Chart(title=title, caption=caption, spec=spec, rows=rows)
+    caption = "Bad rates are solid and good rates dashed. They cross only where bads pass half."
+    spec, rows = specs.rate_and_rest(x, height), _rows(frame, x=x, y="Bad rate", series="Sample")
+    return Chart(title="Bad rate and good rate", caption=caption, spec=spec, rows=rows)
 
 
 def two_areas(frame: pl.DataFrame, x: str, left: str, right: str, *, title: str) -> Chart:

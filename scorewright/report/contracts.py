@@ -3,7 +3,8 @@
 import polars as pl
 
 from scorewright.core.checks import Checks
-from scorewright.report.blocks import Section, collapsible, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Section
 
 
 def contracts_section(checks: Checks) -> Section:
@@ -18,9 +19,9 @@ def contracts_section(checks: Checks) -> Section:
     tables = rules.group_by("Table", maintain_order=True).agg(
         pl.col("Rows").last(), pl.len().alias("Rules kept")
     )
-    return section(
+    return blocks.section(
         "Data contracts",
-        paragraph(f"All {rules.height} rules were kept. A breach of any one stops the run."),
-        table(tables),
-        collapsible("Every rule", table(rules, grouped=True)),
+        blocks.paragraph(f"All {rules.height} rules were kept. A breach of any one stops the run."),
+        blocks.table(tables),
+        blocks.collapsible("Every rule", blocks.table(rules, grouped=True)),
     )

@@ -8,25 +8,12 @@ import polars as pl
 from scorewright.core.evaluation.bivariate import BinCounts
 from scorewright.core.evaluation.concentration import concentration
 from scorewright.core.evaluation.periods import BinnedPeriods, ScorePeriods
-from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.score_bands import ScoreBands
+from scorewright.core.evaluation.tally import Tally
 from scorewright.core.evaluation.verdict import PD_TITLE, Factor, Verdict
 from scorewright.core.values.weights import Floats
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Figure,
-    Section,
-    figure,
-    heading,
-    key_figures,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-    warning,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Figure, Row, Section, show
 from scorewright.report.comparison import interval, measures, percent, stacked
 from scorewright.report.development.bands import band_blocks
 from scorewright.report.development.calibration import calibration_section
@@ -50,10 +37,12 @@ def _period_names(count: int) -> list[str]:
 
 def _summary(found: Verdict, score: ScorePeriods | None) -> Section:
     if score is None:
-        blocks: list[Block] = [paragraph(f"{len(found.factors)} factor(s), judged from counts.")]
+        body: list[Block] = [
+            blocks.paragraph(f"{len(found.factors)} factor(s), judged from counts.")
+        ]
     else:
-        blocks = [key_figures(*_figures(found)), paragraph(_direction(score.bands))]
-    return section("Summary", *blocks, *map(warning, found.warnings))
+        body = [blocks.key_figures(*_figures(found)), blocks.paragraph(_direction(score.bands))]
+    return blocks.section("Summary", *body, *map(blocks.warning, found.warnings))
 
 
 def _direction(bands: ScoreBands) -> str:
@@ -66,12 +55,12 @@ def _direction(bands: ScoreBands) -> str:
 def _figures(found: Verdict) -> Iterator[Figure]:
     for name, each in {"": found, ", later": found.later}.items():
         if each:
-            yield figure(f"Gini{name}", percent(each.gini), interval(each.gini_interval))
-            yield figure(f"KS{name}", percent(each.ks), interval(each.ks_interval))
+            yield blocks.figure(f"Gini{name}", percent(each.gini), interval(each.gini_interval))
+            yield blocks.figure(f"KS{name}", percent(each.ks), interval(each.ks_interval))
     then = f"later {show(found.later.bad_rate, '.2%')}" if found.later else f"{found.rows:,} rows"
-    yield figure("Bad rate", show(found.bad_rate, ".2%"), then)
+    yield blocks.figure("Bad rate", show(found.bad_rate, ".2%"), then)
     if found.psi is not None:
-        yield figure("PSI", show(found.psi, ".3f"), found.psi_reading or "")
+        yield blocks.figure("PSI", show(found.psi, ".3f"), found.psi_reading or "")
 
 
 def _score_sections(score: ScorePeriods) -> Iterator[Section]:
@@ -80,27 +69,23 @@ def _score_sections(score: ScorePeriods) -> Iterator[Section]:
     if samples:
         yield ranking_section(samples, {}, bands)
         crowding = measures(
-            {name: concentration(t.banded(bands.cuts).totals) for name, t in samples.items()},
-            {
-                "Herfindahl index": lambda found: show(found and found.herfindahl, ".3f"),
-                "Concentration index, 0 to 1": lambda found: show(found and found.index, ".3f"),
-            },
+            {name: _concentration(tally, bands) for name, tally in samples.items()},
             title="Concentration in these bands",
         )
-        reading = paragraph("Riskiest first. The bad rate should fall from each band to the next.")
-        yield section("Score bands", reading, *band_blocks(samples, bands), crowding)
+        reading = "Riskiest first. The bad rate should fall from each band to the next."
+        body = blocks.paragraph(reading), *band_blocks(samples, bands), crowding
+        yield blocks.section("Score bands", *body)
         if bands.title == PD_TITLE:
             yield calibration_section(samples, np.negative, bands, fitted_on_first=False)
     if shift := score.distribution.shift:
-        shares = stacked(
-            dict(zip(names, score.distribution.totals, strict=True)),
-            lambda totals: pl.DataFrame(
-                {"Band": score.distribution.bins, "Share": totals / totals.sum()}
-            ),
+        labels = score.distribution.bins
+        shares = pl.concat(
+            pl.DataFrame({"Sample": name, "Band": labels, "Share": rows / rows.sum()})
+            for name, rows in zip(names, score.distribution.totals, strict=True)
         )
-        yield section(
+        yield blocks.section(
             "Stability",
-            paragraph(
+            blocks.paragraph(
                 f"The PSI is {shift.psi:.4f}: {shift.reading}. Under 0.1 is stable, and 0.25 or "
                 f"more is a major shift, if it also passes the {shift.critical_value:.4f} that "
                 "chance alone can give. It counts every row, with or without an outcome, on the "
@@ -110,65 +95,57 @@ def _score_sections(score: ScorePeriods) -> Iterator[Section]:
         )
 
 
-def _factors_section(judged: Mapping[str, Factor], factors: Mapping[str, BinnedPeriods]) -> Section:
+def _concentration(tally: Tally, bands: ScoreBands) -> Row:
+    found = concentration(tally.banded(bands.cuts).totals)
+    return {
+        "Herfindahl index": show(found and found.herfindahl, ".3f"),
+        "Concentration index, 0 to 1": show(found and found.index, ".3f"),
+    }
+
+
+def _factors_section(
+    results: Mapping[str, Factor], factors: Mapping[str, BinnedPeriods]
+) -> Section:
     names = _period_names(len(next(iter(factors.values())).outcomes))
-    strongest = sorted(judged, key=lambda name: -(judged[name].iv or 0))
-    figures = pl.DataFrame(
-        [
-            (n, (f := judged[n]).iv, f.later_iv, f.iv_change, f.csi, f.csi_reading)
-            for n in strongest
-        ],
-        schema={"Factor": str}
-        | dict.fromkeys(("IV", "Later IV", "IV change", "CSI"), float)
-        | {"Reading": str},
-        orient="row",
-    )
+    strongest = sorted(results, key=lambda name: -(results[name].iv or 0))
+    figures = (_strength(name, results[name], len(names) > 1) for name in strongest)
     strengths = pl.DataFrame(
         {"Factor": name, "Sample": period, "IV": counts.iv or np.nan}
         for name in strongest
         for period, counts in zip(names, factors[name].outcomes, strict=True)
     )
-    formats = {"IV": ".3f", "Later IV": ".3f", "IV change": "+.1%", "CSI": ".4f"}
-    return section(
+    return blocks.section(
         "Factors",
-        paragraph(
+        blocks.paragraph(
             "Information value (IV) is a factor's strength on its own: 0.1 is useful and 0.2 is "
             "good. Weight of evidence (WOE) is above 0 in a bin that is safer than average, and "
             "should keep its trend from one period to the next. CSI reads as PSI does."
         ),
-        side_by_side(
-            table(figures if len(names) > 1 else figures.select("Factor", "IV"), formats),
-            charts.ranked_bars(
-                strengths, "Factor", "IV", "Sample", title="Information value", value_format=".3f"
-            ),
-        ),
+        blocks.side_by_side(blocks.table(figures), charts.information_values(strengths)),
         *(block for name in strongest for block in _factor(name, factors[name], names)),
     )
 
 
+def _strength(name: str, factor: Factor, compared: bool) -> Row:
+    later = {
+        "Later IV": show(factor.later_iv, ".3f"),
+        "IV change": show(factor.iv_change, "+.1%"),
+        "CSI": show(factor.csi, ".4f"),
+        "Reading": factor.csi_reading,
+    }
+    return {"Factor": name, "IV": show(factor.iv, ".3f"), **(later if compared else {})}
+
+
 def _bins(names: list[str], totals: Floats, counts: BinCounts) -> pl.DataFrame:
-    shown = np.where(counts.rows >= FEWEST_SHOWN, 1.0, np.nan)
-    rates = {"Bad rate": counts.bad_rates * shown, "WOE": counts.woe * shown}
+    rates = {"Bad rate": counts.shown(counts.bad_rates), "WOE": counts.shown(counts.woe)}
     return pl.DataFrame({"Bin": names, "Share": totals / (totals.sum() or 1.0), **rates})
 
 
 def _factor(name: str, binned: BinnedPeriods, periods: list[str]) -> Iterator[Block]:
-    frames = {
-        period: _bins(binned.bins, totals, counts)
-        for period, counts, totals in zip(periods, binned.outcomes, binned.totals, strict=True)
-    }
-    bins = stacked(frames, pl.DataFrame.clone)
-    yield heading(name)
-    yield side_by_side(
-        table(bins, {"Share": ".1%", "Bad rate": ".2%", "WOE": "z.3f"}, grouped=True),
-        charts.bars_and_line(
-            bins,
-            "Bin",
-            "WOE",
-            "Bad rate",
-            "Sample",
-            title="Log-odds",
-            bar_format=".2f",
-            line_format=".1%",
-        ),
+    counted = zip(periods, binned.totals, binned.outcomes, strict=True)
+    bins = stacked({period: _bins(binned.bins, totals, own) for period, totals, own in counted})
+    yield blocks.heading(name)
+    yield blocks.side_by_side(
+        blocks.table(bins, {"Share": ".1%", "Bad rate": ".2%", "WOE": "z.3f"}, grouped=True),
+        charts.bars_and_line(bins, "Bin", ("WOE", ".2f"), ("Bad rate", ".1%"), title="Log-odds"),
     )

@@ -86,43 +86,35 @@ def bars(x_title: str, y: Axis, series: bool, stacked: bool, height: int) -> Spe
 
 
 @cache
-def ranked_bars(value: Axis, series: bool, height: int) -> Spec:
+def ranked_bars(value: Axis, height: int) -> Spec:
     data = base().encode(
         y=alt.Y("x:N", sort=None, axis=alt.Axis(title=None, labelLimit=260, ticks=False)),
         x=alt.X("y:Q", axis=_guide(value)),
+        yOffset=alt.YOffset("series:N", sort=None),
     )
-    if series:
-        data = data.encode(yOffset=alt.YOffset("series:N", sort=None))
-    written = data.mark_text(align="left", dx=4, color=MUTED, fontSize=9 if series else 10)
-    drawn = data.mark_bar().encode(color=_colour(series))
+    written = data.mark_text(align="left", dx=4, color=MUTED, fontSize=9)
+    drawn = data.mark_bar().encode(color=_colour())
     text = alt.Text("y:Q", format=value.format)
     return finish(alt.layer(drawn, written.encode(text=text), height=height))
 
 
 @cache
-def bars_and_line(x_title: str, bar: Axis, line: Axis, series: bool, height: int) -> Spec:
+def bars_and_line(x_title: str, bar: Axis, line: Axis, height: int) -> Spec:
     x = Axis(x_title, "ordinal", "")
+    shared = {"x": _x(x), "color": _colour(), "tooltip": "tip:N"}
+    left = _y(bar._replace(title=f"{bar.title} (bars)"))
     columns = _with_tip(x, bar).mark_bar(opacity=0.28)
-    columns = columns.encode(
-        x=_x(x),
-        y=_y(bar._replace(title=f"{bar.title} (bars)")),
-        color=_colour(series),
-        tooltip="tip:N",
-    )
-    if series:
-        columns = columns.encode(xOffset=alt.XOffset("series:N", sort=None))
+    columns = columns.encode(**shared, y=left, xOffset=alt.XOffset("series:N", sort=None))
     right = _guide(line._replace(title=f"{line.title} (line)"), grid=False)
     curve = _with_tip(x, line, "line").mark_line(point=True)
-    curve = curve.encode(detail="alone:N").encode(
-        x=_x(x), y=alt.Y("line:Q", axis=right), color=_colour(series), tooltip="tip:N"
-    )
+    curve = curve.encode(**shared, y=alt.Y("line:Q", axis=right), detail="alone:N")
     return finish(alt.layer(columns, curve, height=height).resolve_scale(y="independent"))
 
 
 @cache
 def rate_and_rest(x_title: str, height: int) -> Spec:
     x, rate = Axis(x_title, "ordinal", ""), Axis("Rate", "quantitative", ".1%")
-    data = _with_tip(x, rate).encode(x=_x(x), y=_y(rate), color=_colour(True))
+    data = _with_tip(x, rate).encode(x=_x(x), y=_y(rate), color=_colour())
     rest = data.transform_calculate(rest="isValid(datum.y) ? 1 - datum.y : null")
     dashed = rest.mark_line(strokeDash=[4, 3]).encode(y=alt.Y("rest:Q", axis=_guide(rate)))
     solid = data.mark_line(point=True).encode(tooltip="tip:N")
@@ -212,7 +204,7 @@ def _y(of: Axis, zero: bool = True) -> alt.Y:
     return alt.Y("y:Q", scale=alt.Scale(zero=zero), axis=_guide(of))
 
 
-def _colour(series: bool, colours: tuple[str, ...] = PALETTE) -> Any:
+def _colour(series: bool = True, colours: tuple[str, ...] = PALETTE) -> Any:
     if not series:
         return alt.value(NAVY)
     return alt.Color("series:N", sort=None, scale=alt.Scale(range=list(colours)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.card.characteristic import Characteristic
 from scorewright.core.card.conditions import OneOf, Range
-from scorewright.core.evaluation.samples import SampleName
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, SampleName
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.storable import Array
 from scorewright.core.value import Value
@@ -65,6 +65,10 @@ class BinCounts:
     def iv(self) -> float | None:
         woe = self.woe
         return None if np.isnan(woe).any() else information_value(self.goods, self.bads, woe)
+
+    def shown(self, values: Floats) -> Floats:
+        """The bins' values, with NaN where a bin has too few rows to show."""
+        return np.where(self.rows >= FEWEST_SHOWN, values, np.nan)
 
     def is_riskier(self, one: int, other: int) -> bool:
         """Whether bin `one` has the higher bad rate, by a one-sided test at 5%."""

@@ -1,14 +1,12 @@
 """Whether the PDs that the scores stand for match the bad rates seen."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from scorewright.core.evaluation.calibration import (
     CalibrationGroup,
-    HosmerLemeshow,
     binomial,
     brier,
     groups,
@@ -20,19 +18,8 @@ from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.score_bands import ScoreBands
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.values.weights import Floats
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Chart,
-    Section,
-    TextTable,
-    collapsible,
-    note,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Chart, Row, Section, TextTable, show
 from scorewright.report.comparison import Samples, measures, p_value, stacked
 
 PdOfScore = Callable[[Floats], Floats]
@@ -46,12 +33,6 @@ _CLOSE_ENOUGH = (
 )
 
 
-class _Overall(NamedTuple):
-    whole: CalibrationGroup
-    fit: HosmerLemeshow | None
-    brier: float | None
-
-
 def calibration_section(
     samples: Samples,
     pd_of: PdOfScore,
@@ -59,43 +40,24 @@ def calibration_section(
     fitted_on_first: bool = True,
 ) -> Section:
     bands = bands or ScoreBands.of_points(next(iter(samples.values())))
-    overall = {
-        name: _Overall(
-            _whole(tally, pd_of),
-            hosmer_lemeshow(
-                tally, pd_of(tally.scores), fitted_here=fitted_on_first and not position
-            ),
-            brier(tally, pd_of(tally.scores)),
-        )
-        for position, (name, tally) in enumerate(samples.items())
-    }
-    tests = measures(
-        overall,
-        {
-            "Mean PD": lambda f: show(f.whole.mean_pd, ".2%"),
-            "Bad rate": lambda f: show(f.whole.bad_rate, ".2%"),
-            "Effective rows": lambda f: show(f.whole.size, ",.0f"),
-            "Jeffreys p": lambda f: p_value(jeffreys(f.whole)),
-            "Binomial p": lambda f: p_value(binomial(f.whole)),
-            "Hosmer-Lemeshow": lambda f: show(f.fit and f.fit.statistic, ",.1f"),
-            "Its degrees of freedom": lambda f: show(f.fit and f.fit.degrees),
-            "Its p": lambda f: p_value(f.fit.p_value if f.fit else None),
-            "Brier score": lambda f: show(f.brier, ".4f"),
-            "Brier with no card": lambda f: show(f.whole.bad_rate * (1 - f.whole.bad_rate), ".4f"),
-        },
-        title="Tests",
+    fitted = next(iter(samples)) if fitted_on_first else None
+    tests = {name: _tests(tally, pd_of, name == fitted) for name, tally in samples.items()}
+    by_band = (
+        (sample, bands.names[band], group)
+        for sample, tally in samples.items()
+        for band, group in groups(tally, pd_of(tally.scores), bands.cuts).items()
     )
-    return section(
+    return blocks.section(
         "Calibration",
-        paragraph(
+        blocks.paragraph(
             "A Jeffreys or binomial p under 0.05 says that the PD is too low; Hosmer-Lemeshow "
             "looks for errors either way, by decile. All take defaults to be independent, so they "
             "reject too readily in a downturn, and a large sample makes trivial errors "
             "significant. A lower Brier score is better."
         ),
-        note(" ".join(calibration_warnings(samples, pd_of)) or _CLOSE_ENOUGH),
-        side_by_side(tests, _reliability_chart(samples, pd_of)),
-        collapsible("The tests for each score band", _band_tests(samples, pd_of, bands)),
+        blocks.note(" ".join(calibration_warnings(samples, pd_of)) or _CLOSE_ENOUGH),
+        blocks.side_by_side(measures(tests, "Tests"), _reliability_chart(samples, pd_of)),
+        blocks.collapsible("The tests for each score band", group_tests("Band", by_band)),
     )
 
 
@@ -110,6 +72,23 @@ def calibration_warnings(samples: Samples, pd_of: PdOfScore) -> Iterator[str]:
             )
 
 
+def _tests(tally: Tally, pd_of: PdOfScore, fitted_here: bool) -> Row:
+    whole, pds = _whole(tally, pd_of), pd_of(tally.scores)
+    fit = hosmer_lemeshow(tally, pds, fitted_here=fitted_here)
+    return {
+        "Mean PD": show(whole.mean_pd, ".2%"),
+        "Bad rate": show(whole.bad_rate, ".2%"),
+        "Effective rows": show(whole.size, ",.0f"),
+        "Jeffreys p": p_value(jeffreys(whole)),
+        "Binomial p": p_value(binomial(whole)),
+        "Hosmer-Lemeshow": show(fit and fit.statistic, ",.1f"),
+        "Its degrees of freedom": fit and fit.degrees,
+        "Its p": p_value(fit.p_value if fit else None),
+        "Brier score": show(brier(tally, pds), ".4f"),
+        "Brier with no card": show(whole.bad_rate * (1 - whole.bad_rate), ".4f"),
+    }
+
+
 def _whole(tally: Tally, pd_of: PdOfScore) -> CalibrationGroup:
     return groups(tally, pd_of(tally.scores), np.empty(0))[0]
 
@@ -121,7 +100,7 @@ def _reliability_chart(samples: Samples, pd_of: PdOfScore) -> Chart:
         return pl.DataFrame(points, schema={"Mean PD": float, "Bad rate": float}, orient="row")
 
     return charts.lines(
-        stacked(samples, curve),
+        stacked({name: curve(tally) for name, tally in samples.items()}),
         "Mean PD",
         "Bad rate",
         "Sample",
@@ -135,24 +114,15 @@ def _reliability_chart(samples: Samples, pd_of: PdOfScore) -> Chart:
     )
 
 
-def _band_tests(samples: Samples, pd_of: PdOfScore, bands: ScoreBands) -> TextTable:
-    tested = (
-        (sample, bands.names[band], group)
-        for sample, tally in samples.items()
-        for band, group in groups(tally, pd_of(tally.scores), bands.cuts).items()
-    )
-    return group_tests("Band", tested)
-
-
 def group_tests(noun: str, tested: Iterable[tuple[str, str, CalibrationGroup]]) -> TextTable:
     """The tests of each band or grade, given as its sample, its name and its accounts."""
-    frame = pl.DataFrame(
+    rows = (
         {
             "Sample": sample,
             noun: name,
-            "Effective rows": group.size,
-            "Mean PD": group.mean_pd,
-            "Bad rate": group.bad_rate,
+            "Effective rows": show(group.size, ",.0f"),
+            "Mean PD": show(group.mean_pd, ".2%"),
+            "Bad rate": show(group.bad_rate, ".2%"),
             "Jeffreys p": p_value(jeffreys(group)),
             "Binomial p": p_value(binomial(group)),
             "Reading": "PD too low" if jeffreys(group) < SIGNIFICANT else "",
@@ -160,6 +130,4 @@ def group_tests(noun: str, tested: Iterable[tuple[str, str, CalibrationGroup]]) 
         for sample, name, group in tested
         if group.size >= FEWEST_SHOWN
     )
-    formats = {"Effective rows": ",.0f", "Mean PD": ".2%", "Bad rate": ".2%"}
-    formats |= {"Jeffreys p": ">", "Binomial p": ">"}
-    return table(frame, formats, tones={"PD too low": "warning"}, grouped=True)
+    return blocks.table(rows, tones={"PD too low": "warning"}, grouped=True)

@@ -15,19 +15,9 @@ from scorewright.core.evaluation.challengers import (
     TreeBranch,
 )
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    collapsible,
-    heading,
-    note,
-    paragraph,
-    section,
-    table,
-)
-from scorewright.report.comparison import interval, p_value
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Row, Section, show
+from scorewright.report.comparison import interval, p_value, percent
 
 TITLE = "Challengers"
 LEAF_HEIGHT = 56
@@ -48,15 +38,15 @@ class _Box(NamedTuple):
 
 def challengers_section(results: ChallengerResults) -> Section:
     if results.tree is None:
-        needs = f"{FEWEST_OF_A_CLASS} goods, as many bads and a column that varies"
-        return section(TITLE, paragraph(f"No challenger was fitted: its sample needs {needs}."))
+        needs = f"its sample needs {FEWEST_OF_A_CLASS} goods, as many bads and a column that varies"
+        return blocks.section(TITLE, blocks.paragraph(f"No challenger was fitted: {needs}."))
     rows, out_of, columns = results.rows, results.out_of, results.columns
     taken = f"all {rows:,} development rows"
     if rows < out_of:
         taken = f"a random {rows:,} of the {out_of:,} development rows, a handicap against the card"
-    return section(
+    return blocks.section(
         TITLE,
-        paragraph(
+        blocks.paragraph(
             "A points table cannot follow interactions between characteristics. These two models "
             f"can, so their gain shows what its simplicity costs. They read {columns:,} "
             f"candidates, and learned from {taken}. Boosting holds {STOPPING_SHARE:.0%} of "
@@ -76,29 +66,29 @@ def _rankings(rankings: Sequence[ModelRanking]) -> Iterator[Block]:
         for s in rankings
         if s.against_card and s.against_card.gini_interval[0] > 0
     ]
-    yield note(" ".join(ahead) or "Neither challenger ranks significantly better than the card.")
-    frame = pl.DataFrame(
-        {
-            "Sample": SAMPLE_NAMES[s.sample],
-            "Model": s.model,
-            "Rows": s.ranking.rows,
-            "Gini": s.ranking.gini,
-            "KS": s.ranking.ks,
-            "Gini less the card's": s.against_card and 2 * s.against_card.difference,
-            "95% interval": interval(
-                s.against_card.gini_interval if s.against_card else None, "+.1%"
-            ),
-            "p": p_value(s.against_card.p_value if s.against_card else None),
-        }
-        for s in rankings
+    yield blocks.note(
+        " ".join(ahead) or "Neither challenger ranks significantly better than the card."
     )
-    formats = {"Gini": ".1%", "KS": ".1%", "Gini less the card's": "+.1%"}
-    yield table(frame, formats | {"95% interval": ">", "p": ">"}, grouped=True)
+    yield blocks.table(map(_ranking_row, rankings), grouped=True)
+
+
+def _ranking_row(found: ModelRanking) -> Row:
+    gap = found.against_card
+    return {
+        "Sample": SAMPLE_NAMES[found.sample],
+        "Model": found.model,
+        "Rows": found.ranking.rows,
+        "Gini": percent(found.ranking.gini),
+        "KS": percent(found.ranking.ks),
+        "Gini less the card's": show(gap and 2 * gap.difference, "+.1%"),
+        "95% interval": interval(gap.gini_interval if gap else None, "+.1%"),
+        "p": p_value(gap.p_value if gap else None),
+    }
 
 
 def _tree(tree: FittedTree) -> Iterator[Block]:
-    yield heading("The decision tree")
-    yield paragraph(
+    yield blocks.heading("The decision tree")
+    yield blocks.paragraph(
         f"Grown on {tree.root.rows:,} rows. Priors and losses make a bad count {tree.bad_cost:.3g} "
         f"times as much as a good, so a leaf is called bad, and shaded red, above a bad rate of "
         f"{1 / (1 + tree.bad_cost):.1%}. Cross-validation kept the splits that save at least "
@@ -106,17 +96,17 @@ def _tree(tree: FittedTree) -> Iterator[Block]:
     )
     top = _lay_out(tree.root, (), count())
     yield _drawing(top)
-    leaves = pl.DataFrame(
+    leaves = blocks.table(
         {
             "Rule": "; ".join(f"{name}: {rule}" for name, rule in box.path) or "Everyone",
             "Rows": box.node.rows,
-            "Bad rate": box.node.bad_rate,
+            "Bad rate": percent(box.node.bad_rate),
             "Called": "bad" if box.node.declines else "good",
         }
         for box in top.descend()
         if not box.children
     )
-    yield collapsible("The leaves in full", table(leaves, {"Bad rate": ".1%"}))
+    yield blocks.collapsible("The leaves in full", leaves)
 
 
 def _lay_out(node: TreeBranch, path: tuple[tuple[str, str], ...], places: Iterator[int]) -> _Box:

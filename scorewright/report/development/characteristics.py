@@ -11,18 +11,8 @@ from scorewright.core.card.conditions import OneOf, Range
 from scorewright.core.evaluation.bivariate import BinCounts, CharacteristicResults, reversals
 from scorewright.core.evaluation.samples import FEWEST_SHOWN, by_title
 from scorewright.core.evaluation.stability import psi
-from scorewright.core.values.weights import Floats
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    heading,
-    paragraph,
-    section,
-    side_by_side,
-    table,
-    warning,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Section
 from scorewright.report.comparison import stacked
 
 LONGEST_AXIS_LABEL = 22
@@ -30,9 +20,9 @@ LONGEST_AXIS_LABEL = 22
 
 def points_section(card: Card) -> Section:
     lowest, highest = card.score_range
-    return section(
+    return blocks.section(
         "Points table",
-        paragraph(
+        blocks.paragraph(
             "A score is the sum of one bin's points from each characteristic, so it lies between "
             f"{lowest} and {highest}. Higher is safer. A range [a, b) holds a but not b. Shares "
             "and bad rates are those of the development sample."
@@ -42,15 +32,14 @@ def points_section(card: Card) -> Section:
 
 
 def _points(card: Card, title: str) -> Block:
-    frame = card.points_table().select(
-        pl.col("characteristic").alias("Characteristic"),
-        pl.col("bin").alias("Bin"),
-        pl.col("points").alias("Points"),
-        pl.col("share").alias("Share"),
-        pl.col("bad_rate").alias("Bad rate"),
-    )
+    columns = "characteristic", "bin", "points", "share", "bad_rate"
+    frame = card.points_table().select(columns).rename(_column_title)
     formats = {"Points": "d", "Share": ".1%", "Bad rate": ".1%"}
-    return table(frame, formats, title=title and f"Card: {title}", grouped=True)
+    return blocks.table(frame, formats, title=title and f"Card: {title}", grouped=True)
+
+
+def _column_title(name: str) -> str:
+    return "WOE" if name == "woe" else name.replace("_", " ").capitalize()
 
 
 def characteristics_section(results: Sequence[CharacteristicResults]) -> Section:
@@ -60,23 +49,16 @@ def characteristics_section(results: Sequence[CharacteristicResults]) -> Section
         for found in strongest_first
         for sample, iv in by_title(found.ivs).items()
     )
-    return section(
+    return blocks.section(
         "Characteristics",
-        paragraph(
+        blocks.paragraph(
             "Information value (IV) is a characteristic's strength on its own: 0.1 is useful, 0.2 "
             "is good, and over 0.5 calls for a check against leaks. Weight of evidence (WOE) is "
             "above 0 in a bin that is safer than average. The bad rate should keep its order from "
             f"bin to bin in every sample and period. Plots leave out rates of under {FEWEST_SHOWN} "
             "rows."
         ),
-        charts.ranked_bars(
-            strengths,
-            "Name",
-            "Information value",
-            "Sample",
-            title="Information value",
-            value_format=".3f",
-        ),
+        charts.information_values(strengths),
         *(block for found in strongest_first for block in _characteristic(found)),
     )
 
@@ -89,12 +71,12 @@ def _characteristic(found: CharacteristicResults) -> Iterator[Block]:
         # Numbered, so that labels that start alike still differ once clipped.
         labels = [f"{number}. {label}" for number, label in enumerate(labels, 1)]
         short = [charts.clipped(label, LONGEST_AXIS_LABEL) for label in labels]
-    yield heading(characteristic.name)
-    yield paragraph(" ".join(_in_words(found)))
+    yield blocks.heading(characteristic.name)
+    yield blocks.paragraph(" ".join(_in_words(found)))
     yield _bin_table(found, labels)
     for sample, counts in list(by_title(found.samples).items())[1:]:
         for safer, riskier in reversals(characteristic, counts):
-            yield warning(
+            yield blocks.warning(
                 f"In the {sample.lower()} sample, bin {labels[safer]} is significantly riskier "
                 f"than bin {labels[riskier]}, though it earns more points. Consider merging them."
             )
@@ -128,19 +110,14 @@ def _in_words(found: CharacteristicResults) -> Iterator[str]:
 
 
 def _bin_table(found: CharacteristicResults, labels: list[str]) -> Block:
-    own = found.characteristic.table().drop("characteristic", "bin")
-    frame = own.rename(lambda name: name.replace("_", " ").capitalize()).rename({"Woe": "WOE"})
+    frame = found.characteristic.table().drop("characteristic", "bin").rename(_column_title)
     later = {
-        f"{sample} bad rate": _shown(counts, counts.bad_rates)
+        f"{sample} bad rate": counts.shown(counts.bad_rates)
         for sample, counts in list(by_title(found.samples).items())[1:]
     }
     formats = {"Points": "d", "WOE": "z.3f", "Goods": ",.0f", "Bads": ",.0f"}
     formats |= dict.fromkeys(("Share", "Bad rate", *later), ".1%")
-    return table(pl.DataFrame({"Bin": labels, **frame.to_dict(), **later}), formats)
-
-
-def _shown(counts: BinCounts, values: Floats) -> Floats:
-    return np.where(counts.rows >= FEWEST_SHOWN, values, np.nan)
+    return blocks.table(pl.DataFrame({"Bin": labels, **frame.to_dict(), **later}), formats)
 
 
 def _plotted(counts: BinCounts, labels: list[str]) -> pl.DataFrame:
@@ -148,8 +125,8 @@ def _plotted(counts: BinCounts, labels: list[str]) -> pl.DataFrame:
         {
             "Bin": labels,
             "Share": counts.shares if counts.rows.sum() >= FEWEST_SHOWN else counts.shares * np.nan,
-            "Bad rate": _shown(counts, counts.bad_rates),
-            "WOE": _shown(counts, counts.woe),
+            "Bad rate": counts.shown(counts.bad_rates),
+            "WOE": counts.shown(counts.woe),
         }
     )
 
@@ -159,30 +136,20 @@ def _across_samples(found: CharacteristicResults, labels: list[str]) -> Block:
     frames = by_title({name: _plotted(counts, labels) for name, counts in found.samples.items()})
     first = next(iter(frames))
     frames[first] = frames[first].with_columns(WOE=pl.Series([bin_.woe for bin_ in bins]))
-    frame = stacked(frames, lambda part: part.filter(found.used)).rename({"Bin": ""})
+    frame = stacked({name: part.filter(found.used) for name, part in frames.items()})
     ordered = Range if found.characteristic.kind == "number" else OneOf
-    plot = partial(
-        charts.bars_and_line,
-        frame,
-        "",
-        line="Bad rate",
-        series="Sample",
-        line_format=".1%",
-        alone=[
-            n for n, b in zip(labels, bins, strict=True) if not isinstance(b.condition, ordered)
-        ],
-        height=210,
-    )
-    return side_by_side(
-        plot(bar="Share", title="Bivar plot", bar_format=".1%"),
-        plot(bar="WOE", title="Log-odds", bar_format=".2f"),
+    alone = [n for n, b in zip(labels, bins, strict=True) if not isinstance(b.condition, ordered)]
+    plot = partial(charts.bars_and_line, frame.rename({"Bin": ""}), "", alone=alone, height=210)
+    return blocks.side_by_side(
+        plot(("Share", ".1%"), ("Bad rate", ".1%"), title="Bivar plot"),
+        plot(("WOE", ".2f"), ("Bad rate", ".1%"), title="Log-odds"),
     )
 
 
 def _across_periods(found: CharacteristicResults, labels: list[str]) -> Block:
-    by, used = found.period_unit, found.used
-    frame = stacked(found.periods, lambda counts: _plotted(counts, labels).filter(used), name="")
-    return side_by_side(
+    by, periods = found.period_unit, found.periods.items()
+    frame = stacked({name: _plotted(own, labels).filter(found.used) for name, own in periods}, "")
+    return blocks.side_by_side(
         charts.bars(
             frame, "", "Share", "Bin", title=f"Share by {by}", y_format=".1%", stacked=True
         ),

@@ -1,6 +1,6 @@
 """For the committee: the cut-offs as set, the strategy table, and what other rules would choose."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -16,20 +16,8 @@ from scorewright.core.strategy.cutoffs import (
 )
 from scorewright.core.strategy.policy import Threshold
 from scorewright.core.strategy.results import StrategyResults
-from scorewright.report.blocks import (
-    Block,
-    Figure,
-    Section,
-    TextTable,
-    collapsible,
-    figure,
-    heading,
-    note,
-    paragraph,
-    section,
-    show,
-    table,
-)
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Figure, Row, Section, TextTable, show
 from scorewright.report.comparison import percent
 from scorewright.report.development.explorer import explorer
 from scorewright.settings.sample import Kind
@@ -73,27 +61,26 @@ def cutoffs_section(
     strategy: StrategyResults, settings: Cutoff, scaling: Scaling, kind: Kind
 ) -> Section:
     cutoffs, results, stakes = strategy.cutoffs, strategy.cutoffs.results, settings.stakes
-    blocks: list[Block] = [_verdict(results, cutoffs.supposed), _about(strategy, kind)]
+    body: list[Block] = [_verdict(results, cutoffs.supposed), _about(strategy, kind)]
     if len(results) > 1:
-        blocks += [_conditions(strategy.policy.cutoffs, results), _by_segment(results)]
-        blocks += [heading("One cut-off for everyone, to compare")]
-    blocks.append(explorer(cutoffs.everyone, stakes))
-    blocks += [*_other_rules(cutoffs, stakes), _strategy_table(cutoffs.everyone, stakes)]
+        body += [blocks.table(map(_condition, strategy.policy.cutoffs, results))]
+        body += [_by_segment(results), blocks.heading("One cut-off for everyone, to compare")]
+    body.append(explorer(cutoffs.everyone, stakes))
+    body += [*_other_rules(cutoffs, stakes), _strategy_table(cutoffs.everyone, stakes)]
     if stakes:
         unit = f"each unit of {settings.exposure}" if settings.exposure else "each account"
-        blocks.append(
-            paragraph(
-                f"For {unit}, a good earns {stakes.gain:,g} and a bad costs {stakes.loss:,g}, so "
-                "by the card's own odds an applicant breaks even at a score of "
-                f"{break_even_score(stakes, scaling):.1f}. Expected loss is what the PDs foretell "
-                "for the same accounts. Profit already has the losses taken off."
-            )
+        break_even = blocks.paragraph(
+            f"For {unit}, a good earns {stakes.gain:,g} and a bad costs {stakes.loss:,g}, so "
+            "by the card's own odds an applicant breaks even at a score of "
+            f"{break_even_score(stakes, scaling):.1f}. Expected loss is what the PDs foretell "
+            "for the same accounts. Profit already has the losses taken off."
         )
+        body.append(break_even)
     for each in cutoffs.segments:
         if each.tables:
             own = explorer(each.tables, stakes), _strategy_table(each.tables, stakes)
-            blocks.append(collapsible(f"The strategy for {each.result.segment}", *own))
-    return section("Cut-off", *blocks)
+            body.append(blocks.collapsible(f"The strategy for {each.result.segment}", *own))
+    return blocks.section("Cut-off", *body)
 
 
 def _about(strategy: StrategyResults, kind: Kind) -> Block:
@@ -118,28 +105,28 @@ def _about(strategy: StrategyResults, kind: Kind) -> Block:
         )
     if kind not in ("application", "behaviour"):
         sentences.append(f'On a {kind} card, "declined" means picked out for action.')
-    return paragraph(" ".join(sentences))
+    return blocks.paragraph(" ".join(sentences))
 
 
 def cutoff_figure(strategy: StrategyResults) -> Figure:
     """For the summary."""
     if not (results := strategy.cutoffs.results):
-        return figure("Cut-off", "Not set", "the card makes no decision")
+        return blocks.figure("Cut-off", "Not set", "the card makes no decision")
     scores = sorted({result.approve_from for result in results})
     span = str(scores[0]) if len(scores) == 1 else f"{scores[0]}\N{EN DASH}{scores[-1]}"
-    return figure("Cut-off", span, f"approves {percent(strategy.cutoffs.approval_rate)}")
+    return blocks.figure("Cut-off", span, f"approves {percent(strategy.cutoffs.approval_rate)}")
 
 
 def _verdict(results: Sequence[CutoffResult], supposed: int | None) -> Block:
     if not results:
-        return note(
+        return blocks.note(
             "It gives a score, a PD and a grade, but no decision. Where a figure needs a cut-off, "
             f"this report supposes {supposed}. Set yours under [cutoff] in the project file, or "
             "with the cutoff command.",
             "The card has no cut-off.",
         )
     if len(results) > 1:
-        return note(
+        return blocks.note(
             "An applicant takes that of the first segment that fits.",
             "Each segment has its own cut-off.",
         )
@@ -148,15 +135,13 @@ def _verdict(results: Sequence[CutoffResult], supposed: int | None) -> Block:
     if only.refer_from is not None and only.refer_from < only.approve_from:
         referred = f"{only.refer_from} to {only.approve_from - 1} ({percent(only.referral_rate)})"
         rest = f"Refer {referred}, and decline the rest."
-    return note(f"{rest} The rule: {only.rule}.", f"Approve at {only.approve_from} and above.")
+    title = f"Approve at {only.approve_from} and above."
+    return blocks.note(f"{rest} The rule: {only.rule}.", title)
 
 
-def _conditions(thresholds: Iterable[Threshold], results: Sequence[CutoffResult]) -> TextTable:
-    rows = [
-        (t.segment, in_words(t.when) if t.when else "in none of the above", result.rule)
-        for t, result in zip(thresholds, results, strict=True)
-    ]
-    return table(pl.DataFrame(rows, schema=["Segment", "Who is in it", "Rule"], orient="row"))
+def _condition(cutoff: Threshold, result: CutoffResult) -> Row:
+    who = in_words(cutoff.when) if cutoff.when else "in none of the above"
+    return {"Segment": cutoff.segment, "Who is in it": who, "Rule": result.rule}
 
 
 def _by_segment(results: Sequence[CutoffResult]) -> TextTable:
@@ -179,7 +164,7 @@ def _by_segment(results: Sequence[CutoffResult]) -> TextTable:
         for field, (title, spec) in columns.items()
         if any(values := [getattr(result, field) for result in results])
     }
-    return table(pl.DataFrame(filled), dict.fromkeys(list(filled)[1:], ">"))
+    return blocks.table(pl.DataFrame(filled), dict.fromkeys(list(filled)[1:], ""))
 
 
 def _other_rules(cutoffs: CutoffAnalysis, stakes: Stakes | None) -> Iterator[TextTable]:
@@ -187,12 +172,12 @@ def _other_rules(cutoffs: CutoffAnalysis, stakes: Stakes | None) -> Iterator[Tex
         frame, formats = _rows(cutoffs.other_choices, cutoffs.everyone, stakes)
         frame = frame.drop("Goods", "Bads", "Odds", "Inferred goods", "Inferred bads", strict=False)
         frame = frame.insert_column(0, pl.Series("Rule", names))
-        yield table(frame, formats, title="What other rules would choose")
+        yield blocks.table(frame, formats, title="What other rules would choose")
 
 
 def _strategy_table(tables: StrategyTables, stakes: Stakes | None) -> TextTable:
     title = "Strategy table: everyone at or above each cut-off"
-    return table(*_rows(tables.coarse, tables, stakes), title=title)
+    return blocks.table(*_rows(tables.coarse, tables, stakes), title=title)
 
 
 def _rows(

@@ -12,16 +12,8 @@ from scorewright.core.strategy.fairness import (
     FairnessResults,
     GroupResult,
 )
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    Tone,
-    heading,
-    note,
-    paragraph,
-    section,
-    table,
-)
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section, Tone, show
 from scorewright.report.comparison import interval, p_value
 from scorewright.report.development.calibration import MATERIAL_ERROR, SIGNIFICANT
 
@@ -33,22 +25,22 @@ _TONES: dict[str, Tone] = dict.fromkeys((_ADVERSE, _PROXY, "PD too low", "PD too
 def fairness_section(results: FairnessResults) -> Section:
     supposed = results.supposed
     basis = "the card's cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
-    blocks: list[Block] = [
-        paragraph(
+    body: list[Block] = [
+        blocks.paragraph(
             f"Protected columns are never in the card, but it can still treat their groups "
             f"differently. These are all the applicants of the three samples, at {basis}; a "
             f"referral counts as not approved. The impact ratio is a group's approval rate over "
             f"the highest. One under {FOUR_FIFTHS} calls for a closer look. It is no legal finding."
         ),
-        paragraph(
+        blocks.paragraph(
             f"A characteristic's association with the groups is Cram\u00e9r's V, from 0 to 1. Its "
             f"points gap is what the most approved group gains on the least approved through it. "
             f"Groups of fewer than {FEWEST_IN_GROUP} rows are pooled with others."
         ),
     ]
     for name, found in results.columns.items():
-        blocks += [heading(name), *_column(found)]
-    return section("Fairness", *blocks)
+        body += [blocks.heading(name), *_column(found)]
+    return blocks.section("Fairness", *body)
 
 
 def fairness_warnings(results: FairnessResults) -> Iterator[str]:
@@ -66,12 +58,12 @@ def fairness_warnings(results: FairnessResults) -> Iterator[str]:
 
 def _column(found: Fairness | None) -> Iterator[Block]:
     if found is None:
-        yield note(
+        yield blocks.note(
             "Not assessed: the run holds no groups for it. It must be a column of the applications."
         )
         return
     if not found.groups:
-        yield note(f"Not assessed: fewer than two groups have {FEWEST_IN_GROUP} rows.")
+        yield blocks.note(f"Not assessed: fewer than two groups have {FEWEST_IN_GROUP} rows.")
         return
     groups = pl.DataFrame(
         {
@@ -90,20 +82,20 @@ def _column(found: Fairness | None) -> Iterator[Block]:
         for group in found.groups
     )
     formats = dict.fromkeys(("Impact ratio", "Old policy's ratio"), ".2f") | {"Approved": ".1%"}
-    formats |= {"Mean PD": ".2%", "Bad rate": ".2%", "95% interval": ">", "Two-sided p": ">"}
+    formats |= {"Mean PD": ".2%", "Bad rate": ".2%", "95% interval": "", "Two-sided p": ""}
     filled = [c.name for c in groups if any(value not in (None, "") for value in c)]
-    yield table(groups.select(filled), formats, tones=_TONES)
-    proxies = pl.DataFrame(
+    yield blocks.table(groups.select(filled), formats, tones=_TONES)
+    proxies = (
         {
             "Most associated characteristics": proxy.characteristic,
-            "Association": proxy.strength,
-            "Points gap": proxy.points_gap,
+            "Association": show(proxy.strength, ".2f"),
+            "Points gap": show(proxy.points_gap, "+z.1f"),
             "": _PROXY * (proxy.strength >= PROXY_STRENGTH),
         }
         for rank, proxy in enumerate(found.proxies)
         if rank < PROXIES_SHOWN or proxy.strength >= PROXY_STRENGTH
     )
-    yield table(proxies, {"Association": ".2f", "Points gap": "+z.1f"}, tones=_TONES)
+    yield blocks.table(proxies, tones=_TONES)
 
 
 def _calibration(group: GroupResult) -> str:

@@ -3,24 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import polars as pl
-
 from scorewright.core.card.conditions import number_text
 from scorewright.core.fitting.options import Overrides
-from scorewright.core.fitting.results import Fate, Fit, Regression
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    collapsible,
-    figure,
-    heading,
-    key_figures,
-    paragraph,
-    section,
-    show,
-    table,
-    warning,
-)
+from scorewright.core.fitting.results import Candidate, Fate, Fit, Regression
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Row, Section, show
 from scorewright.report.comparison import p_value, percent
 
 MOST_CANDIDATES_PRINTED = 300
@@ -52,57 +39,54 @@ _FATES: dict[Fate, str] = {
 
 
 def fit_sections(fit: Fit) -> tuple[Section, Section]:
-    model = section("Model", *_method(fit), *_regressions(fit), *_overrides(fit))
-    return model, section("Selection", *_candidates(fit))
+    model = blocks.section("Model", *_method(fit), *_regressions(fit), *_overrides(fit))
+    return model, blocks.section("Selection", *_candidates(fit))
 
 
 def _method(fit: Fit) -> Iterator[Block]:
-    yield paragraph(f'The method is "{fit.method}". {_METHODS[fit.method]}')
-    yield paragraph(fit.method_reason)
+    yield blocks.paragraph(f'The method is "{fit.method}". {_METHODS[fit.method]}')
+    yield blocks.paragraph(fit.method_reason)
     if trial := fit.trial:
         where = f"{trial.folds} folds of {trial.rows:,} rows"
         gain = f"{100 * (trial.joint_gini - trial.woe_gini):+.2f}"
         error = f"standard error {100 * trial.standard_error:.2f}"
-        yield key_figures(
-            figure("Cross-validated Gini, woe", percent(trial.woe_gini), where),
-            figure("Cross-validated Gini, joint", percent(trial.joint_gini), where),
-            figure("Joint's gain, in points of Gini", gain, error),
+        yield blocks.key_figures(
+            blocks.figure("Cross-validated Gini, woe", percent(trial.woe_gini), where),
+            blocks.figure("Cross-validated Gini, joint", percent(trial.joint_gini), where),
+            blocks.figure("Joint's gain, in points of Gini", gain, error),
         )
 
 
 def _regressions(fit: Fit) -> Iterator[Block]:
-    yield heading("Regression")
-    errors = {
-        "model": "",
-        "sandwich": " The weights differ, so standard errors take the sandwich form, and neither "
-        "AIC nor BIC is valid.",
-    }[fit.regression.errors]
-    yield paragraph(
+    yield blocks.heading("Regression")
+    sandwich = (
+        " The weights differ, so standard errors take the sandwich form, and neither AIC nor BIC "
+        "is valid."
+    )
+    yield blocks.paragraph(
         f"The log-odds of going bad, fitted on {fit.rows:,} development rows. "
-        f"{_INPUTS[fit.method]}{errors}"
+        f"{_INPUTS[fit.method]}{sandwich if fit.regression.errors == 'sandwich' else ''}"
     )
     yield from _regression(fit.regression)
     if fit.second_stage:
-        yield heading("Second stage")
-        yield paragraph("These were held back, then fitted with the first stage frozen.")
+        yield blocks.heading("Second stage")
+        yield blocks.paragraph("These were held back, then fitted with the first stage frozen.")
         yield from _regression(fit.second_stage)
 
 
 def _regression(regression: Regression) -> Iterator[Block]:
-    frame = pl.DataFrame(
+    yield blocks.table(
         {
             "Term": term.name,
-            "Coefficient": term.coefficient,
-            "Standard error": term.standard_error,
-            "z": term.z,
+            "Coefficient": show(term.coefficient, ".4f"),
+            "Standard error": show(term.standard_error, ".4f"),
+            "z": show(term.z, ".2f"),
             "p": p_value(term.p),
-            "Odds ratio": term.odds_ratio,
+            "Odds ratio": show(term.odds_ratio, ".3f"),
         }
         for term in regression.terms
     )
-    formats = {"Coefficient": ".4f", "Standard error": ".4f", "Odds ratio": ".3f"}
-    yield table(frame, formats | {"z": ".2f", "p": ">"})
-    yield paragraph(
+    yield blocks.paragraph(
         f"Deviance {regression.deviance:,.1f}, against {regression.null_deviance:,.1f} with no "
         f"characteristic. AIC {show(regression.aic, ',.1f')}, BIC {show(regression.bic, ',.1f')}."
     )
@@ -111,12 +95,13 @@ def _regression(regression: Regression) -> Iterator[Block]:
 def _overrides(fit: Fit) -> Iterator[Block]:
     rows = [(c.name, _in_words(c.overrides)) for c in fit.card.characteristics if c.overrides]
     rows += [(c.name, "forced out") for c in fit.candidates if c.fate == "forced_out"]
-    yield heading("Overrides")
+    yield blocks.heading("Overrides")
     if rows:
-        frame = pl.DataFrame(rows, schema=["Characteristic", "Set by the modeller"], orient="row")
-        yield table(frame)
+        yield blocks.table(
+            {"Characteristic": name, "Set by the modeller": what} for name, what in rows
+        )
     else:
-        yield paragraph("The modeller overrode nothing in this card.")
+        yield blocks.paragraph("The modeller overrode nothing in this card.")
 
 
 def _in_words(overrides: Overrides) -> str:
@@ -134,26 +119,31 @@ def _in_words(overrides: Overrides) -> str:
 
 def _candidates(fit: Fit) -> Iterator[Block]:
     fates = Counter(candidate.fate for candidate in fit.candidates)
-    yield paragraph(
+    yield blocks.paragraph(
         f"Of {len(fit.candidates):,} candidates, {fates['selected']:,} entered the card. Each of "
         "the others is counted under the first test that it failed."
     )
-    yield key_figures(*(figure(name, show(fates[f])) for f, name in _FATES.items() if fates[f]))
+    counts = (blocks.figure(name, show(fates[f])) for f, name in _FATES.items() if fates[f])
+    yield blocks.key_figures(*counts)
     for candidate in fit.candidates:
         if candidate.fate == "selected" and candidate.flags:
-            yield warning(" ".join(candidate.flags), f"{candidate.name}:")
+            yield blocks.warning(" ".join(candidate.flags), f"{candidate.name}:")
     places = {fate: place for place, fate in enumerate(_FATES)}
     ordered = sorted(fit.candidates, key=lambda c: (places[c.fate], -(c.iv or 0), c.name))
-    frame = pl.DataFrame(
-        [(c.name, _FATES[c.fate], c.iv, c.missing_rate, c.psi, c.vif, c.reason) for c in ordered],
-        schema={"Candidate": str, "Fate": str}
-        | dict.fromkeys(("IV", "Missing", "PSI", "VIF"), float)
-        | {"Why": str},
-        orient="row",
-    )
-    formats = {"IV": ".3f", "Missing": ".1%", "PSI": ".3f", "VIF": ".2f"}
-    listed = table(frame, formats, tones={_FATES["selected"]: "good"})
-    if frame.height > MOST_CANDIDATES_PRINTED:
-        yield collapsible("Every candidate", listed, printed=False)
+    listed = blocks.table(map(_candidate, ordered), tones={_FATES["selected"]: "good"})
+    if len(ordered) > MOST_CANDIDATES_PRINTED:
+        yield blocks.collapsible("Every candidate", listed, printed=False)
     else:
         yield listed
+
+
+def _candidate(candidate: Candidate) -> Row:
+    return {
+        "Candidate": candidate.name,
+        "Fate": _FATES[candidate.fate],
+        "IV": show(candidate.iv, ".3f"),
+        "Missing": percent(candidate.missing_rate),
+        "PSI": show(candidate.psi, ".3f"),
+        "VIF": show(candidate.vif, ".2f"),
+        "Why": candidate.reason,
+    }

@@ -2,28 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import polars as pl
-
 from scorewright.core.card.card import Card
 from scorewright.core.evaluation.ranking import Ranking
-from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName
+from scorewright.core.evaluation.samples import SAMPLE_NAMES, SampleName, by_title
 from scorewright.core.evaluation.validation import GateResult, gates_passed
-from scorewright.report.blocks import (
-    Block,
-    Figure,
-    Note,
-    Section,
-    Tone,
-    collapsible,
-    figure,
-    key_figures,
-    note,
-    paragraph,
-    section,
-    show,
-    table,
-    warning,
-)
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Figure, Note, Row, Section, Tone, show
 from scorewright.report.comparison import interval, measures, percent
 
 WARNINGS_IN_VIEW = 4
@@ -38,44 +22,41 @@ def summary_section(
     figures: Sequence[Figure] = (),
 ) -> Section:
     """One screen: the verdict, the key figures with any given ones, and what to look into."""
-    held = {SAMPLE_NAMES[name]: found for name, found in metrics.items() if found.rows}
     strongest = sorted(card.characteristics, key=lambda c: -c.iv)[:3]
-    scale = card.scaling
-    blocks: list[Block] = [
+    scale, cards = card.scaling, f"in {len(card.parts)} cards" if card.variants else ""
+    body: list[Block] = [
         _verdict(gates),
-        key_figures(
+        blocks.key_figures(
             *(_gini(name, metrics[name], gates) for name in SAMPLE_NAMES),
-            figure(
-                "Characteristics",
-                str(len(card.names)),
-                f"in {len(card.parts)} cards" if card.variants else "",
-            ),
+            blocks.figure("Characteristics", str(len(card.names)), cards),
             *figures,
         ),
-        paragraph(
+        blocks.paragraph(
             f"A score of {scale.points:g} stands for {scale.odds:g} goods to one bad, and every "
             f"{scale.pdo:g} points more double those odds. Strongest in the card: "
             f"{', '.join(c.name for c in strongest)}."
         ),
-        measures(
-            held,
-            {
-                "Rows": lambda found: show(found.rows),
-                "Bads": lambda found: show(found.bads),
-                "Bad rate": lambda found: show(found.bad_rate, ".2%"),
-                "Gini": lambda found: percent(found.gini),
-                "KS": lambda found: percent(found.ks),
-            },
-        ),
-        *map(warning, warnings[:WARNINGS_IN_VIEW]),
+        measures(by_title({name: _headlines(own) for name, own in metrics.items() if own.rows})),
+        *map(blocks.warning, warnings[:WARNINGS_IN_VIEW]),
     ]
     if rest := warnings[WARNINGS_IN_VIEW:]:
-        blocks.append(collapsible(f"Further warnings ({len(rest)})", *map(warning, rest)))
-    return section("Summary", *blocks)
+        title = f"Further warnings ({len(rest)})"
+        body.append(blocks.collapsible(title, *map(blocks.warning, rest)))
+    return blocks.section("Summary", *body)
+
+
+def _headlines(found: Ranking) -> Row:
+    return {
+        "Rows": found.rows,
+        "Bads": found.bads,
+        "Bad rate": show(found.bad_rate, ".2%"),
+        "Gini": percent(found.gini),
+        "KS": percent(found.ks),
+    }
 
 
 def gates_section(gates: Sequence[GateResult]) -> Section:
-    frame = pl.DataFrame(
+    rows = (
         {
             "Sample": SAMPLE_NAMES[gate.sample],
             "Gate": f"{gate.measure} {gate.bound} {_limit(gate)}",
@@ -86,15 +67,15 @@ def gates_section(gates: Sequence[GateResult]) -> Section:
         }
         for gate in gates
     )
-    return section(
+    return blocks.section(
         "Gates",
-        paragraph(
+        blocks.paragraph(
             "The card must rank well on cases that it never saw: the validation sample, from the "
             "same months as development, and the out-of-time sample, from later ones. It must "
             "not rank implausibly well, which usually means that the outcome has leaked into a "
             "characteristic."
         ),
-        table(frame, {"Found": ">", "95% interval": ">"}, tones=_TONES),
+        blocks.table(rows, tones=_TONES),
     )
 
 
@@ -102,12 +83,12 @@ def _verdict(gates: Sequence[GateResult]) -> Note:
     if not gates_passed(gates):
         failed = [_miss(gate) for gate in gates if gate.outcome == "failed"]
         reason = " ".join(failed) or "The validation sample is too small to judge it on."
-        return note(reason, "The card does not pass its gates.", "bad")
+        return blocks.note(reason, "The card does not pass its gates.", "bad")
     if any(gate.outcome == "not assessed" for gate in gates):
         reason = "It has not been assessed out of time, so nothing shows that its ranking lasts."
-        return note(reason, "The card passes its validation gates.", "good")
+        return blocks.note(reason, "The card passes its validation gates.", "good")
     reason = "It ranks well enough on the validation sample and on later months."
-    return note(reason, "The card passes every gate.", "good")
+    return blocks.note(reason, "The card passes every gate.", "good")
 
 
 def _miss(gate: GateResult) -> str:
@@ -125,4 +106,4 @@ def _gini(sample: SampleName, found: Ranking, gates: Sequence[GateResult]) -> Fi
     failed = any((g.sample, g.measure, g.outcome) == (sample, "Gini", "failed") for g in gates)
     remark = "not assessed" if found.gini is None else interval(found.gini_interval)
     label = f"{SAMPLE_NAMES[sample]} Gini"
-    return figure(label, percent(found.gini), remark, "bad" if failed else "plain")
+    return blocks.figure(label, percent(found.gini), remark, "bad" if failed else "plain")

@@ -6,32 +6,22 @@ import polars as pl
 
 from scorewright.core.card.conditions import Range
 from scorewright.core.evaluation.calibration import jeffreys
-from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES
+from scorewright.core.evaluation.samples import FEWEST_SHOWN, by_title
 from scorewright.core.strategy.grades import GradedSample
 from scorewright.core.strategy.policy import Policy
 from scorewright.core.strategy.results import StrategyResults
 from scorewright.core.values.weights import Floats
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Chart,
-    Section,
-    TextTable,
-    collapsible,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Chart, Row, Section, TextTable, show
 from scorewright.report.comparison import measures, p_value, percent, stacked
 from scorewright.report.development.calibration import MATERIAL_ERROR, SIGNIFICANT, group_tests
 from scorewright.settings.strategy import Grades
 
-Graded = Mapping[str, GradedSample]
+Graded = Mapping[str, GradedSample]  # By the sample's title, development first.
 
 
 def grades_section(strategy: StrategyResults, settings: Grades) -> Section:
-    policy, samples = strategy.policy, _by_title(strategy)
+    policy, samples = strategy.policy, by_title(strategy.grades)
     origin = (
         "The grades are those of the lender's master scale, and are tested against its PDs where "
         "it states them."
@@ -39,25 +29,26 @@ def grades_section(strategy: StrategyResults, settings: Grades) -> Section:
         else "Development accounts were cut into bands of similar size, which were merged until "
         "the bad rate rose with every grade. Grade 1 is the safest."
     )
-    return section(
+    concentration = {name: _concentration(sample, samples) for name, sample in samples.items()}
+    return blocks.section(
         "Grades",
-        paragraph(
+        blocks.paragraph(
             f"{origin} Bad rates are observed, and left out for fewer than {FEWEST_SHOWN} rows."
         ),
         _scale(policy, samples, strategy.grade_shares),
-        side_by_side(_chart(policy, samples), _concentration(samples)),
-        paragraph(
+        blocks.side_by_side(_chart(policy, samples), measures(concentration, "Concentration")),
+        blocks.paragraph(
             "The concentration index is 0 for an even spread and 1 for a single grade. A p under "
             "0.05 says that a sample is more concentrated than development, or, for a grade, that "
             "its PD is too low. Among many grades, one such p may well be chance."
         ),
-        collapsible("The calibration tests for each grade", _tests(policy, samples)),
+        blocks.collapsible("The calibration tests for each grade", _tests(policy, samples)),
     )
 
 
 def grade_warnings(strategy: StrategyResults) -> Iterator[str]:
     """On the holdouts. A grade's test allows for how many grades there are."""
-    policy, samples = strategy.policy, _by_title(strategy)
+    policy, samples = strategy.policy, by_title(strategy.grades)
     level = SIGNIFICANT / len(policy.grades)
     for name, sample in list(samples.items())[1:]:
         low = [
@@ -71,11 +62,6 @@ def grade_warnings(strategy: StrategyResults) -> Iterator[str]:
             yield f"The PD is too low for grade {', '.join(low)} in the {name.lower()} sample."
         if (p := _rise(sample, samples)) is not None and p < SIGNIFICANT:
             yield f"The {name.lower()} sample crowds into fewer grades than development."
-
-
-def _by_title(strategy: StrategyResults) -> Graded:
-    """Development comes first."""
-    return {SAMPLE_NAMES[name]: sample for name, sample in strategy.grades.items()}
 
 
 def _rise(sample: GradedSample, samples: Graded) -> float | None:
@@ -105,7 +91,7 @@ def _scale(policy: Policy, samples: Graded, shares: Floats) -> TextTable:
     rates = {f"{name} bad rate": _bad_rates(sample) for name, sample in samples.items()}
     terms = {t.capitalize(): [getattr(grade, t) for grade in policy.grades] for t in policy.terms}
     formats = dict.fromkeys(["PD", *rates], ".2%") | dict.fromkeys(terms, ",.12g")
-    return table(pl.DataFrame(columns | rates | terms), formats | {"Applicants": ".1%"})
+    return blocks.table(pl.DataFrame(columns | rates | terms), formats | {"Applicants": ".1%"})
 
 
 def _chart(policy: Policy, samples: Graded) -> Chart:
@@ -115,30 +101,20 @@ def _chart(policy: Policy, samples: Graded) -> Chart:
         shares = weights / weights.sum()
         return pl.DataFrame({"Grade": names, "Accounts": shares, "Bad rate": _bad_rates(sample)})
 
-    return charts.bars_and_line(
-        stacked(samples, by_grade),
-        "Grade",
-        "Accounts",
-        "Bad rate",
-        "Sample",
-        title="Accounts and bad rate by grade",
-        bar_format=".1%",
-        line_format=".2%",
-    )
+    frame = stacked({name: by_grade(sample) for name, sample in samples.items()})
+    bar, line = ("Accounts", ".1%"), ("Bad rate", ".2%")
+    return charts.bars_and_line(frame, "Grade", bar, line, title="Accounts and bad rate by grade")
 
 
-def _concentration(samples: Graded) -> TextTable:
-    return measures(
-        samples,
-        {
-            "Largest grade": lambda s: percent(max(s.weights) / sum(s.weights)),
-            "Herfindahl": lambda s: show(s.concentration and s.concentration.herfindahl, ".3f"),
-            "Variation": lambda s: show(s.concentration and s.concentration.variation, ".3f"),
-            "Index": lambda s: show(s.concentration and s.concentration.index, ".3f"),
-            "p of a rise": lambda s: p_value(_rise(s, samples)),
-        },
-        title="Concentration",
-    )
+def _concentration(sample: GradedSample, samples: Graded) -> Row:
+    found = sample.concentration
+    return {
+        "Largest grade": percent(max(sample.weights) / sum(sample.weights)),
+        "Herfindahl": show(found and found.herfindahl, ".3f"),
+        "Variation": show(found and found.variation, ".3f"),
+        "Index": show(found and found.index, ".3f"),
+        "p of a rise": p_value(_rise(sample, samples)),
+    }
 
 
 def _tests(policy: Policy, samples: Graded) -> TextTable:

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import polars as pl
-
-from scorewright.report.blocks import Block, Section, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section
 
 _LEAKS = ("a likely leak.", "written after the decision.")
 
 
 def inputs_section(withheld: Mapping[str, str], notes: Sequence[str]) -> Section:
-    blocks: list[Block] = [paragraph("No feature was withheld as unsafe.")]
+    body: list[Block] = [blocks.paragraph("No feature was withheld as unsafe.")]
     if withheld:
-        reasons = pl.DataFrame({"Feature": list(withheld), "Reason": list(withheld.values())})
-        blocks = [table(reasons, title="Withheld from the candidates")]
+        reasons = ({"Feature": name, "Reason": why} for name, why in withheld.items())
+        body = [blocks.table(reasons, title="Withheld from the candidates")]
     if notes:
-        blocks.append(table(pl.DataFrame({"Noted in reading the tables": notes})))
-    return section("Withheld and skipped", *blocks)
+        body.append(blocks.table({"Noted in reading the tables": text} for text in notes))
+    return blocks.section("Withheld and skipped", *body)
 
 
 def withheld_warnings(withheld: Mapping[str, str]) -> Iterator[str]:

@@ -6,10 +6,11 @@ import polars as pl
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.scaling import Scaling
-from scorewright.core.evaluation.parent import ParentComparison, ParentResults
+from scorewright.core.evaluation.parent import CardPerformance, ParentComparison, ParentResults
 from scorewright.core.evaluation.samples import by_title
 from scorewright.core.values.weights import Floats
-from scorewright.report.blocks import Block, Section, paragraph, section, show, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Row, Section, show
 from scorewright.report.comparison import interval, measures, p_value, percent
 
 MUCH_OVERLAP = 0.1
@@ -31,9 +32,9 @@ def parent_warnings(results: ParentResults) -> Iterator[str]:
 
 def parent_section(results: ParentResults, run: str, card: Card) -> Section:
     same_points = results.points["points"].equals(card.points_table()["points"])
-    return section(
+    return blocks.section(
         "Against the parent",
-        paragraph(
+        blocks.paragraph(
             f"This card comes from run {run}. Both are judged here on recent cases that neither "
             "was fitted on."
         ),
@@ -45,23 +46,24 @@ def parent_section(results: ParentResults, run: str, card: Card) -> Section:
 
 def _comparisons(samples: Mapping[str, ParentComparison]) -> Iterator[Block]:
     for name, found in samples.items():
-        yield measures(
-            {"Parent": found.parent, "New card": found.new},
-            {
-                "Gini": lambda each: percent(each.gini),
-                "KS": lambda each: percent(each.ks),
-                "Mean PD": lambda each: show(each.mean_pd, ".2%"),
-                "Brier score": lambda each: show(each.brier, ".5f"),
-                "Hosmer-Lemeshow p": lambda each: p_value(each.hosmer_lemeshow_p),
-            },
-            title=f"{name}, where the bad rate is {show(found.bad_rate, '.2%')}",
-        )
-        if found.gini_gain_interval:
-            yield paragraph(f"The gain in Gini is {interval(found.gini_gain_interval)}, at 95%.")
+        cards = {"Parent": _performance(found.parent), "New card": _performance(found.new)}
+        yield measures(cards, f"{name}, where the bad rate is {show(found.bad_rate, '.2%')}")
+        if gain := found.gini_gain_interval:
+            yield blocks.paragraph(f"The gain in Gini is {interval(gain)}, at 95%.")
+
+
+def _performance(card: CardPerformance) -> Row:
+    return {
+        "Gini": percent(card.gini),
+        "KS": percent(card.ks),
+        "Mean PD": show(card.mean_pd, ".2%"),
+        "Brier score": show(card.brier, ".5f"),
+        "Hosmer-Lemeshow p": p_value(card.hosmer_lemeshow_p),
+    }
 
 
 def _rescaling(old: Scaling, new: Scaling, cuts: Floats) -> Iterator[Block]:
-    yield paragraph(
+    yield blocks.paragraph(
         f"Every score is as it was, and means something else: {new.points:g} stood for "
         f"{old.odds:.4g} goods to one bad and now stands for {new.odds:.4g}, and the odds double "
         f"every {new.pdo:.4g} points, not every {old.pdo:.4g}. A cut-off that stays accepts the "
@@ -76,7 +78,7 @@ def _rescaling(old: Scaling, new: Scaling, cuts: Floats) -> Iterator[Block]:
         }
     )
     formats = dict(zip(frame.columns, (".0f", ".2%", ".2%", ".1f"), strict=True))
-    yield table(frame, formats, title="What a score means")
+    yield blocks.table(frame, formats, title="What a score means")
 
 
 def _points(old: pl.DataFrame, card: Card) -> Iterator[Block]:
@@ -94,4 +96,4 @@ def _points(old: pl.DataFrame, card: Card) -> Iterator[Block]:
         }
     )
     formats = dict(zip(frame.columns[2:6], (".1%", ".1%", ".3f", ".3f"), strict=True))
-    yield table(frame, formats, title="The same bins, fitted again", grouped=True)
+    yield blocks.table(frame, formats, title="The same bins, fitted again", grouped=True)

@@ -12,17 +12,9 @@ from scorewright.core.features.profile import (
     FeatureProfile,
     PeriodProfile,
 )
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    TextTable,
-    collapsible,
-    heading,
-    paragraph,
-    section,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Row, Section, TextTable
+from scorewright.report.comparison import percent
 
 MOST_PLOTTED = 25
 HIGHEST_PSI_SHOWN = 1.0
@@ -33,36 +25,35 @@ def profile_section(profile: FeatureProfile) -> Section:
     columns, rows, out_of = profile.columns, profile.rows, profile.out_of
     taken = f"all {rows:,}" if rows == out_of else f"a random {rows:,} of the {out_of:,}"
     printed = len(columns) <= MOST_DETAILED
-    contents = _contents(columns)
-    blocks: list[Block] = [
-        paragraph(
+    contents = blocks.table(map(_contents, columns))
+    body: list[Block] = [
+        blocks.paragraph(
             f"The candidates in {taken} cases that the card would meet, labelled or not. Look for "
             "columns that are mostly one value, and for extremes that are really codes."
         ),
-        contents if printed else collapsible("Every candidate", contents, printed=False),
+        contents if printed else blocks.collapsible("Every candidate", contents, printed=False),
     ]
     if summaries := _summaries(columns):
-        remark = paragraph(
+        remark = blocks.paragraph(
             f"Special codes are left out. So that no applicant stands out, Low and High are the "
             f"{FEWEST_SHOWN}th value from each end, and all keep four significant digits."
         )
-        blocks.append(collapsible("Spread of the numbers", remark, summaries, printed=printed))
+        body.append(blocks.collapsible("Spread of the numbers", remark, summaries, printed=printed))
     if len(profile.periods) > 1:
-        blocks += _over_time(profile)
-    return section("First look at the data", *blocks)
+        body += _over_time(profile)
+    return blocks.section("First look at the data", *body)
 
 
-def _contents(columns: Sequence[ColumnProfile]) -> TextTable:
-    frame = pl.DataFrame(
-        [
-            (c.name, c.kind, c.missing, c.special, c.distinct, c.commonest_share, c.commonest or "")
-            for c in columns
-        ],
-        schema=["Candidate", "Type", "Missing", "Special", "Distinct", "Commonest", "Its value"],
-        orient="row",
-    )
-    frame = frame.with_columns(pl.col("Its value").cast(pl.String).str.slice(0, 60))
-    return table(frame, dict.fromkeys(("Missing", "Special", "Commonest"), ".1%"))
+def _contents(column: ColumnProfile) -> Row:
+    return {
+        "Candidate": column.name,
+        "Type": column.kind,
+        "Missing": percent(column.missing),
+        "Special": percent(column.special),
+        "Distinct": column.distinct,
+        "Commonest": percent(column.commonest_share),
+        "Its value": (column.commonest or "")[:60],
+    }
 
 
 def _summaries(columns: Sequence[ColumnProfile]) -> TextTable | None:
@@ -72,7 +63,11 @@ def _summaries(columns: Sequence[ColumnProfile]) -> TextTable | None:
         for column in columns
         if (s := column.summary)
     ]
-    return table(pl.DataFrame(rows, schema=["Candidate", *names], orient="row")) if rows else None
+    return (
+        blocks.table(pl.DataFrame(rows, schema=["Candidate", *names], orient="row"))
+        if rows
+        else None
+    )
 
 
 def _over_time(profile: FeatureProfile) -> Iterator[Block]:
@@ -87,8 +82,8 @@ def _over_time(profile: FeatureProfile) -> Iterator[Block]:
 
     shifted = [column for column in columns if column.shifted]
     shifted.sort(key=lambda column: -max(period.psi for period in seen(column) if period.shifted))
-    yield heading(f"By {unit}")
-    yield paragraph(
+    yield blocks.heading(f"By {unit}")
+    yield blocks.paragraph(
         f"In some {unit}, {len(shifted):,} of {len(columns):,} candidates differ from their "
         "overall spread by a PSI of 0.1 or more that chance does not explain. A sudden step often "
         "marks a change of definition rather than of customers."
@@ -111,8 +106,8 @@ def _over_time(profile: FeatureProfile) -> Iterator[Block]:
     if rows:
         schema = ["Candidate", unit.capitalize(), "Missing", "Special", "Median", "PSI"]
         frame = pl.DataFrame(rows, schema=schema, orient="row", infer_schema_length=None)
-        figures = table(frame, {"Missing": ".1%", "Special": ".1%", "Median": "", "PSI": ".3f"})
-        yield collapsible(f"Figures by {unit}", figures, printed=False)
+        formats = {"Missing": ".1%", "Special": ".1%", "Median": "", "PSI": ".3f"}
+        yield blocks.collapsible(f"Figures by {unit}", blocks.table(frame, formats), printed=False)
 
 
 def _grid(

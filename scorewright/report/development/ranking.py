@@ -1,6 +1,6 @@
 """How well the score ranks in each sample, and what declining its lowest scores would catch."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -17,18 +17,8 @@ from scorewright.core.evaluation.threshold import (
     lift,
     precision_recall,
 )
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    heading,
-    note,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Row, Section, show
 from scorewright.report.comparison import Samples, interval, measures, percent, stacked
 from scorewright.report.theme import OUTCOME_COLOURS
 
@@ -41,30 +31,34 @@ def ranking_section(
     bands: ScoreBands | None = None,
 ) -> Section:
     found = {name: ranking(tally) for name, tally in samples.items()}
-    blocks: list[Block] = [
-        paragraph(
+    statistics = {
+        name: _statistics(name, tally, found[name], with_indeterminates)
+        for name, tally in samples.items()
+    }
+    body: list[Block] = [
+        blocks.paragraph(
             "AUC is the chance that a bad scores below a good. Gini rescales it, so that 0 is "
             "guessing and 100% is perfect. KS is the widest gap between the shares of bads and "
             "of goods at or below a score. Every rate is weighted."
         ),
-        _statistics(samples, found, with_indeterminates),
+        measures(statistics),
     ]
     ranked = {name: tally for name, tally in samples.items() if tally.has_both_classes}
     if ranked:
         bands = bands or ScoreBands.of_points(next(iter(ranked.values())))
-        blocks += [
+        body += [
             _in_words(*list(ranked.items())[-1]),
-            side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
-            side_by_side(
+            blocks.side_by_side(_roc_chart(ranked), _precision_chart(ranked)),
+            blocks.side_by_side(
                 *(_ks_chart(name, tally, found[name], bands) for name, tally in ranked.items())
             ),
             *_declining(ranked, bands),
         ]
-    return section("Ranking", *blocks)
+    return blocks.section("Ranking", *body)
 
 
 def _in_words(name: str, tally: Tally) -> Block:
-    return note(
+    return blocks.note(
         f"In the {name.lower()} sample, a bad scores below a good {show(auc(tally), '.0%')} of the "
         f"time, and the riskiest fifth of accounts holds {show(capture_rate(tally, 0.2), '.0%')} "
         "of the bads."
@@ -72,25 +66,22 @@ def _in_words(name: str, tally: Tally) -> Block:
 
 
 def _statistics(
-    samples: Samples, found: Mapping[str, Ranking], with_indeterminates: Mapping[str, float | None]
-) -> Block:
-    extra = {"Gini, indeterminates as good": lambda name: percent(with_indeterminates[name])}
-    return measures(
-        {name: name for name in samples},
-        {
-            "Rows": lambda name: show(found[name].rows),
-            "Bads": lambda name: show(found[name].bads),
-            "Bad rate": lambda name: show(found[name].bad_rate, ".2%"),
-            "AUC": lambda name: show(found[name].auc, ".3f"),
-            "AUC, 95% interval": lambda name: interval(found[name].auc_interval, ".3f"),
-            "Gini": lambda name: percent(found[name].gini),
-            "Gini, 95% interval": lambda name: interval(found[name].gini_interval),
-            **(extra if with_indeterminates else {}),
-            "KS": lambda name: percent(found[name].ks),
-            "KS, 95% interval": lambda name: interval(found[name].ks_interval),
-            "Average precision": lambda name: percent(average_precision(samples[name])),
-        },
-    )
+    name: str, tally: Tally, found: Ranking, with_indeterminates: Mapping[str, float | None]
+) -> Row:
+    extra = {"Gini, indeterminates as good": percent(with_indeterminates.get(name))}
+    return {
+        "Rows": found.rows,
+        "Bads": found.bads,
+        "Bad rate": show(found.bad_rate, ".2%"),
+        "AUC": show(found.auc, ".3f"),
+        "AUC, 95% interval": interval(found.auc_interval, ".3f"),
+        "Gini": percent(found.gini),
+        "Gini, 95% interval": interval(found.gini_interval),
+        **(extra if with_indeterminates else {}),
+        "KS": percent(found.ks),
+        "KS, 95% interval": interval(found.ks_interval),
+        "Average precision": percent(average_precision(tally)),
+    }
 
 
 def _curve_points(tally: Tally) -> NDArray[np.intp]:
@@ -107,7 +98,7 @@ def _roc_chart(samples: Samples) -> Chart:
         )
 
     return charts.lines(
-        stacked(samples, curve),
+        stacked({name: curve(tally) for name, tally in samples.items()}),
         "Goods declined",
         "Bads declined",
         "Sample",
@@ -128,7 +119,7 @@ def _precision_chart(samples: Samples) -> Chart:
         return pl.DataFrame({"Recall": recall[at], "Precision": precision[at]})
 
     return charts.lines(
-        stacked(samples, curve),
+        stacked({name: curve(tally) for name, tally in samples.items()}),
         "Recall",
         "Precision",
         "Sample",
@@ -145,12 +136,9 @@ def _ks_chart(name: str, tally: Tally, found: Ranking, bands: ScoreBands) -> Cha
     peak = np.flatnonzero(tally.scores == found.ks_score)
     at = np.arange(len(tally.scores)) if bands.named else np.union1d(_curve_points(tally), peak)
     scores, reached = bands.shown(tally.scores[at]), "This risky or more"
-    frame = stacked(
-        {"Bads": tally.bad_curve, "Goods": tally.good_curve},
-        lambda curve: pl.DataFrame({bands.title: scores, reached: curve[at + 1]}),
-    )
+    curves = {"Bads": tally.bad_curve[at + 1], "Goods": tally.good_curve[at + 1]}
     return charts.lines(
-        frame,
+        stacked({n: pl.DataFrame({bands.title: scores, reached: y}) for n, y in curves.items()}),
         bands.title,
         reached,
         "Sample",
@@ -168,30 +156,35 @@ def _declining(samples: Samples, bands: ScoreBands) -> Iterator[Block]:
     if not len(above):
         return
     cutoff = float(above[0])
-    yield heading("Declining the riskiest")
-    yield paragraph(
+    yield blocks.heading("Declining the riskiest")
+    yield blocks.paragraph(
         f"The confusion matrix declines {bands.below(cutoff)}, where KS peaks in "
         f"the {name.lower()} sample. That is no advice on a cut-off, since it ignores costs and "
         "volume. Accuracy is no test either: approving everyone scores well on it."
     )
-    yield measures(
-        {sample: Confusion.at(tally, cutoff) for sample, tally in samples.items()},
-        {
-            "Bads declined": lambda cells: show(cells.bads_declined, ",.0f"),
-            "Goods declined": lambda cells: show(cells.goods_declined, ",.0f"),
-            "Bads approved": lambda cells: show(cells.bads_approved, ",.0f"),
-            "Goods approved": lambda cells: show(cells.goods_approved, ",.0f"),
-            "Precision: declined that are bad": lambda cells: percent(cells.precision),
-            "Recall: bads that are declined": lambda cells: percent(cells.recall),
-            "False positives: goods that are declined": lambda c: percent(c.false_positive_rate),
-            "F1": lambda cells: percent(cells.f1),
-            "Accuracy": lambda cells: percent(cells.accuracy),
-        },
-        title="Confusion matrix, weighted",
-    )
+    matrices = {name: _confusion(Confusion.at(tally, cutoff)) for name, tally in samples.items()}
+    yield measures(matrices, "Confusion matrix, weighted")
+    captured = {name: _captured(tally) for name, tally in samples.items()}
+    yield measures(captured, "Share of all bads captured")
 
-    def caught(share: float) -> Callable[[Tally], str]:
-        return lambda t: f"{percent(capture_rate(t, share))} (lift {show(lift(t, share), '.2f')})"
 
-    rows = {f"In the riskiest {share:.0%}": caught(share) for share in (0.05, 0.1, 0.2, 0.3, 0.5)}
-    yield measures(samples, rows, title="Share of all bads captured")
+def _confusion(cells: Confusion) -> Row:
+    return {
+        "Bads declined": show(cells.bads_declined, ",.0f"),
+        "Goods declined": show(cells.goods_declined, ",.0f"),
+        "Bads approved": show(cells.bads_approved, ",.0f"),
+        "Goods approved": show(cells.goods_approved, ",.0f"),
+        "Precision: declined that are bad": percent(cells.precision),
+        "Recall: bads that are declined": percent(cells.recall),
+        "False positives: goods that are declined": percent(cells.false_positive_rate),
+        "F1": percent(cells.f1),
+        "Accuracy": percent(cells.accuracy),
+    }
+
+
+def _captured(tally: Tally) -> Row:
+    return {
+        f"In the riskiest {share:.0%}": f"{percent(capture_rate(tally, share))} "
+        f"(lift {show(lift(tally, share), '.2f')})"
+        for share in (0.05, 0.1, 0.2, 0.3, 0.5)
+    }

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-import polars as pl
-
 from scorewright.core.card.card import Card, titled
 from scorewright.core.card.reasons import reasons_of
 from scorewright.core.errors import suggestion
 from scorewright.core.strategy.results import ReasonResults
-from scorewright.report.blocks import Block, Section, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section, show
 from scorewright.settings.reasons import ReasonSettings
 
 
@@ -34,27 +33,27 @@ def reasons_section(results: ReasonResults, card: Card) -> Section:
     methods = {reasons_of(part).method for part in card.parts.values()}
     near, cutoff = results.near if "near_cutoff" in methods else None, results.cutoff
     group = f"applicants who score from {near[0]:g} to {near[1]:g}" if near else "all applicants"
-    averages = pl.DataFrame(
+    averages = blocks.table(
         {
             "Characteristic": titled(each.name, title),
             "Reason": " / ".join(dict.fromkeys(reasons_of(part).of_bins(each))),
-            "Average points": reasons_of(part).reference[each.name],
+            "Average points": show(reasons_of(part).reference[each.name], ".1f"),
         }
         for title, part in card.parts.items()
         for each in part.characteristics
     )
-    blocks: list[Block] = [
-        paragraph(
+    body: list[Block] = [
+        blocks.paragraph(
             "An applicant's reasons are the characteristics, up to four, whose points fall "
             f"furthest below the average of {group} in the development sample. The commentary "
             "to US Regulation B, 12 CFR 1002.9(b)(2), names this method."
         ),
-        table(averages, {"Average points": ".1f"}),
+        averages,
     ]
     if results.frequencies is not None:
         whom = "all applicants" if cutoff is None else f"applicants below {cutoff:g}"
         titles = {"reason": "Reason", "first": "First reason", "any": "Among the four"}
         shares = results.frequencies.rename(titles)
         formats = dict.fromkeys(shares.columns[1:], ".1%")
-        blocks.append(table(shares, formats, title=f"Share of {whom} given each"))
-    return section("Adverse-action reasons", *blocks)
+        body.append(blocks.table(shares, formats, title=f"Share of {whom} given each"))
+    return blocks.section("Adverse-action reasons", *body)

@@ -7,29 +7,11 @@ import polars as pl
 from scorewright.core.card.card import Card
 from scorewright.core.rejects.groups import ApplicantGroup
 from scorewright.core.rejects.results import InferenceResults, RejectResults, SkippedInference
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    collapsible,
-    figure,
-    heading,
-    key_figures,
-    note,
-    paragraph,
-    section,
-    table,
-    warning,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Section, show
 from scorewright.report.comparison import percent
 from scorewright.report.development import rejects_evidence as evidence
-from scorewright.report.development.rejects_words import (
-    NAMES,
-    coverage,
-    rejects_warnings,
-    verdict,
-    why_skipped,
-)
+from scorewright.report.development import rejects_words as words
 
 TITLE = "Reject inference"
 _TREATMENT = {
@@ -46,19 +28,18 @@ _TREATMENT = {
 def rejects_section(results: RejectResults, card: Card) -> Section:
     """`card` is the one that reject inference fitted, before any sources or segments."""
     if isinstance(results, SkippedInference):
-        return section(TITLE, paragraph(why_skipped(results)))
+        return blocks.section(TITLE, blocks.paragraph(words.why_skipped(results)))
     comparison = results.comparison
     has_holdout = comparison.methods["none"].accepts_gini is not None
+    uncovered = percent(comparison.overlap.uncovered_share)
     rests = "observed outcomes alone" if results.method == "none" else "see its bins below"
-    return section(
+    return blocks.section(
         TITLE,
-        note(verdict(comparison), "What the evidence supports."),
-        *map(warning, rejects_warnings(results)),
-        key_figures(
-            figure("This card uses", NAMES[results.method], rests),
-            figure(
-                "No comparable accept", percent(comparison.overlap.uncovered_share), "of applicants"
-            ),
+        blocks.note(words.verdict(comparison), "What the evidence supports."),
+        *map(blocks.warning, words.rejects_warnings(results)),
+        blocks.key_figures(
+            blocks.figure("This card uses", words.NAMES[results.method], rests),
+            blocks.figure("No comparable accept", uncovered, "of applicants"),
         ),
         *_applicants(results),
         *_given_labels(results),
@@ -72,24 +53,23 @@ def rejects_section(results: RejectResults, card: Card) -> Section:
 
 
 def _applicants(results: InferenceResults) -> Iterator[Block]:
-    yield heading("The applicants")
-    groups = pl.DataFrame(
+    yield blocks.heading("The applicants")
+    yield blocks.table(
         {
             "Group": each.group.value,
             "Rows": each.rows,
-            "Observed bad rate": each.bad_rate,
-            "Mean PD, no inference": each.mean_pd,
+            "Observed bad rate": percent(each.bad_rate),
+            "Mean PD, no inference": percent(each.mean_pd),
             "Use": _TREATMENT[each.group],
         }
         for each in results.groups
     )
-    yield table(groups, {"Observed bad rate": ".1%", "Mean PD, no inference": ".1%"})
-    if ApplicantGroup.POLICY not in groups["Group"]:
-        yield paragraph(
+    if all(each.group != ApplicantGroup.POLICY for each in results.groups):
+        yield blocks.paragraph(
             "No exclusion hits a decline, so all are taken as declined on score or judgement. "
             "Name policy and fraud declines under [exclusions]: the card never decides on them."
         )
-    yield paragraph(coverage(results.comparison))
+    yield blocks.paragraph(words.coverage(results.comparison))
     accepted = results.comparison.overlap.accepted
     yield charts.bars(
         pl.DataFrame({"Band": [str(n + 1) for n in range(len(accepted))], "Accepted": accepted}),
@@ -106,15 +86,17 @@ def _applicants(results: InferenceResults) -> Iterator[Block]:
 def _given_labels(results: InferenceResults) -> Iterator[Block]:
     if not (results.test_loans or results.other_product or results.combinations):
         return
-    yield heading("Given labels")
-    yield paragraph("These come first in every method, and only no inference goes without them.")
+    yield blocks.heading("Given labels")
+    yield blocks.paragraph(
+        "These come first in every method, and only no inference goes without them."
+    )
     if results.test_loans:
-        yield paragraph(
+        yield blocks.paragraph(
             f"{results.test_loans:,} development loans were test lending. Each weighs the inverse "
             "of its chance of being drawn, in the holdouts too."
         )
     if results.other_product:
-        yield paragraph(
+        yield blocks.paragraph(
             f"{results.other_product:,} development rejects take their outcome on another product. "
             "Those who found credit elsewhere are a selected group, so these are proxies."
         )
@@ -124,28 +106,27 @@ def _given_labels(results: InferenceResults) -> Iterator[Block]:
         ]
         names = ["Rules hit", "Rejects labelled bad", "Accepts", "Their observed bad rate"]
         frame = pl.DataFrame(rows, schema=names, orient="row", infer_schema_length=None)
-        yield table(frame, {names[-1]: ".1%"}, title="The multi-rule cross, in development")
+        yield blocks.table(frame, {names[-1]: ".1%"}, title="The multi-rule cross, in development")
     if results.rule_variables:
-        yield paragraph(
+        yield blocks.paragraph(
             f"Kept out, since the rules read them: {', '.join(results.rule_variables)}."
         )
 
 
 def _bins(card: Card) -> Iterator[Block]:
-    frame = pl.DataFrame(
+    rows = (
         {
             "Characteristic": each.name,
             "Bin": bin_.label,
             "Points": bin_.points,
-            "WOE, on both": bin_.woe,
-            "Observed goods": bin_.goods,
-            "Observed bads": bin_.bads,
-            "Inferred goods": float(bin_.inferred_goods),
-            "Inferred bads": float(bin_.inferred_bads),
+            "WOE, on both": show(bin_.woe, ".3f"),
+            "Observed goods": show(bin_.goods, ",.1f"),
+            "Observed bads": show(bin_.bads, ",.1f"),
+            "Inferred goods": show(bin_.inferred_goods, ",.1f"),
+            "Inferred bads": show(bin_.inferred_bads, ",.1f"),
         }
         for each in card.characteristics
         for bin_ in each.bins
     )
-    formats = {"WOE, on both": ".3f"} | dict.fromkeys(frame.columns[-4:], ",.1f")
-    listed = table(frame, formats, grouped=True)
-    yield collapsible("This card's bins, observed and inferred", listed)
+    listed = blocks.table(rows, grouped=True)
+    yield blocks.collapsible("This card's bins, observed and inferred", listed)

@@ -1,6 +1,6 @@
 """The tables that compare the methods of reject inference. Observed and assumed stay apart."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -9,34 +9,16 @@ from scorewright.core.rejects.bayesian import PosteriorSummary
 from scorewright.core.rejects.comparison import Change, MethodComparison, MethodFigures
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions
 from scorewright.core.rejects.results import InferenceResults
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    ABSENT,
-    Block,
-    TextTable,
-    collapsible,
-    heading,
-    paragraph,
-    show,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import ABSENT, Block, Row, TextTable, show
 from scorewright.report.comparison import interval, percent
 from scorewright.report.development.rejects_words import NAMES, remarks, sensitivity, troubles
 
 
 def observed(comparison: MethodComparison, options: InferenceOptions) -> Iterator[Block]:
-    yield heading("On observed outcomes")
-    yield _by_method(
-        comparison,
-        {
-            "Gini on accepts": lambda f: percent(f.accepts_gini),
-            "Change, in points": lambda f: _change(f.gini_change, 100, ".2f"),
-            "Kickout": lambda f: show(f.kickout, ".3f"),
-            "Change": lambda f: _change(f.kickout_change, 1, ".3f"),
-            "Finding": lambda f: f.finding or ABSENT,
-        },
-    )
-    yield paragraph(
+    yield blocks.heading("On observed outcomes")
+    yield _by_method(comparison, _observed)
+    yield blocks.paragraph(
         "Validation and out of time, pooled; changes are from no inference, with 95% intervals. "
         "The Gini on accepts favours the card that was fitted on accepts alone. For kickout, that "
         f"card approves the best {options.kickout_approval:.0%} of accepts and each method the "
@@ -48,48 +30,25 @@ def observed(comparison: MethodComparison, options: InferenceOptions) -> Iterato
 
 
 def assumed(comparison: MethodComparison) -> Iterator[Block]:
-    def newly(figure: str) -> Callable[[MethodFigures], str]:
-        return lambda f: percent(getattr(f.newly_approved, figure) if f.newly_approved else None)
-
-    yield heading("What each method assumes and forecasts")
-    yield _by_method(
-        comparison,
-        {
-            "Inferred bad rate": lambda f: percent(f.inferred_bad_rate),
-            "Known to inferred odds": lambda f: show(f.odds_ratio, ".2f"),
-            "Rejects' mean PD": lambda f: percent(f.rejects_mean_pd),
-            "Newly approved": newly("share"),
-            "Their forecast bad rate": newly("forecast_bad_rate"),
-            "Observed bad rate of those displaced": newly("displaced_bad_rate"),
-        },
-    )
-    yield paragraph(
+    yield blocks.heading("What each method assumes and forecasts")
+    yield _by_method(comparison, _assumed)
+    yield blocks.paragraph(
         "Only the last column is observed. The ratio of odds must be above 1, and from 2 to 4 is "
         "usual; there is none where no goods are inferred. Newly approved are the holdout's "
         "rejects that a card takes at the old approval rate, as a share of all applicants."
     )
     for name, figures in comparison.methods.items():
         for said in (*remarks(figures), *troubles(figures)):
-            yield paragraph(f"{NAMES[name]}: {said}")
+            yield blocks.paragraph(f"{NAMES[name]}: {said}")
 
 
 def bayesian(results: InferenceResults) -> Iterator[Block]:
-    def drawn(metric: str, spec: str) -> Callable[[MethodFigures], str]:
-        return lambda f: _drawn(getattr(f.bayesian, metric) if f.bayesian else None, spec)
-
     comparison, prior_source = results.comparison, _prior_source(results)
     if (baseline := comparison.methods["none"].bayesian) is None or not prior_source:
         return
-    yield heading("Bayesian evaluation")
-    yield _by_method(
-        comparison,
-        {
-            "AUC": drawn("auc", ".4f"),
-            "Change in AUC": drawn("auc_gain", "+.4f"),
-            "Brier score": drawn("brier", ".4f"),
-        },
-    )
-    yield paragraph(
+    yield blocks.heading("Bayesian evaluation")
+    yield _by_method(comparison, _bayesian)
+    yield blocks.paragraph(
         f"All holdout applicants, with the rejects' outcomes drawn {baseline.draws:,} times: the "
         f"mean, and the range of 95% of the draws. A reject's prior is {prior_source}. These "
         "figures are only as good as that prior, and favour the cards that resemble it, so they "
@@ -110,35 +69,34 @@ def _prior_source(results: InferenceResults) -> str:
 
 
 def sweep(comparison: MethodComparison, options: InferenceOptions) -> Iterator[Block]:
-    yield heading("The sweep over the uplift")
+    yield blocks.heading("The sweep over the uplift")
     method = NAMES["parcelling" if options.method == "parcelling" else "fuzzy"]
-    yield paragraph(
+    yield blocks.paragraph(
         f"{method} on the known card's bins, with rejects going bad so many times as often as "
         f"accepts of equal score. {sensitivity(comparison)}"
     )
-    frame = pl.DataFrame(
+    yield blocks.table(
         {
-            "Uplift": point.uplift,
-            "Known to inferred odds": point.odds_ratio,
-            "Approval rate": point.approval_rate,
-            "Forecast bad rate": point.expected_bad_rate,
-            "Swapped in": point.swapped_in,
-            "Swapped out": point.swapped_out,
+            "Uplift": show(point.uplift, "g"),
+            "Known to inferred odds": show(point.odds_ratio, ".2f"),
+            "Approval rate": percent(point.approval_rate),
+            "Forecast bad rate": percent(point.expected_bad_rate),
+            "Swapped in": percent(point.swapped_in),
+            "Swapped out": percent(point.swapped_out),
         }
         for point in comparison.sweep
     )
-    formats = {"Uplift": "g", "Known to inferred odds": ".2f"}
-    yield table(frame, formats | dict.fromkeys(frame.columns[2:], ".1%"))
     columns = {f"Uplift {point.uplift:g}": point.coefficients for point in comparison.sweep}
     terms = pl.DataFrame({"Term": comparison.sweep_terms} | columns)
-    yield collapsible("Coefficients at each uplift", table(terms, dict.fromkeys(columns, ".3f")))
+    listed = blocks.table(terms, dict.fromkeys(columns, ".3f"))
+    yield blocks.collapsible("Coefficients at each uplift", listed)
 
 
 def points(comparison: MethodComparison) -> Iterator[Block]:
     moved = {NAMES[name]: each for name, each in comparison.methods.items() if each.points_moved}
     if not moved:
         return
-    yield heading("How the points moved")
+    yield blocks.heading("How the points moved")
     shifts = pl.DataFrame(
         {"Method": name, "Applicants": group, "Change in mean score": change or 0.0}
         for name, each in moved.items()
@@ -157,21 +115,49 @@ def points(comparison: MethodComparison) -> Iterator[Block]:
     )
     names = list({name: None for each in moved.values() for name in each.points_moved})
     columns = {m: [each.points_moved.get(name) for name in names] for m, each in moved.items()}
-    yield table(
+    yield blocks.table(
         pl.DataFrame({"Characteristic": names} | columns),
         dict.fromkeys(columns, ".1f"),
         title="Mean absolute change in an applicant's points, less any shift of all bins alike",
     )
 
 
-def _by_method(
-    comparison: MethodComparison, cells: Mapping[str, Callable[[MethodFigures], str]]
-) -> TextTable:
-    frame = pl.DataFrame(
-        {"Method": NAMES[name]} | {column: cell(each) for column, cell in cells.items()}
-        for name, each in comparison.methods.items()
+def _by_method(comparison: MethodComparison, cells: Callable[[MethodFigures], Row]) -> TextTable:
+    rows = [{"Method": NAMES[name], **cells(each)} for name, each in comparison.methods.items()]
+    return blocks.table(
+        rows, dict.fromkeys(list(rows[0])[1:], ""), tones={"gain": "good", "loss": "bad"}
     )
-    return table(frame, dict.fromkeys(cells, ">"), tones={"gain": "good", "loss": "bad"})
+
+
+def _observed(method: MethodFigures) -> Row:
+    return {
+        "Gini on accepts": percent(method.accepts_gini),
+        "Change, in points": _change(method.gini_change, 100, ".2f"),
+        "Kickout": show(method.kickout, ".3f"),
+        "Change": _change(method.kickout_change, 1, ".3f"),
+        "Finding": method.finding,
+    }
+
+
+def _assumed(method: MethodFigures) -> Row:
+    newly = method.newly_approved
+    return {
+        "Inferred bad rate": percent(method.inferred_bad_rate),
+        "Known to inferred odds": show(method.odds_ratio, ".2f"),
+        "Rejects' mean PD": percent(method.rejects_mean_pd),
+        "Newly approved": newly and percent(newly.share),
+        "Their forecast bad rate": newly and percent(newly.forecast_bad_rate),
+        "Observed bad rate of those displaced": newly and percent(newly.displaced_bad_rate),
+    }
+
+
+def _bayesian(method: MethodFigures) -> Row:
+    found = method.bayesian
+    return {
+        "AUC": found and _posterior(found.auc, ".4f"),
+        "Change in AUC": found and _posterior(found.auc_gain, "+.4f"),
+        "Brier score": found and _posterior(found.brier, ".4f"),
+    }
 
 
 def _change(change: Change | None, scale: float, spec: str) -> str:
@@ -180,5 +166,5 @@ def _change(change: Change | None, scale: float, spec: str) -> str:
     return f"{scale * change.value:+{spec}} ± {scale * Z_95 * change.standard_error:{spec}}"
 
 
-def _drawn(drawn: PosteriorSummary | None, spec: str) -> str:
-    return ABSENT if drawn is None else f"{drawn.mean:{spec}} ({interval(drawn.interval, spec)})"
+def _posterior(draws: PosteriorSummary, spec: str) -> str:
+    return f"{draws.mean:{spec}} ({interval(draws.interval, spec)})"

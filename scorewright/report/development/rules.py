@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from scorewright.core.evaluation.samples import FEWEST_SHOWN, SAMPLE_NAMES
 from scorewright.core.segments.results import RuleResult, RuleResults
-from scorewright.report.blocks import Section, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Row, Section, show
+from scorewright.report.comparison import percent
 from scorewright.settings.segments import Rules
 
 
@@ -23,8 +23,8 @@ def rules_section(results: RuleResults, settings: Rules) -> Section:
         found = (
             f"No rule of up to three conditions finds {settings.min_share:.0%} of cases at {bar}."
         )
-        return section("Reject rules", paragraph(found))
-    listed = pl.DataFrame(
+        return blocks.section("Reject rules", blocks.paragraph(found))
+    listed = blocks.table(
         {
             "Rule": number,
             "Condition": rule.condition,
@@ -33,23 +33,19 @@ def rules_section(results: RuleResults, settings: Rules) -> Section:
         }
         for number, rule in enumerate(rules, 1)
     )
-    figures = pl.DataFrame(
-        [_figures(number, rule) for number, rule in enumerate(rules, 1)], infer_schema_length=None
-    )
-    formats = dict.fromkeys(figures.columns[1:], ".1%")
-    formats |= dict.fromkeys(("Development lift", "Lift", "Bads / expected"), ".2f")
+    figures = (_figures(number, rule) for number, rule in enumerate(rules, 1))
     cutoff = "its cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
-    return section(
+    return blocks.section(
         "Reject rules",
-        paragraph(
+        blocks.paragraph(
             "An adopted rule declines ahead of the card and gives its name as the reason. The "
             "cut-off's figures count those as declined. To adopt a mined rule, copy "
             f"its condition under [rules.adopt]. A rule is confirmed if its hits in the {sample} "
             f"sample still have {bar}, and more bads than chance explains."
         ),
-        table(listed),
-        table(figures, formats, title=f"In the {sample} sample"),
-        paragraph(
+        listed,
+        blocks.table(figures, title=f"In the {sample} sample"),
+        blocks.paragraph(
             "Only the first share is of all applicants; the rest is of cases with an outcome. "
             "Overlap is the share of a rule's hits that the rules above it hit too. A rule adds to "
             "the card where its hits have more bads than their PDs expect, and the card would pass "
@@ -58,17 +54,17 @@ def rules_section(results: RuleResults, settings: Rules) -> Section:
     )
 
 
-def _figures(number: int, rule: RuleResult) -> dict[str, float | None]:
+def _figures(number: int, rule: RuleResult) -> Row:
     hits = rule.held_out
     return {
         "Rule": number,
-        "Applicants hit": rule.applicant_share,
-        "Development lift": rule.development.lift,
-        "Labelled hit": hits.hit_rate,
-        "Bad rate": hits.bad_rate,
-        "Lift": hits.lift,
-        "Overlap": hits.overlap,
-        "Bads / expected": hits.bads_over_expected,
-        "Card passes": hits.approved_share,
-        "Their bad rate": hits.approved_bad_rate,
+        "Applicants hit": percent(rule.applicant_share),
+        "Development lift": show(rule.development.lift, ".2f"),
+        "Labelled hit": percent(hits.hit_rate),
+        "Bad rate": percent(hits.bad_rate),
+        "Lift": show(hits.lift, ".2f"),
+        "Overlap": percent(hits.overlap),
+        "Bads / expected": show(hits.bads_over_expected, ".2f"),
+        "Card passes": percent(hits.approved_share),
+        "Their bad rate": percent(hits.approved_bad_rate),
     }

@@ -6,7 +6,8 @@ from itertools import accumulate
 import polars as pl
 
 from scorewright.core.portfolio.waterfall import EXCLUSION_REASONS, SampleCounts
-from scorewright.report.blocks import Block, Section, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section
 from scorewright.settings.sample import Kind, Snapshots
 
 MANY_INDETERMINATES = 0.15
@@ -61,16 +62,16 @@ def sample_section(
     )
     if samples["From"].is_null().all():
         samples = samples.drop("From", "To")
-    return section(
+    return blocks.section(
         "Sample",
-        paragraph(bad_definition),
+        blocks.paragraph(bad_definition),
         *(_snapshots(kind, snapshots, counts.account_months) if counts.account_months else ()),
-        table(falls, {"Share": ".1%"}, title="Waterfall", total=True),
-        paragraph(
+        blocks.table(falls, {"Share": ".1%"}, title="Waterfall", total=True),
+        blocks.paragraph(
             "A case is counted under the first reason that applies. No customer is in two "
             "samples, and the card is learned on the development sample alone."
         ),
-        table(samples, {"Bad rate": ".2%"}, title="The samples"),
+        blocks.table(samples, {"Bad rate": ".2%"}, title="The samples"),
     )
 
 
@@ -83,11 +84,11 @@ def _snapshots(kind: Kind, snapshots: Snapshots, counts: Mapping[str, int]) -> t
             f"taken {when} of each open account at MOB {snapshots.min_mob} or later that is at "
             f"most {snapshots.max_dpd} days past due"
         )
-    fates = pl.DataFrame({"Fate": list(counts), "Account-months": list(counts.values())})
+    fates = ({"Fate": fate, "Account-months": count} for fate, count in counts.items())
     return (
-        paragraph(
+        blocks.paragraph(
             f"A case is a month-end snapshot, {who}. Its features end with that month, and its "
             "outcome starts with the next."
         ),
-        table(fates, title="From account-months to snapshots"),
+        blocks.table(fates, title="From account-months to snapshots"),
     )

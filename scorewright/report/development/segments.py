@@ -10,20 +10,9 @@ from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.segments.results import SegmentComparison, SegmentResults, TrendReversal
 from scorewright.core.segments.routing import Clusters, Routing
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Note,
-    Section,
-    heading,
-    note,
-    paragraph,
-    section,
-    side_by_side,
-    table,
-)
-from scorewright.report.comparison import interval
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Note, Section, show
+from scorewright.report.comparison import interval, percent
 
 CONTRASTS_A_SEGMENT = 4
 
@@ -39,25 +28,25 @@ def segments_warnings(results: SegmentResults) -> Iterator[str]:
 def segments_section(results: SegmentResults, card: Card) -> Section:
     assert card.segments
     comparison = results.comparison
-    return section(
+    return blocks.section(
         "Segments",
         _verdict(comparison),
         _gains(comparison),
-        heading("Who is in each"),
+        blocks.heading("Who is in each"),
         *_membership(card.segments),
         _profiles(comparison),
         *_contrasts(results.contrasts),
-        heading("Trends that reverse"),
+        blocks.heading("Trends that reverse"),
         *_reversals(results.reversals),
-        heading("One scale"),
-        paragraph(
+        blocks.heading("One scale"),
+        blocks.paragraph(
             "Each segment's development scores were cut into 10, 20 and 30 groups, and the best "
             "line through their ln(odds) moved its points to the common scale. A stretch of 1 "
             "means that the card's own fit needed no change. The Model and Selection sections "
             "describe the pooled card."
         ),
         *_lines(comparison, card.scaling),
-        side_by_side(*_charts(results)),
+        blocks.side_by_side(*_charts(results)),
     )
 
 
@@ -67,28 +56,28 @@ def _verdict(comparison: SegmentComparison) -> Note:
     gain = interval(latest.gain_interval if latest else None)
     reason = f"In the {sample} sample, their gain in Gini over one card is {gain}, at 95%."
     if comparison.earns_its_keep:
-        return note(reason, "The split earns its keep.", "good")
+        return blocks.note(reason, "The split earns its keep.", "good")
     advice = f"{reason} Each further card is one more to explain and to watch."
-    return note(advice, "Use one card: the split does not earn its keep.", "warning")
+    return blocks.note(advice, "Use one card: the split does not earn its keep.", "warning")
 
 
 def _gains(comparison: SegmentComparison) -> Block:
     rows = {SAMPLE_NAMES[name]: each for name, each in comparison.standings.items()}
     rows |= {f"Held out: {p.name}": p.held_out for p in comparison.profiles if p.held_out}
-    frame = pl.DataFrame(
-        [
-            (name, each.gini, each.one_card_gini, interval(each.gain_interval))
-            for name, each in rows.items()
-        ],
-        schema={"Cases": str, "Gini": float, "One card's Gini": float, "Gain, at 95%": str},
-        orient="row",
+    return blocks.table(
+        {
+            "Cases": name,
+            "Gini": percent(each.gini),
+            "One card's Gini": percent(each.one_card_gini),
+            "Gain, at 95%": interval(each.gain_interval),
+        }
+        for name, each in rows.items()
     )
-    return table(frame, {"Gini": ".1%", "One card's Gini": ".1%", "Gain, at 95%": ">"})
 
 
 def _membership(routing: Routing) -> Iterator[Block]:
     if isinstance(routing, Clusters):
-        yield paragraph(
+        yield blocks.paragraph(
             f"Clusters were found by {routing.method.replace('_', ' ')} in the standardised "
             f"{', '.join(routing.columns)}. An applicant joins the nearest of the card's "
             f"{len(routing.centres)} centres, and a missing value counts as the mean."
@@ -96,22 +85,22 @@ def _membership(routing: Routing) -> Iterator[Block]:
     else:
         rules = [*map(in_words, routing.conditions), "anyone else, unseen values included"]
         frame = pl.DataFrame({"Segment": routing.names, "The first that is true": rules})
-        yield table(frame)
+        yield blocks.table(frame)
 
 
 def _profiles(comparison: SegmentComparison) -> Block:
-    frame = pl.DataFrame(
+    rows = (
         {
             "Segment": each.name,
             "Rows": each.rows,
-            "Share": each.share,
+            "Share": percent(each.share),
             "Bads": each.bads,
-            "Bad rate": each.bad_rate,
+            "Bad rate": percent(each.bad_rate),
             "Card": "pooled" if each.why_pooled else "its own",
         }
         for each in comparison.profiles
     )
-    return table(frame, {"Share": ".1%", "Bad rate": ".1%"}, title="In development")
+    return blocks.table(rows, title="In development")
 
 
 def _contrasts(contrasts: pl.DataFrame) -> Iterator[Block]:
@@ -121,19 +110,21 @@ def _contrasts(contrasts: pl.DataFrame) -> Iterator[Block]:
     frame.columns = ["Segment", "Feature", "Mean above all, in SDs", "Variance below all"]
     if frame.height:
         formats = {"Mean above all, in SDs": "+.2f", "Variance below all": "+.0%"}
-        yield table(frame, formats, title="What sets each apart", grouped=True)
+        yield blocks.table(frame, formats, title="What sets each apart", grouped=True)
 
 
 def _reversals(reversals: Sequence[TrendReversal]) -> Iterator[Block]:
     if not reversals:
-        yield paragraph("No feature's trend clearly reverses between segments or against the pool.")
+        yield blocks.paragraph(
+            "No feature's trend clearly reverses between segments or against the pool."
+        )
     for found in reversals:
         first, second = found.halves
         rows = [("All", *found.pooled), *((name, *trend) for name, trend in found.segments.items())]
         columns = "Segment", f"Bad rate: {first}", f"Bad rate: {second}", "z of the difference"
         how = "between segments" if found.between_segments else "against the pool"
         paradox = " (Simpson's paradox)" * (not found.between_segments)
-        yield table(
+        yield blocks.table(
             pl.DataFrame(rows, schema=list(columns), orient="row"),
             dict(zip(columns[1:], (".1%", ".1%", "+.1f"), strict=True)),
             title=f"{found.feature} reverses {how}{paradox}",
@@ -145,17 +136,15 @@ def _lines(comparison: SegmentComparison, scale: Scaling) -> Iterator[Block]:
         {
             "Segment": each.name,
             "Groups": line.groups,
-            "R²": line.r_squared,
-            "Stretch": line.slope * scale.factor,
-            f"{scale.points:g} became": float(line.aligned(scale.points, scale)),
+            "R²": show(line.r_squared, ".3f"),
+            "Stretch": show(line.slope * scale.factor, ".3f"),
+            f"{scale.points:g} became": show(float(line.aligned(scale.points, scale)), ".1f"),
         }
         for each in comparison.profiles
         if (line := each.line)
     ]
     if rows:
-        yield table(
-            pl.DataFrame(rows), dict(zip(list(rows[0])[2:], (".3f", ".3f", ".1f"), strict=True))
-        )
+        yield blocks.table(rows)
 
 
 def _charts(results: SegmentResults) -> Iterator[Chart]:
@@ -175,14 +164,11 @@ def _charts(results: SegmentResults) -> Iterator[Chart]:
         from scorewright.report import specs
 
         dots = specs.base().mark_circle(size=22, opacity=0.7)
-        hidden = {"axis": None}
-        drawing = dots.encode(
-            x={"field": "x", "type": "quantitative"} | hidden,
-            y={"field": "y", "type": "quantitative"} | hidden,
-            color={"field": "segment", "type": "nominal", "title": None, "sort": None},
-        ).properties(height=charts.HEIGHT)
+        hidden = {"type": "quantitative", "axis": None}
+        colour = {"field": "segment", "type": "nominal", "title": None, "sort": None}
+        drawing = dots.encode(x={"field": "x"} | hidden, y={"field": "y"} | hidden, color=colour)
         yield charts.custom(
-            drawing,
+            drawing.properties(height=charts.HEIGHT),
             results.map,
             title="t-SNE view",
             caption=f"{results.map.height} development cases, with similar ones close together. "

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from scorewright.core.card.card import Card
 from scorewright.core.card.predicates import in_words
 from scorewright.core.segments.results import SourceResults
-from scorewright.report.blocks import Block, Section, paragraph, section, table
-from scorewright.report.comparison import p_value
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section, show
+from scorewright.report.comparison import p_value, percent
 
 
 def sources_warnings(results: SourceResults) -> Iterator[str]:
@@ -16,46 +15,45 @@ def sources_warnings(results: SourceResults) -> Iterator[str]:
 
 
 def sources_section(results: SourceResults, card: Card) -> Section:
-    weights = pl.DataFrame(
+    weights = (
         {
             "Card": title,
             "Sub-score": term.name,
-            "Weight": term.coefficient,
-            "Standard error": term.standard_error,
+            "Weight": show(term.coefficient, ".3f"),
+            "Standard error": show(term.standard_error, ".3f"),
         }
         for title, regression in results.regressions.items()
         for term in regression.terms[1:]
     )
-    blocks: list[Block] = [
-        paragraph(
+    body: list[Block] = [
+        blocks.paragraph(
             "Each source's features make a sub-score, and a logistic regression on those gives the "
             "card. A fallback is the same regression without a source, on the same scale, so "
             "cut-offs keep their meaning. The Model and Selection sections describe one fit on "
             "all candidates, which is shown here for comparison."
         ),
-        table(weights, {"Weight": ".3f", "Standard error": ".3f"}, grouped=True),
+        blocks.table(weights, grouped=True),
     ]
     if card.sources:
-        outages = pl.DataFrame(
+        outages = blocks.table(
             {
                 "Source": source.name,
-                "Blank in development": source.blank_share,
+                "Blank in development": percent(source.blank_share),
                 "Taken to be down when": in_words(source.outage) if source.outage else "told so",
             }
             for source in card.sources
         )
-        blocks.append(table(outages, {"Blank in development": ".1%"}))
+        body.append(outages)
     if results.fallbacks:
-        figures = pl.DataFrame(
+        figures = (
             {
                 "Card": each.title,
-                "Gini": each.gini,
-                "Mean PD": each.mean_pd,
-                "Bad rate": each.bad_rate,
+                "Gini": percent(each.gini),
+                "Mean PD": show(each.mean_pd, ".2%"),
+                "Bad rate": show(each.bad_rate, ".2%"),
                 "Hosmer-Lemeshow p": p_value(each.hosmer_lemeshow_p),
             }
             for each in results.fallbacks
         )
-        formats = {"Gini": ".1%", "Mean PD": ".2%", "Bad rate": ".2%", "Hosmer-Lemeshow p": ">"}
-        blocks.append(table(figures, formats, title="If each scored every held-out case"))
-    return section("Data sources", *blocks)
+        body.append(blocks.table(figures, title="If each scored every held-out case"))
+    return blocks.section("Data sources", *body)

@@ -2,55 +2,42 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from scorewright.core.strategy.swaps import CELLS, DecisionCurve, SwapAnalysis, SwapGroup, SwapSet
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    TextTable,
-    note,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Section, TextTable, show
 from scorewright.report.comparison import p_value, percent, stacked
 
 
 def swaps_section(swaps: SwapAnalysis) -> Section:
     inferred = swaps.has_inferred
-    blocks: list[Block] = [
+    body: list[Block] = [
         _verdict(swaps),
-        paragraph(" ".join(_about(swaps, inferred))),
+        blocks.paragraph(" ".join(_about(swaps, inferred))),
         _totals(swaps, inferred),
-        side_by_side(*_curves(swaps)),
+        blocks.side_by_side(*_curves(swaps)),
         _cells(swaps, inferred),
     ]
     if ranking := swaps.ranking:
         low, high = (100 * end for end in ranking.gini_interval)
         caveat = " The old score chose these accounts, which makes it look weaker than it is."
-        blocks.append(
-            paragraph(
+        body.append(
+            blocks.paragraph(
                 f"On observed outcomes, the new card's Gini less the old score's is "
                 f"{200 * ranking.difference:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; "
                 f"p {p_value(ranking.p_value)}).{caveat * inferred}"
             )
         )
-    return section("Swap sets", *blocks)
+    return blocks.section("Swap sets", *body)
 
 
 def _verdict(swaps: SwapAnalysis) -> Block:
     rests = " This rests on inferred outcomes." * swaps.has_inferred
     if not (better := swaps.gains_on_both):
         text = f"No cut-off approves as many at as low a bad rate.{rests}"
-        return note(text, "The new card does not beat the old policy.", "warning")
+        return blocks.note(text, "The new card does not beat the old policy.", "warning")
     span = f"From {better[0]} to {better[-1]}" if len(better) > 1 else f"At {better[0]}"
     text = f"{span}, it approves at least as many at no higher a bad rate.{rests}"
-    return note(text, "The new card matches or beats the old policy.", "good")
+    return blocks.note(text, "The new card matches or beats the old policy.", "good")
 
 
 def _about(swaps: SwapAnalysis, inferred: bool) -> Iterator[str]:
@@ -82,21 +69,22 @@ def _outcomes(group: SwapGroup, inferred: bool) -> dict[str, str]:
     if inferred:
         cells["Inferred bads"] = show(group.inferred_bads, ",.0f")
         cells["Inferred bad rate"] = show(group.inferred_bad_rate, ".2%")
-        cells["Both together"] = show(group.bad_rate, ".2%")
     return cells
 
 
 def _totals(swaps: SwapAnalysis, inferred: bool) -> TextTable:
     policies = {"Old policy": swaps.old_approved} | {_name(s): s.approved for s in swaps.sets}
-    frame = pl.DataFrame(
-        {"Policy": name, "Approved": percent(approved.share)} | _outcomes(approved, inferred)
+    rows = (
+        {"Policy": name, "Approved": percent(approved.share)}
+        | _outcomes(approved, inferred)
+        | ({"Both together": show(approved.bad_rate, ".2%")} if inferred else {})
         for name, approved in policies.items()
     )
-    return table(frame, dict.fromkeys(frame.columns[1:], ">"), title="Who is approved")
+    return blocks.table(rows, title="Who is approved")
 
 
 def _cells(swaps: SwapAnalysis, inferred: bool) -> TextTable:
-    frame = pl.DataFrame(
+    rows = (
         {
             "New cut-off": _name(swap),
             "Set": name,
@@ -106,9 +94,8 @@ def _cells(swaps: SwapAnalysis, inferred: bool) -> TextTable:
         | _outcomes(cell, inferred)
         for swap in swaps.sets
         for name, cell in zip(CELLS, swap.cells, strict=True)
-    ).drop("Both together", strict=False)
-    formats = dict.fromkeys(frame.columns[2:], ">")
-    return table(frame, formats, title="Who changes sides", grouped=True)
+    )
+    return blocks.table(rows, title="Who changes sides", grouped=True)
 
 
 def _curves(swaps: SwapAnalysis) -> Iterator[Chart]:
@@ -122,7 +109,7 @@ def _curve(curve: DecisionCurve, title: str) -> Chart:
     axes = {"approval_rate": "Approval rate", "bad_rate": "Bad rate of the approved"}
     lacking = f" The curves leave out {curve.left_out:,} rows with no old score."
     return charts.lines(
-        stacked(lines, lambda points: points.rename(axes), "Score"),
+        stacked(lines, "Score").rename(axes),
         axes["approval_rate"],
         axes["bad_rate"],
         "Score",

@@ -5,17 +5,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from scorewright.core.portfolio.results import MonthlyMeasures
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    collapsible,
-    paragraph,
-    section,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Section
 from scorewright.report.portfolio.rolls import bucket_names
 from scorewright.settings.portfolio import Portfolio
 
@@ -74,8 +65,8 @@ def _delinquency_section(
             f"{settings.fpd_days} days unpaid.",
         ),
     ]
-    unknown = paragraph("An account whose days past due are unknown is left out of that month.")
-    return section("Delinquency", *_in_pairs(drawn), unknown)
+    unknown = "An account whose days past due are unknown is left out of that month."
+    return blocks.section("Delinquency", *_in_pairs(drawn), blocks.paragraph(unknown))
 
 
 def _book_section(monthly: pl.DataFrame, withdrawal: pl.DataFrame) -> Section:
@@ -106,8 +97,8 @@ def _book_section(monthly: pl.DataFrame, withdrawal: pl.DataFrame) -> Section:
         if not monthly[column].is_null().all()
     )
     formats = {label: spec for label, spec in _MONTHLY.values() if spec}
-    figures = collapsible("The latest months in figures", table(latest, formats))
-    return section("Size, losses and turnover", *_in_pairs(drawn), figures)
+    figures = blocks.collapsible("The latest months in figures", blocks.table(latest, formats))
+    return blocks.section("Size, losses and turnover", *_in_pairs(drawn), figures)
 
 
 def _trend(
@@ -132,4 +123,4 @@ def _trend(
 
 
 def _in_pairs(drawn: Sequence[Chart]) -> list[Block]:
-    return [side_by_side(*drawn[first : first + 2]) for first in range(0, len(drawn), 2)]
+    return [blocks.side_by_side(*drawn[first : first + 2]) for first in range(0, len(drawn), 2)]

@@ -6,25 +6,16 @@ import polars as pl
 
 from scorewright.core.portfolio.results import RollRates
 from scorewright.core.portfolio.roll_rates import BUCKETS, WORST_BUCKET, BadThreshold, first_day
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    note,
-    paragraph,
-    section,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Section
 from scorewright.settings.portfolio import Portfolio
 
 
 def rolls_section(results: RollRates, settings: Portfolio) -> Section:
     matrices, threshold = results.matrices, results.threshold
     at_horizon = matrices.filter(pl.col("months") == settings.roll_months)
-    blocks: list[Block] = [
-        note(
+    body: list[Block] = [
+        blocks.note(
             f'{threshold.reason} The card follows the rule if the project sets bad_dpd = "auto".',
             tone="plain" if threshold.bucket else "warning",
         ),
@@ -32,15 +23,13 @@ def rolls_section(results: RollRates, settings: Portfolio) -> Section:
     ]
     for months in sorted({1, settings.roll_months}, reverse=True):
         if grids := list(_grids(matrices.filter(pl.col("months") == months), months)):
-            blocks.append(side_by_side(*grids))
-    blocks.append(
-        paragraph(
-            "Every month end at which an account was open is followed, so one account counts many "
-            "times. Paid off is M0 and written off is M7. A later state that is unknown, from a "
-            "gap or from rows that stop while past due, is left out of every rate."
-        )
+            body.append(blocks.side_by_side(*grids))
+    method = blocks.paragraph(
+        "Every month end at which an account was open is followed, so one account counts many "
+        "times. Paid off is M0 and written off is M7. A later state that is unknown, from a "
+        "gap or from rows that stop while past due, is left out of every rate."
     )
-    return section("Roll rates", *blocks)
+    return blocks.section("Roll rates", *body, method)
 
 
 def bucket_names(column: str) -> pl.Expr:
@@ -68,12 +57,9 @@ def _moves_table(cells: pl.DataFrame, threshold: BadThreshold, months: int) -> B
         pl.Series("By the rule", ["bad" * (first >= threshold.bad_dpd) for first in firsts]),
     )
     formats = dict.fromkeys([*moves, "Same or worse"], ".1%")
-    return table(
-        shown,
-        formats | {"Followed": ",.0f", "Unknown": ",.0f"},
-        title=f"Where delinquent accounts stand {_later(months)}",
-        tones={"bad": "bad"},
-    )
+    formats |= {"Followed": ",.0f", "Unknown": ",.0f"}
+    title = f"Where delinquent accounts stand {_later(months)}"
+    return blocks.table(shown, formats, title=title, tones={"bad": "bad"})
 
 
 def _grids(cells: pl.DataFrame, months: int) -> Iterator[Chart]:

@@ -6,21 +6,8 @@ from math import ceil
 import polars as pl
 
 from scorewright.core.portfolio.results import VintageComparison, VintageCurves
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    collapsible,
-    figure,
-    key_figures,
-    note,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Section, Tone, show
 from scorewright.settings.portfolio import Portfolio
 
 POOLED = "All cohorts"
@@ -40,6 +27,8 @@ def window_section(results: VintageCurves) -> Section:
         at_window.select("bad_rate", "accounts").row(0) if len(at_window) else (None, 0)
     )
     booked = pooled["accounts"][0]
+    that_old, maturity = show(followed / booked, ".0%"), "mature" if window.mature else "not mature"
+    tone: Tone = "good" if window.mature else "warning"
     latest = cohorts.filter(pl.col("cohort").rank("dense", descending=True) <= MOST_COHORTS_DRAWN)
     curves = pl.concat(
         frame.select(name.alias("Cohort"), pl.col("mob").alias(MOB), Bad=pl.col("bad_rate"))
@@ -53,57 +42,50 @@ def window_section(results: VintageCurves) -> Section:
         pl.col("bad_rate").alias("Ever bad"),
     )
     formats = {"At risk": ",.0f", "New bads": ",.0f", "Hazard": ".2%", "Ever bad": ".2%"}
-    return section(
+    listed = blocks.table(figures, formats)
+    return blocks.section(
         "Performance window",
-        key_figures(
-            figure(
-                "Window",
-                f"MOB 0 to {window.months}",
-                "mature" if window.mature else "not mature",
-                "good" if window.mature else "warning",
-            ),
-            figure("Bad by then", show(bad_rate, ".2%"), _definition(results.bad_dpd)),
-            figure("Accounts that old", show(followed / booked, ".0%"), f"of {booked:,.0f} booked"),
+        blocks.key_figures(
+            blocks.figure("Window", f"MOB 0 to {window.months}", maturity, tone),
+            blocks.figure("Bad by then", show(bad_rate, ".2%"), _definition(results.bad_dpd)),
+            blocks.figure("Accounts that old", that_old, f"of {booked:,.0f} booked"),
         ),
-        note(window.reason, tone="plain" if window.mature else "warning"),
+        blocks.note(window.reason, tone="plain" if window.mature else "warning"),
         charts.lines(
             curves.drop_nulls().rename({"Bad": "Ever bad"}),
             MOB,
             "Ever bad",
             "Cohort",
             title="Vintage curves",
-            caption=(
-                "Grey lines are the latest booking months. The dark line pools every month by "
-                "hazards, so young cohorts do not pull it down; a closed account stays at risk."
-            ),
+            caption="Grey lines are the latest booking months. The dark line pools every month by "
+            "hazards, so young cohorts do not pull it down; a closed account stays at risk.",
             y_format=".1%",
             x_marks={f"Window: MOB {window.months}": window.months},
             stress=POOLED,
             height=300,
         ),
-        collapsible("The pooled curve in figures", table(figures, formats), printed=False),
+        blocks.collapsible("The pooled curve in figures", listed, printed=False),
     )
 
 
 def comparison_section(results: VintageComparison, settings: Portfolio) -> Section:
     bad_dpd = results.bad_dpd
-    blocks: list[Block] = [paragraph(f"Bad is {_definition(bad_dpd)}.")]
+    body: list[Block] = [blocks.paragraph(f"Bad is {_definition(bad_dpd)}.")]
     if settings.principal and not results.has_balances:
-        blocks.append(
-            note(
-                "No balances are reported, so by balance each bad counts its whole principal. "
-                "That is more than it owed on going bad."
-            )
+        overstated = blocks.note(
+            "No balances are reported, so by balance each bad counts its whole principal. "
+            "That is more than it owed on going bad."
         )
+        body.append(overstated)
     if bad_dpd is not None:
         # A level one day from the threshold would only hide its line.
         distinct = results.levels.filter((pl.col("level") - bad_dpd).abs() != 1)
         named = distinct.with_columns(series=pl.format("{}+ days", "level"))
-        blocks.append(side_by_side(*_curves(named, "Each delinquency level")))
-    blocks += _folded(*_triangles(results.periods, settings.period))
+        body.append(blocks.side_by_side(*_curves(named, "Each delinquency level")))
+    body += _folded(*_triangles(results.periods, settings.period))
     for column, groups in results.groups.items():
-        blocks += _folded(*_curves(groups.rename({"group": "series"}), f"Each group of {column}"))
-    return section("Vintages compared", *blocks)
+        body += _folded(*_curves(groups.rename({"group": "series"}), f"Each group of {column}"))
+    return blocks.section("Vintages compared", *body)
 
 
 def period_names(period: str) -> pl.Expr:
@@ -130,7 +112,7 @@ def _measured(frame: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, str, str]]:
 
 def _folded(*drawn: Chart) -> list[Block]:
     """The chart by count, with the one by balance folded away under it."""
-    return [*drawn[:1], *(collapsible("The same by balance", chart) for chart in drawn[1:])]
+    return [*drawn[:1], *(blocks.collapsible("The same by balance", chart) for chart in drawn[1:])]
 
 
 def _curves(frame: pl.DataFrame, subject: str) -> Iterator[Chart]:
