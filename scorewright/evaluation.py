@@ -1,4 +1,4 @@
-"""Judging anybody's score, from rows or from band and factor tables."""
+"""Evaluating any score, from rows or from band and factor tables."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -67,11 +67,11 @@ def evaluate(
     if report is not None:
         paths = (each for each in (*tables, *factor_tables) if isinstance(each, str | PathLike))
         check_destination(Path(report), map(Path, paths))
-    judged, binned = reader.score(tables) if tables else (None, {})
+    scored, binned = reader.score(tables) if tables else (None, {})
     binned |= reader.factors(factor_tables) if factor_tables else {}
-    found = verdict(judged, binned, reader.notes)
+    found = verdict(scored, binned, reader.notes)
     if report is not None:
-        _write_report(Path(report), table, found, judged, binned)
+        _write_report(Path(report), table, found, scored, binned)
     return found
 
 

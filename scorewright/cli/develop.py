@@ -1,7 +1,6 @@
 """`scorewright develop`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scorewright.cli.result import Result
@@ -18,12 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    return develop(args.project, args.as_of)
-
-
-def develop(project: Path, as_of: str | None = None) -> Result:
-    with flows_for(project) as flows:
-        found = flows.develop(project.resolve(), as_of)
+    with flows_for(args.project) as flows:
+        found = flows.develop(args.project.resolve(), args.as_of)
     return Result(found.model_dump(mode="json"), in_words(found))
 
 

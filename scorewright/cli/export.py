@@ -11,11 +11,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("card", type=Path, metavar="CARD", help="a run's card.json")
     add("--format", choices=["sql", "pmml", "xlsx", "csv"], help="default: the ending of --out")
     add("--out", type=Path, required=True, metavar="FILE", help="probe cases are written beside it")
-    add(
-        "--dialect",
-        metavar="NAME",
-        help="of SQL: duckdb (default), postgres, sqlite, spark, snowflake or bigquery",
-    )
+    purpose = "of SQL: duckdb (default), postgres, sqlite, spark, snowflake or bigquery"
+    add("--dialect", metavar="NAME", help=purpose)
     add("--table", metavar="NAME", help="the table that the SQL reads (default: applicants)")
     add("--prefix", metavar="TEXT", help="put before each output's name in SQL and PMML")
 

@@ -28,13 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         add(f"--{state}", action="append", default=[], metavar="SOURCE", help=purpose)
     add = parser.add_argument_group("a project's month, in place of FILE").add_argument
     add("--month", type=_month, metavar="YYYY-MM", help="build its features and score them")
-    add(
-        "--run",
-        dest="run_dir",
-        type=Path,
-        metavar="RUN_DIR",
-        help="use this card, not the live one",
-    )
+    purpose = "use this card, not the live one"
+    add("--run", dest="run_dir", type=Path, metavar="RUN_DIR", help=purpose)
     add_reading_options(parser)
 
 

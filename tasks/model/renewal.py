@@ -47,7 +47,7 @@ class Recency(Value):
 def recent_sample(
     out: Path, labelled: Table, parent: Table, recency: Recency, kind: Kind, split: Split
 ) -> Table:
-    """The recent months, split so that neither card is judged on a customer it was fitted on."""
+    """The recent months, split so that neither card is tested on a customer it was fitted on."""
     with Database(labelled=labelled, parent=parent) as db:
         start = _start(db.frame(query("renewal/months")), recency)
         recent = db.write(
@@ -189,7 +189,7 @@ def _versus(rows: pl.DataFrame, old: Scaling, new: Scaling) -> ParentComparison:
 def refuse_broken_months(
     out: Path, card: Card, baseline: Baseline, sample: Table, features: Table
 ) -> None:
-    """A month that monitoring would send back to be mended must not shape or judge a new card."""
+    """A month that monitoring would send back to be mended must not fit or test a new card."""
     cases = sample.read([*CASE_COLUMNS, "scorable", "split"])
     months = cases.filter(pl.col("split").is_not_null())["month"].drop_nulls().unique()
     is_used = pl.col("scorable") & pl.col("month").is_in(months.implode())

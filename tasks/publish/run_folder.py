@@ -52,7 +52,7 @@ class RunContents(NamedTuple):
 
 @uncached_step("Publish the run")
 def write_run(origin: RunOrigin, contents: RunContents, summary: Summary) -> Summary:
-    """Gives the summary with its `run_dir`."""
+    """Write the folder, and return the summary with its `run_dir`."""
     job = current_job()
     with new_run(job.workspace.runs) as run:
         for name, table in contents.tables.items():

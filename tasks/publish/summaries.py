@@ -46,7 +46,7 @@ class DevelopmentSummary(RunSummary):
 
     @classmethod
     def of(cls, data: ModelData, model: FittedModel, results: ModelResults) -> Self:
-        """Before the cut-offs are set."""
+        """The summary of a model whose cut-offs are not yet set."""
         label, validation, renewal = data.labels.definition, results.validation, results.renewal
         of_stages = {
             "segments": results.segments and results.segments.comparison,

@@ -18,9 +18,9 @@ from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.bayesian import prior_pds
 from scorewright.core.rejects.cards import Builder, options_for
 from scorewright.core.rejects.comparison import GIVEN, ComparedFits, compare_methods
-from scorewright.core.rejects.groups import ApplicantGroup
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions
 from scorewright.core.rejects.results import (
+    ApplicantGroup,
     GroupTotals,
     InferenceResults,
     PriorSources,
@@ -81,8 +81,8 @@ def infer_rejects(
         names = [name for name in definitions.names if name not in barred]
         if not names:
             raise NoCardError("[rejects]: no feature is left that rejects have and no rule reads.")
-        kept = definitions.only(names), options_for(card_options, names)
-        return fit_on_development.work(out, weighted, features, *kept, seed)
+        allowed = definitions.only(names), options_for(card_options, names)
+        return fit_on_development.work(out, weighted, features, *allowed, seed)
 
     lacked = [name for name in fit.card.names if name in pool.lacking]
     try:

@@ -9,7 +9,7 @@ import polars as pl
 from scorewright.core.errors import InputError
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.rejects.applicants import lacked_by
-from scorewright.core.rejects.groups import ApplicantGroup
+from scorewright.core.rejects.results import ApplicantGroup
 from scorewright.core.rejects.sources import RuleCombination
 from scorewright.core.value import Value
 from scorewright.runtime.step import step
@@ -86,7 +86,7 @@ def pool_applicants(
 
 
 def _grouped(cases: pl.DataFrame) -> pl.DataFrame:
-    """A sample's months run from its first labelled accept to its last."""
+    """Add each case's `group`. A sample spans the months of its labelled accepts."""
     rejected, exclusion = pl.col("rejected"), pl.col("exclusion")
     months = pl.col("month").filter(pl.col("split").is_not_null())
     first, last = (end.over("period_split") for end in (months.min(), months.max()))
@@ -125,10 +125,8 @@ def _weighted(cases: pl.DataFrame, share: float | None) -> pl.DataFrame:
         # Rounding hides the last bits of a sum, which depend on the number of threads.
         return values.filter(rows).sum().round_sig_figs(12).over("period_split")
 
-    rejects, tested = (
-        total(weight, group == ApplicantGroup.REJECTS),
-        total(weight, group == ApplicantGroup.TESTED),
-    )
+    rejects = total(weight, group == ApplicantGroup.REJECTS)
+    tested = total(weight, group == ApplicantGroup.TESTED)
     scale = pl.lit(1.0)
     if share is not None:
         scale = share / (1 - share) * total(weight, approved) / (rejects + tested)

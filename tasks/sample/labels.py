@@ -102,7 +102,7 @@ def label_cases(
     definition: BadDefinition,
     data_end: date | None,
 ) -> Table:
-    """Judge each case on its performance window."""
+    """Label each case by what happened in its performance window."""
     source = "outcomes" if account_months is None else "performance"
     with Database(cases=cases, account_months=account_months) as db:
         db.keep(

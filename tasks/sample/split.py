@@ -24,7 +24,7 @@ _REPEATED: tuple[Kind, ...] = ("behaviour", "collection", "churn")
 
 @step("Split the sample")
 def split_sample(out: Path, labelled: Table, kind: Kind, split: Split) -> Table:
-    """Keep the latest months out of time, and deal the other customers by their outcome."""
+    """Keep the latest months out of time, and split the rest by customer, stratified by outcome."""
     with Database(labelled=labelled) as db:
         cohorts = cohorts_of(db)
         months = [cohort.month for cohort in cohorts if cohort.labelled]

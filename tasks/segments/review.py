@@ -64,10 +64,8 @@ def review_segments(
         one=one.scores(inputs)["score"],
     )
     cases = cases.filter(pl.col("split").is_not_null(), pl.col("weight") > 0)
-    development, held = (
-        cases.filter(split="development"),
-        cases.filter(pl.col("split") != "development"),
-    )
+    development = cases.filter(split="development")
+    held = cases.filter(pl.col("split") != "development")
     studied = drawn(development, SEARCH_ROWS, seed)
     frame = features_of(studied, features, studied_columns(pooled, list(routing.columns)))
     segment = studied["segment"].to_numpy()
@@ -79,7 +77,7 @@ def review_segments(
             for number, name in enumerate(routing.names)
             if (rows := development.filter(segment=number)).height
         ),
-        standings={n: _gain(rows) for n in HOLDOUTS if (rows := held.filter(split=n)).height},
+        gains={n: _gain(rows) for n in HOLDOUTS if (rows := held.filter(split=n)).height},
         reversals=tuple(each.column.name for each in reversing),
     )
     return SegmentResults(
@@ -157,7 +155,7 @@ def _map(
     definitions: FeatureSet,
     seed: int,
 ) -> pl.DataFrame:
-    """The clusters' own space, or else the strongest numbers and those that the segments read."""
+    """The t-SNE view: of the clusters' axes, or else of the strongest and the routing numbers."""
     weights = cases["weight"].to_numpy()
     if isinstance(routing, Clusters):
         axes = list(routing.axes)
@@ -171,10 +169,10 @@ def _map(
         return pl.DataFrame()
     shown = frame.head(PICTURED_ROWS)
     across, up = picture(points_of(axes, shown, np.ones(shown.height), seed), seed)
-    segments = pl.Series(routing.names).gather(cases["segment"].head(PICTURED_ROWS))
-    return pl.DataFrame({"segment": segments, "x": across.round(1), "y": up.round(1)})[
-        np.argsort(cases["segment"].head(PICTURED_ROWS), kind="stable")
-    ]
+    numbers = cases["segment"].head(PICTURED_ROWS)
+    segments = pl.Series(routing.names).gather(numbers)
+    dots = pl.DataFrame({"segment": segments, "x": across.round(1), "y": up.round(1)})
+    return dots[np.argsort(numbers, kind="stable")]
 
 
 def _odds(routing: Routing, held: pl.DataFrame, card: Card) -> pl.DataFrame:
@@ -186,6 +184,5 @@ def _odds(routing: Routing, held: pl.DataFrame, card: Card) -> pl.DataFrame:
             for score, goods, bads in zip(*odds_groups(tally, count), strict=True):
                 expected = (score - card.scaling.offset) / card.scaling.factor
                 rows.append((name, expected, np.log(goods / bads)))
-    return pl.DataFrame(
-        rows, schema={"segment": str, "expected": float, "actual": float}, orient="row"
-    )
+    schema = {"segment": str, "expected": float, "actual": float}
+    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -13,6 +13,7 @@ from scorewright.core.card.predicates import Predicate, columns_read, joined, ma
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.options import BinningOptions, CardOptions
+from scorewright.core.rejects.shares import mean
 from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
 from scorewright.core.segments.results import RuleResult, RuleResults
 from scorewright.core.strategy.policy import DECLINE, RejectRule
@@ -71,16 +72,12 @@ def review_rules(
 
     held: SampleName = "oot" if "oot" in cases["split"] else "validation"
     hits = (judge_rules(rules, outcomes(sample)) for sample in ("development", held))
-    applied, weights = population.in_samples(held), cases["weight"].to_numpy()
+    weights = cases["weight"].to_numpy() * population.in_samples(held)
     tested = tuple(
         RuleResult(
             name=name,
             condition=settings.adopt[name] if name else as_sql(rule),
-            applicant_share=np.average(
-                matches(rule, frame).to_numpy()[applied], weights=weights[applied]
-            )
-            if applied.any()
-            else None,
+            applicant_share=mean(matches(rule, frame).to_numpy(), weights),
             development=first,
             held_out=later,
             confirmed=later.confirms(settings.min_lift),
@@ -105,10 +102,8 @@ def _mine(
     rows = np.flatnonzero(cases["split"].eq_missing("development") & (cases["weight"] > 0))
     most = min(MINED_ROWS, max(MINED_CELLS // len(names), 10_000))
     rows = np.sort(np.random.default_rng(seed).permutation(rows)[:most])
-    frame, (labels, weights) = (
-        tables.columns(names)[rows],
-        cases[rows].select("label", "weight").to_numpy().T,
-    )
+    frame = tables.columns(names)[rows]
+    labels, weights = cases[rows].select("label", "weight").to_numpy().T
     options = CardOptions(binning=BinningOptions(prebins=50))
     table = prebin(frame, weights, options, special_numbers(candidates))
     strong = [each.name for each in card.characteristics if each.iv > VERY_STRONG_IV]

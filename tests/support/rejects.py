@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from scorewright.core.rejects.frozen import FrozenBins
+from scorewright.core.rejects.fixed_bins import FixedBins
 from support.applicants import TABLE_T, applicants, fitted, from_counts
 
 REJECTS_T = (300, 150, 50)
@@ -15,7 +15,7 @@ def table_t():
     accepts, labels = from_counts(TABLE_T)
     features = pl.concat([accepts, pl.DataFrame({"x": np.repeat([0, 1, 2], REJECTS_T)})])
     labels = np.r_[labels, np.full(sum(REJECTS_T), np.nan)]
-    frozen = FrozenBins.of(fitted(features, labels), features)
+    frozen = FixedBins.of(fitted(features, labels), features)
     return features, labels, np.take(PDS_T, features["x"]), frozen
 
 

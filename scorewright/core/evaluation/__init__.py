@@ -1,1 +1,1 @@
-"""Judging a score against outcomes."""
+"""Measuring a score against outcomes."""

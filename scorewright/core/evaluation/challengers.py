@@ -55,7 +55,7 @@ class ModelRanking(Value):
 
 
 class ChallengerResults(Value):
-    """They learned from `rows` of the `out_of` development rows. No tree means none was fitted."""
+    """The challengers, fitted on `rows` of the `out_of` development rows, if `tree` is set."""
 
     rows: int
     out_of: int
@@ -146,7 +146,7 @@ def fit_challengers(
     bad_cost: float,
     depth: int,
 ) -> ChallengerModels | None:
-    """From rows in random order. Null if they hold too few of a class, or nothing that varies."""
+    """Fit both models on shuffled rows. None with too few of a class, or nothing that varies."""
     # Imported before the threads start, which would otherwise race to import it.
     from sklearn.ensemble import HistGradientBoostingClassifier
 

@@ -9,7 +9,7 @@ from scorewright.core.value import Value
 
 
 class Concentration(Value):
-    """`index` runs from 0, for an even spread, to 1, for a single grade."""
+    """The Herfindahl index of the grades. `index` is 0 for equal grades, and 1 for just one."""
 
     grades: int
     herfindahl: float
@@ -20,8 +20,8 @@ class Concentration(Value):
         """One-sided: small if this is more concentrated than the baseline. Null if even."""
         if self.variation < 1e-12:
             return None
-        spread = self.variation * math.sqrt(0.5 + self.variation**2)
-        z = math.sqrt(self.grades - 1) * (self.variation - baseline.variation) / spread
+        deviation = self.variation * math.sqrt(0.5 + self.variation**2)
+        z = math.sqrt(self.grades - 1) * (self.variation - baseline.variation) / deviation
         return math.erfc(z / math.sqrt(2)) / 2
 
 

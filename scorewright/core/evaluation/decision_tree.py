@@ -84,8 +84,8 @@ def fit_tree(
     folds[np.argsort(bad, kind="stable")] = np.arange(len(bad)) % FOLDS
     costs = np.zeros(len(COMPLEXITIES))
     for fold in np.unique(folds):
-        kept, held = folds != fold, folds == fold
-        grown = grow(matrix[kept], bad[kept], weights[kept], bad_cost, depth)
+        training, held = folds != fold, folds == fold
+        grown = grow(matrix[training], bad[training], weights[training], bad_cost, depth)
         tried = np.asfortranarray(matrix[held]), bad[held], weights[held]
         costs += [_cost_on(prune(grown, complexity), *tried) for complexity in COMPLEXITIES]
     best = COMPLEXITIES[int(np.argmin((costs / weights.sum()).round(12)))]
@@ -129,14 +129,10 @@ def prune(root: Node, complexity: float) -> Node:
     def pruned(node: Node) -> Node:
         if (split := node.split) is None:
             return node
-        kept = replace(
-            node, split=replace(split, left=pruned(split.left), right=pruned(split.right))
-        )
-        leaf = replace(node, split=None)
-        saving = leaf.cost - kept.cost
-        return (
-            kept if saving > 0 and saving >= price * (len(kept.leaves) - 1) * (1 - 1e-9) else leaf
-        )
+        branches = replace(split, left=pruned(split.left), right=pruned(split.right))
+        subtree, leaf = replace(node, split=branches), replace(node, split=None)
+        saving, splits = leaf.cost - subtree.cost, len(subtree.leaves) - 1
+        return subtree if saving > 0 and saving >= price * splits * (1 - 1e-9) else leaf
 
     return pruned(root)
 

@@ -1,4 +1,4 @@
-"""Anybody's outcome column as 1 (bad), 0 (good) or no label."""
+"""Reading an outcome column as 1 (bad), 0 (good) or no label."""
 
 from collections.abc import Sequence
 

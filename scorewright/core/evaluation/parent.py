@@ -36,7 +36,7 @@ class CardPerformance(Value):
 
 
 class ParentComparison(Value):
-    """The interval is of the new Gini less the parent's, and null where the scores are the same."""
+    """Both cards on one sample. The gain in Gini is null where their scores are the same."""
 
     bad_rate: float | None
     parent: CardPerformance

@@ -1,4 +1,4 @@
-"""Anybody's score in a baseline period and perhaps a later one, counted on the baseline's bins."""
+"""A score in a baseline period and perhaps a later one, counted on the baseline's bins."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class BinnedPeriods:
 
 @dataclass(frozen=True)
 class ScorePeriods:
-    """`distribution` is what the PSI compares."""
+    """A score's tally in each period. `distribution` is what the PSI compares."""
 
     tallies: list[Tally]
     bands: ScoreBands

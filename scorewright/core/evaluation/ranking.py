@@ -15,7 +15,7 @@ Interval = tuple[float, float]
 
 
 class Ranking(Value):
-    """Null where a class is absent. Intervals are at 95%, and need two rows of each class."""
+    """A score's AUC, Gini and KS, with 95% intervals. Null with too few goods or bads."""
 
     rows: int
     bads: int
@@ -123,10 +123,10 @@ def _standard_error(tally: Tally, of_goods: Floats, of_bads: Floats) -> float:
 
 
 def _variance(values: Floats, weights: Floats, squares: Floats, rows: int) -> float:
-    """Of a weighted mean, under sampling weights: their scale cancels."""
+    """The variance of a mean under sampling weights, whose scale cancels."""
     total = float(weights.sum())
-    spread = _dot(squares, (values - _dot(values, weights) / total) ** 2)
-    return rows / (rows - 1) * spread / total**2
+    squared_errors = _dot(squares, (values - _dot(values, weights) / total) ** 2)
+    return rows / (rows - 1) * squared_errors / total**2
 
 
 def _interval(value: float, se: float) -> Interval:

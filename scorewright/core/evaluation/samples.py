@@ -69,6 +69,6 @@ def _period_name(months_since_year_0: int, length: int) -> str:
     year, month = divmod(months_since_year_0, 12)
     if length == 1:
         return f"{date(year, month + 1, 1):%Y-%m}"
-    return (
-        str(year) if length == 12 else f"{year} {'Q' if length == 3 else 'H'}{month // length + 1}"
-    )
+    if length == 12:
+        return str(year)
+    return f"{year} {'Q' if length == 3 else 'H'}{month // length + 1}"

@@ -15,7 +15,7 @@ CHANCE = 0.05
 
 
 class Stability(Value):
-    """`filled` lists the bins that were empty on one side, on whose stand-in `psi` depends."""
+    """A PSI and its critical value. The `filled` bins were empty, and count half a row."""
 
     psi: float
     critical_value: float

@@ -21,12 +21,12 @@ _SHIFTED = ("investigate", "major shift")
 
 
 class Period(Ranking):
-    """KS peaks at `ks_score`, on the score's own scale, or in `ks_band`. `brier` needs a PD."""
+    """One period's figures. KS peaks at `ks_score`, on the score's scale, or in `ks_band`."""
 
     goods: int = 0
     ks_band: str | None = None
     average_precision: float | None = None
-    brier: float | None = None
+    brier: float | None = None  # Only for a PD.
 
 
 class Factor(Value):
@@ -57,11 +57,11 @@ def verdict(
 ) -> Verdict:
     periods = [_period(tally, score.bands) for tally in score.tallies] if score else []
     shift = score.distribution.shift if score else None
-    judged = {name: _factor(binned) for name, binned in factors.items()}
+    by_factor = {name: _factor(binned) for name, binned in factors.items()}
     warnings = [*notes, *(_score_warnings(score, periods) if score else ())]
     for name, binned in factors.items():
         warnings += _shift_warnings(f"'{name}'", "CSI", binned.shift, binned)
-        if (change := judged[name].iv_change) is not None and change < LARGE_IV_FALL:
+        if (change := by_factor[name].iv_change) is not None and change < LARGE_IV_FALL:
             warnings.append(f"The IV of '{name}' has fallen by {-change:.0%}.")
     return Verdict(
         **dict(periods[0] if periods else Period(rows=0, bads=0)),
@@ -69,7 +69,7 @@ def verdict(
         psi=shift.psi if shift else None,
         psi_critical_value=shift.critical_value if shift else None,
         psi_reading=shift.reading if shift else None,
-        factors=judged,
+        factors=by_factor,
         warnings=tuple(warnings),
     )
 

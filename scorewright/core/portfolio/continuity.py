@@ -12,7 +12,7 @@ ENOUGH_ROWS = 20
 # This many accounts do not all skip one month by chance.
 SEVERAL_ACCOUNTS = 5
 # No book, however small, goes this many months without a row while an account stays open.
-LONG_SILENCE = 6
+LONG_GAP = 6
 
 
 @dataclass(frozen=True)
@@ -33,32 +33,29 @@ class Collapse:
 
 def collapses(counts: list[MonthCount], data_end: date | None) -> list[Collapse]:
     """The months that hold under half the rows that they should. `counts` are in month order."""
+    if not counts:
+        return []
     found = []
     for at, (before, now) in enumerate(pairwise(counts)):
-        silence = months_between(before.month, now.month) - 1
-        if silence and _silence_is_wrong(before, silence):
-            found.append(_silence(before.month, add_months(now.month, -1)))
+        gap = months_between(before.month, now.month) - 1
+        if gap and _gap_is_wrong(before, gap):
+            found.append(_gap(before.month, add_months(now.month, -1)))
         expected = max(now.spanning, _carried_on(counts, at))
         if expected >= ENOUGH_ROWS and now.rows < expected / 2:
             finding = f"{format_month(now.month)} has {now.rows:,} of about {expected:,} rows"
             found.append(Collapse(now.month, finding))
     last = len(counts) - 1
-    if (
-        counts
-        and data_end
-        and data_end > counts[last].month
-        and _trend(counts, last) >= ENOUGH_ROWS
-    ):
-        found.append(_silence(counts[last].month, data_end))
+    if data_end and data_end > counts[last].month and _trend(counts, last) >= ENOUGH_ROWS:
+        found.append(_gap(counts[last].month, data_end))
     return found
 
 
-def _silence_is_wrong(before: MonthCount, months: int) -> bool:
+def _gap_is_wrong(before: MonthCount, months: int) -> bool:
     """A pause in lending is fine, but no account lives through one."""
-    return before.staying >= SEVERAL_ACCOUNTS or (before.staying > 0 and months >= LONG_SILENCE)
+    return before.staying >= SEVERAL_ACCOUNTS or (before.staying > 0 and months >= LONG_GAP)
 
 
-def _silence(after: date, last: date) -> Collapse:
+def _gap(after: date, last: date) -> Collapse:
     first = add_months(after, 1)
     span = " to ".join(dict.fromkeys(map(format_month, (first, last))))
     return Collapse(first, f"no rows in {span}")

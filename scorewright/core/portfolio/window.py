@@ -39,7 +39,7 @@ def choose_window(
     """Three months past the maturity point, if half of the accounts are that old.
 
     Otherwise the longest window that half of them have completed. `observed[m]` is the weight of
-    the accounts followed to MOB m. A `given` window is kept, and only judged.
+    the accounts followed to MOB m. A `given` window is kept, and checked for maturity.
     """
     longest = max(m for m, seen in enumerate(observed) if round(seen / observed[0], 12) >= 0.5)
     flat_after = maturity_point(curve, LEAST_EMERGED * curve[longest])

@@ -1,4 +1,4 @@
-"""Accepts and rejects together, and how far the first can speak for the second."""
+"""Accepts and rejects together, and how far their characteristics overlap."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,7 +12,7 @@ from scorewright.core.binning.prebins import Prebinned, prebin
 from scorewright.core.binning.sample import Sample
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.rejects.frozen import FrozenBins
+from scorewright.core.rejects.fixed_bins import FixedBins
 from scorewright.core.rejects.shares import Mask, equal_bands, evenly
 from scorewright.core.value import Value
 from scorewright.core.values.columns import natural_kind
@@ -70,7 +70,7 @@ class InferenceSample:
 
 
 class Overlap(Value):
-    """By band of applicants from the least likely to be accepted up."""
+    """Acceptance in equal bands of applicants, from the least likely to be accepted up."""
 
     accepted: tuple[float, ...]  # the share of each band
     uncovered_share: float  # of all applicants: rejects with no comparable accept
@@ -104,7 +104,7 @@ def rejection_chances(applicants: InferenceSample, table: Prebinned) -> Floats:
     used, labels = weights > 0, rejected.astype(np.float64)
     sample = Sample.of(table.take(used), labels[used], weights[used])
     telling = [(c, b) for c, b in zip(table.columns, bin_columns(sample), strict=True) if b.iv > 0]
-    model = FrozenBins(
+    model = FixedBins(
         table.rows,
         tuple(column.name for column, _ in telling),
         tuple(column.cells for column, _ in telling),

@@ -11,7 +11,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import Interval, auc
 from scorewright.core.evaluation.tally import Tally, sum_by
 from scorewright.core.rejects.applicants import InferenceSample
-from scorewright.core.rejects.frozen import FrozenBins
+from scorewright.core.rejects.fixed_bins import FixedBins
 from scorewright.core.rejects.methods import checked_pds
 from scorewright.core.rejects.shares import Positions, mean
 from scorewright.core.value import Value
@@ -48,7 +48,7 @@ def bayesian_evaluation(
     *,
     seed: int = 0,
 ) -> dict[str, Bayesian]:
-    """Each candidate's PDs, judged on the same draws of the rejects' outcomes from `priors`.
+    """Each candidate's PDs, measured on the same draws of the rejects' outcomes from `priors`.
 
     Every array has a value for each applicant; an accept's prior is ignored.
     """
@@ -114,7 +114,7 @@ def prior_pds(development: InferenceSample, holdout: InferenceSample, uplift: fl
         steps = np.linspace(-4, 4, 256)
         standard = (old[scored] - old[scored].mean()) / old[scored].std()
         cells = np.searchsorted(steps[:-1], standard).astype(np.uint8)
-        model = FrozenBins(len(cells), ("old score",), (cells,), (steps,))
+        model = FixedBins(len(cells), ("old score",), (cells,), (steps,))
         held = scored[: len(pds)]
         pds[held] = model.pds(model.fit(labels, weights))[: held.sum()]
     return np.asarray(np.minimum(uplift * pds, 1))

@@ -14,7 +14,7 @@ from scorewright.core.fitting.options import CardOptions
 from scorewright.core.fitting.results import Fit
 from scorewright.core.rejects import methods
 from scorewright.core.rejects.applicants import InferenceSample, lacked_by, rejection_chances
-from scorewright.core.rejects.frozen import FrozenBins
+from scorewright.core.rejects.fixed_bins import FixedBins
 from scorewright.core.rejects.methods import Inference
 from scorewright.core.rejects.observed import with_observed_figures
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions, Method
@@ -48,7 +48,7 @@ def fit_with_rejects(
 
 @dataclass(frozen=True)
 class Builder:
-    """What the methods share. The applicants are sorted into cells once, for all of them.
+    """Infers labels and builds a card by any method. The applicants are pre-binned only once.
 
     An inferred label repeats what the known card says, so it is no evidence for a characteristic.
     Every all good/bad card therefore starts from those that observed outcomes selected.
@@ -86,7 +86,7 @@ class Builder:
         )
 
     def build(self, inference: Inference) -> Fit:
-        """Binned and fitted again. Its counts and errors still take inferred labels as data."""
+        """Bin and fit again. The fit's counts and errors still take inferred labels as data."""
         labels, weights = inference.labels, inference.weights
         if not inference.inferred.any() and np.array_equal(
             weights * ~self.applicants.rejected, self.applicants.accept_weights
@@ -130,19 +130,19 @@ class Builder:
 
     @cached_property
     def pds(self) -> Floats:
-        assigned = dict(zip(self.frozen.names, self.frozen.cells, strict=True))
+        assigned = dict(zip(self.fixed_bins.names, self.fixed_bins.cells, strict=True))
         return self.known.card.score_assigned(assigned)["pd"].to_numpy()
 
     @cached_property
-    def frozen(self) -> FrozenBins:
-        return FrozenBins.of(self.known, self._features)
+    def fixed_bins(self) -> FixedBins:
+        return FixedBins.of(self.known, self._features)
 
     @cached_property
     def known_coefficients(self) -> Floats:
         terms = {term.name: term.coefficient for term in self.known.regression.terms[1:]}
-        slopes = [terms.get(name, 0.0) for name in self.frozen.names]
+        slopes = [terms.get(name, 0.0) for name in self.fixed_bins.names]
         start = np.array([self.known.regression.terms[0].coefficient, *slopes])
-        return self.frozen.fit(self.applicants.labels, self.applicants.weights, start)
+        return self.fixed_bins.fit(self.applicants.labels, self.applicants.weights, start)
 
     @cached_property
     def rejection_chances(self) -> Floats:
@@ -174,8 +174,8 @@ class Builder:
         def refit(inference: Inference) -> Floats:
             nonlocal coefficients
             whole = self.with_proxies(inference)
-            coefficients = self.frozen.fit(whole.labels, whole.weights, coefficients, ROUGH)
-            return self.frozen.pds(coefficients).round(12)
+            coefficients = self.fixed_bins.fit(whole.labels, whole.weights, coefficients, ROUGH)
+            return self.fixed_bins.pds(coefficients).round(12)
 
         return methods.iterative(
             pds,

@@ -1,4 +1,4 @@
-"""Every method beside no inference, on one holdout."""
+"""Comparing each method of reject inference with no inference, on one holdout sample."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ Finding = Literal["gain", "no gain", "loss"]
 
 
 class Change(Value):
-    """From no inference, on the same rows."""
+    """A method's figure less that of no inference, on the same rows."""
 
     value: float
     standard_error: float
@@ -64,7 +64,7 @@ class MethodFigures(Value):
     accepts_score_change: float | None = None
     rejects_score_change: float | None = None
     points_moved: dict[str, float] = Field(default_factory=dict)
-    handling: InferenceDiagnostics = InferenceDiagnostics()
+    diagnostics: InferenceDiagnostics = Field(InferenceDiagnostics(), alias="handling")
     failure: str | None = None
 
 
@@ -91,18 +91,18 @@ def compare_methods(
     priors: Floats | None = None,
     plain: Fit | None = None,
 ) -> ComparedFits:
-    """Build every method's card on the builder's applicants, and judge them all on `holdout`.
+    """Build every method's card on the builder's applicants, and compare them all on `holdout`.
 
     `plain` is the card without any given labels, if the builder's known card already uses some.
     """
     development, chosen = builder.applicants, builder.options.method
-    baseline, kept = plain or builder.known, builder.infer("none")
-    given = baseline is not builder.known or kept.inferred.any()
+    baseline, chosen_labels = plain or builder.known, builder.infer("none")
+    given = baseline is not builder.known or chosen_labels.inferred.any()
     candidates: dict[str, Method] = {GIVEN: "none"} if given else {}
     fits, figures = {"none": baseline}, {"none": MethodFigures()}
     for name, method in (candidates | {method: method for method in METHODS}).items():
         inference = builder.infer(method)
-        kept = inference if method == chosen else kept
+        chosen_labels = inference if method == chosen else chosen_labels
         try:
             fits[name] = builder.build(inference)
         except NoCardError as error:
@@ -110,29 +110,30 @@ def compare_methods(
                 raise
             figures[name] = MethodFigures(failure=str(error))
             continue
-        figures[name] = _moved(baseline.card, fits[name].card, development).model_copy(
+        figures[name] = _score_changes(baseline.card, fits[name].card, development).model_copy(
             update={
                 "odds_ratio": odds_ratio(inference),
                 "inferred_bad_rate": mean(inference.labels, inference.weights * inference.inferred),
-                "handling": inference.handling,
+                "diagnostics": inference.diagnostics,
             }
         )
     if holdout is not None and all(holdout.weights[holdout.labels == y].any() for y in (0, 1)):
         if priors is None:
             priors = prior_pds(development, holdout, builder.options.uplift or USUAL_UPLIFT)
-        for name, judged in _judged(fits, holdout, priors, builder.options, builder.seed).items():
-            found = {key: getattr(judged, key) for key in judged.model_fields_set}
+        on_holdout = _holdout_figures(fits, holdout, priors, builder.options, builder.seed)
+        for name, measured in on_holdout.items():
+            found = {key: getattr(measured, key) for key in measured.model_fields_set}
             figures[name] = figures[name].model_copy(update=found)
     comparison = MethodComparison(
         methods=figures,
         overlap=overlap(development, builder.rejection_chances),
         sweep=sweep_uplift(builder),
-        sweep_terms=("intercept", *builder.frozen.names),
+        sweep_terms=("intercept", *builder.fixed_bins.names),
     )
-    return ComparedFits(comparison, fits, kept)
+    return ComparedFits(comparison, fits, chosen_labels)
 
 
-def _judged(
+def _holdout_figures(
     fits: Mapping[str, Fit],
     holdout: InferenceSample,
     priors: Floats,
@@ -149,14 +150,14 @@ def _judged(
         for name, own in scores.items()
     }
     drawn = bayesian_evaluation(pds, labels, priors, weights, seed=seed)
-    judged = {}
+    measured = {}
     for name, own in scores.items():
         gini = kicked = None
         if name != "none" and (paired := compare(own, scores["none"], labels, weights)):
             gini = Change(value=2 * paired.difference, standard_error=2 * paired.se)
         if name != "none" and (gap := kickouts[name] - kickouts["none"]).value is not None:
             kicked = Change(value=gap.value, standard_error=gap.standard_error)
-        judged[name] = MethodFigures(
+        measured[name] = MethodFigures(
             accepts_gini=2 * (auc(Tally.of_rows(own, labels, weights)) or 0.0) - 1,
             gini_change=gini,
             kickout=kickouts[name].value,
@@ -166,11 +167,11 @@ def _judged(
             newly_approved=newly_approved(pds[name], labels, weights),
             bayesian=drawn[name],
         )
-    return judged
+    return measured
 
 
 def finding(gini: Change, kicked: Change | None) -> Finding:
-    """From observed outcomes alone.
+    """Whether a method ranks better or worse than no inference, on observed outcomes alone.
 
     Kickout can only veto a gain. It rises under any reshuffle, even by noise, because the accepts
     that a reshuffle turns away lie near the cut-off and so are riskier than the rest.
@@ -182,7 +183,7 @@ def finding(gini: Change, kicked: Change | None) -> Finding:
     return "no gain" if kicked and kicked.beyond_noise and kicked.value < 0 else "gain"
 
 
-def _moved(before: Card, after: Card, applicants: InferenceSample) -> MethodFigures:
+def _score_changes(before: Card, after: Card, applicants: InferenceSample) -> MethodFigures:
     """A characteristic's movement is its mean absolute change, less any shift of all its bins."""
     rows = np.flatnonzero(applicants.weights)
     rows = rows[evenly(len(rows), _ROWS_FOR_POINTS)]

@@ -27,7 +27,7 @@ SETTLED = 0.001  # of the rejects' weight, changing label in a round
 
 
 class InferenceDiagnostics(Value):
-    """What a method met on its way. Shares are of all applicants' weight."""
+    """How a method's run went: its rounds, merges and caps. Shares are of all the weight."""
 
     rounds: int | None = None
     stop: Literal["settled", "cycle", "round limit"] | None = None
@@ -44,7 +44,7 @@ class Inference:
     labels: Floats
     weights: Floats
     inferred: Mask
-    handling: InferenceDiagnostics = field(default_factory=InferenceDiagnostics)
+    diagnostics: InferenceDiagnostics = field(default_factory=InferenceDiagnostics)
 
 
 def hard_cutoff(
@@ -90,12 +90,12 @@ def reweighting(
     factors = sum_by(host, everyone, len(hosts)) / accepts[hosts]
     capped = np.minimum(factors, max_weight)
     raised = np.where(rejected, 0, weight * capped[host][band])
-    handling = InferenceDiagnostics(
+    diagnostics = InferenceDiagnostics(
         merged_share=everyone[accepts == 0].sum() / everyone.sum(),
         capped_share=((factors - capped) * accepts[hosts]).sum() / everyone.sum(),
         effective_size=effective_size(raised),
     )
-    return Inference(label, raised, np.zeros_like(rejected), handling)
+    return Inference(label, raised, np.zeros_like(rejected), diagnostics)
 
 
 def parcelling(
@@ -130,8 +130,8 @@ def parcelling(
         for number, rate in enumerate(rates):
             rows = generator.permutation(np.flatnonzero(rejected & (band == number)))
             inferred[rows] = np.arange(len(rows)) < int(rate * len(rows) + 0.5 + 1e-9)
-    handling = InferenceDiagnostics(bands_without_bads=int(np.count_nonzero(bads == 0)))
-    return Inference(inferred, weight, rejected, handling)
+    diagnostics = InferenceDiagnostics(bands_without_bads=int(np.count_nonzero(bads == 0)))
+    return Inference(inferred, weight, rejected, diagnostics)
 
 
 def iterative(
@@ -151,19 +151,19 @@ def iterative(
     """
     pd, label, weight, rejected = _checked(pds, labels, weights)
     seen, own = [_riskiest(pd, weight, rejected, bad_share)], weight[rejected]
-    handling = InferenceDiagnostics(rounds=max_rounds, stop="round limit")
+    diagnostics = InferenceDiagnostics(rounds=max_rounds, stop="round limit")
     for round_ in range(1, max_rounds + 1):
         pd = refit(_labelled_bad(seen[-1], label, weight, rest))
         bad = _riskiest(pd, weight, rejected, bad_share)
         if not own.any() or (own * np.abs(bad - seen[-1])).sum() < SETTLED * own.sum():
-            seen, handling = [bad], InferenceDiagnostics(rounds=round_, stop="settled")
+            seen, diagnostics = [bad], InferenceDiagnostics(rounds=round_, stop="settled")
             break
         if repeats := [at for at, earlier in enumerate(seen) if np.array_equal(bad, earlier)]:
             seen = [np.mean(seen[repeats[0] :], axis=0)]
-            handling = InferenceDiagnostics(rounds=round_, stop="cycle")
+            diagnostics = InferenceDiagnostics(rounds=round_, stop="cycle")
             break
         seen.append(bad)
-    return replace(_labelled_bad(seen[-1], label, weight, rest), handling=handling)
+    return replace(_labelled_bad(seen[-1], label, weight, rest), diagnostics=diagnostics)
 
 
 def _riskiest(pd: Floats, weight: Floats, rejected: Mask, share: float) -> Floats:

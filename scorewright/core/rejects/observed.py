@@ -9,7 +9,7 @@ from scorewright.core.card.characteristic import Bin
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.results import Candidate, Fit, Regression, Term
 from scorewright.core.rejects.applicants import InferenceSample
-from scorewright.core.rejects.frozen import FrozenBins
+from scorewright.core.rejects.fixed_bins import FixedBins
 
 _EXPLANATION = (
     "The card was then binned and fitted again with the rejects allowed for, so its WOE, "
@@ -20,12 +20,12 @@ _EXPLANATION = (
 
 def with_observed_figures(built: Fit, known: Fit, applicants: InferenceSample) -> Fit:
     """The all good/bad card's bins and points, with the evidence that the accepts alone give."""
-    frozen = FrozenBins.of(built, applicants.features)
-    observed = frozen.regression(applicants.labels, applicants.weights)
+    fixed_bins = FixedBins.of(built, applicants.features)
+    observed = fixed_bins.regression(applicants.labels, applicants.weights)
     second = built.second_stage
     return known.model_copy(
         update={
-            "card": _recounted(built.card, known.card, frozen, applicants),
+            "card": _recounted(built.card, known.card, fixed_bins, applicants),
             "method": built.method,
             "method_reason": f"{known.method_reason} {_EXPLANATION}",
             "candidates": _candidates(built, known),
@@ -35,12 +35,12 @@ def with_observed_figures(built: Fit, known: Fit, applicants: InferenceSample) -
     )
 
 
-def _recounted(card: Card, known: Card, frozen: FrozenBins, applicants: InferenceSample) -> Card:
+def _recounted(card: Card, known: Card, fixed_bins: FixedBins, applicants: InferenceSample) -> Card:
     weights = applicants.accept_weights
     bad_weights = weights * np.nan_to_num(applicants.labels)
     words = {each.name: each.description for each in known.characteristics}
     characteristics = []
-    for each, cells in zip(card.characteristics, frozen.cells, strict=True):
+    for each, cells in zip(card.characteristics, fixed_bins.cells, strict=True):
         counts = [
             sum_by(cells, values, len(each.bins)).tolist()
             for values in (np.sign(weights), weights - bad_weights, bad_weights)

@@ -1,4 +1,4 @@
-"""How outcomes are inferred for rejects, and how the methods are judged."""
+"""How outcomes are inferred for rejects, and how the methods are compared."""
 
 from typing import Annotated, Literal, Self
 

@@ -1,10 +1,21 @@
 """What reject inference was run on and what it found, in totals."""
 
+from enum import StrEnum
+
 from scorewright.core.rejects.comparison import MethodComparison
-from scorewright.core.rejects.groups import ApplicantGroup
 from scorewright.core.rejects.options import InferenceOptions
 from scorewright.core.rejects.sources import RuleCombination
 from scorewright.core.value import Value
+
+
+class ApplicantGroup(StrEnum):
+    ACCEPTS = "Accepts"
+    NOT_TAKEN_UP = "Approved, not taken up"
+    UNLABELLED = "Approved, with no label"
+    REJECTS = "Rejects"
+    TESTED = "Rejects covered by test lending"
+    OUTSIDE = "Rejects outside the samples"
+    POLICY = "Policy and fraud declines"
 
 
 class GroupTotals(Value):

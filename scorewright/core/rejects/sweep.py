@@ -27,17 +27,17 @@ def sweep_uplift(builder: Builder) -> tuple[SweepPoint, ...]:
     That PD is where the known card approves as many applicants as were accepted. Labels are
     inferred by parcelling if that is the chosen method, and else by fuzzy augmentation.
     """
-    applicants, frozen, method = builder.applicants, builder.frozen, builder.options.method
+    applicants, fixed_bins, method = builder.applicants, builder.fixed_bins, builder.options.method
     coefficients, weights = builder.known_coefficients, applicants.weights
-    known = frozen.pds(coefficients)
+    known = fixed_bins.pds(coefficients)
     cutoff = known[highest(-known, weights, applicants.accept_weights.sum()) > 0].max() + 1e-6
     before, shares = known <= cutoff, weights / weights.sum()
     points = []
     for uplift in sorted(set(builder.options.sweep)):
         inference = builder.uplifted(method, known, applicants.labels, weights, uplift)
         inference = builder.with_proxies(inference)
-        coefficients = frozen.fit(inference.labels, inference.weights, coefficients, 1e-3)
-        pds = frozen.pds(coefficients)
+        coefficients = fixed_bins.fit(inference.labels, inference.weights, coefficients, 1e-3)
+        pds = fixed_bins.pds(coefficients)
         after = pds <= cutoff
         points.append(
             SweepPoint(

@@ -12,6 +12,7 @@ from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.challengers import ChallengerInput
 from scorewright.core.evaluation.decision_tree import Node, grow
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
+from scorewright.core.rejects.shares import mean
 from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
@@ -87,7 +88,7 @@ def mine_rules(
     for each in inputs:
         if each.prebins.name in strong:
             harvest([each])
-    # Each tree loses the last one's first question, so that it finds other rules.
+    # Each tree goes without the last one's first column, so that it finds other rules.
     for _ in range(TREES):
         if not inputs or (split := harvest(inputs).split) is None:
             break
@@ -123,7 +124,7 @@ def _distinct(rules: Sequence[Predicate], frame: pl.DataFrame, weights: Floats) 
 
 
 def judge_rules(rules: Sequence[Predicate], rows: ScoredOutcomes) -> list[RuleHits]:
-    """Each rule's overlap is with the rules before it."""
+    """What each rule catches among the rows, and its overlap with the rules before it."""
     found, covered = [], np.zeros(rows.frame.height, bool)
     for rule in rules:
         hit = matches(rule, rows.frame).to_numpy() & (rows.weights > 0)
@@ -150,7 +151,5 @@ def _hits(hit: Mask, covered: Mask, rows: ScoredOutcomes) -> RuleHits:
         bads_over_expected=group.bads / group.expected_bads,
         overlap=np.average(covered[hit], weights=weights),
         approved_share=np.average(passed, weights=weights),
-        approved_bad_rate=np.average(labels[passed], weights=weights[passed])
-        if passed.any()
-        else None,
+        approved_bad_rate=mean(labels, weights * passed),
     )

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import ConfigDict, computed_field
+from pydantic import ConfigDict, Field, computed_field
 
 from scorewright.core.evaluation.ranking import Interval
 from scorewright.core.evaluation.samples import SampleName
@@ -23,7 +23,7 @@ class SegmentationGain(Value):
 
 
 class SegmentProfile(Value):
-    """Counts are development's. `why_pooled` is null for a segment with a card of its own."""
+    """One segment in development. `why_pooled` says why it has no card of its own, if so."""
 
     name: str
     rows: int
@@ -39,18 +39,18 @@ class SegmentComparison(Value):
     model_config = ConfigDict(extra="ignore")
 
     profiles: tuple[SegmentProfile, ...]
-    standings: dict[SampleName, SegmentationGain]
+    gains: dict[SampleName, SegmentationGain] = Field(alias="standings")
     reversals: tuple[str, ...] = ()
 
     @property
     def latest_sample(self) -> SampleName:
-        return "oot" if "oot" in self.standings else "validation"
+        return "oot" if "oot" in self.gains else "validation"
 
-    @computed_field  # type: ignore[prop-decorator]
+    @computed_field(alias="earns_its_keep")  # type: ignore[prop-decorator]
     @property
-    def earns_its_keep(self) -> bool:
+    def beats_one_card(self) -> bool:
         """Whether the gain is beyond sampling error, on the latest held-out sample."""
-        gain = self.standings.get(self.latest_sample)
+        gain = self.gains.get(self.latest_sample)
         return bool(gain and gain.gain_interval and gain.gain_interval[0] > 0)
 
 

@@ -1,6 +1,6 @@
 """A shallow tree that splits where characteristics work differently, not where risk differs.
 
-One card already captures a difference in risk. So a split is judged by score tests on the pooled
+One card already captures a difference in risk. So a split is chosen by score tests on the pooled
 card's residuals: how far does each characteristic's slope differ between the two sides?
 """
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scorewright.core.card.bins import Codes
 from scorewright.core.card.card import Card
 from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
+from scorewright.core.evaluation.ranking import Interval
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.strategy.amounts import Mask
@@ -43,7 +44,7 @@ class GroupResult(Value):
     rows: int
     approval_rate: float
     impact_ratio: float | None
-    impact_interval: tuple[float, float] | None
+    impact_interval: Interval | None
     old_impact_ratio: float | None
     mean_pd: float | None = None
     bad_rate: float | None = None
@@ -63,7 +64,7 @@ class Proxy(Value):
 
 
 class Fairness(Value):
-    """Empty where fewer than two groups are large enough to show."""
+    """One protected column's results. Empty unless two groups are large enough to show."""
 
     groups: tuple[GroupResult, ...] = ()
     proxies: tuple[Proxy, ...] = ()
@@ -91,7 +92,7 @@ def protected_groups(column: pl.Series) -> pl.Series:
 
 
 def assess(groups: pl.Series, sample: FairnessSample, card: Card) -> Fairness:
-    """`groups` is an enum from `protected_groups`."""
+    """Approvals, calibration and proxies by group. `groups` comes from `protected_groups`."""
     names, codes = _large_groups(groups)
     if len(names) < 2:
         return Fairness()
@@ -109,9 +110,7 @@ def assess(groups: pl.Series, sample: FairnessSample, card: Card) -> Fairness:
             rows=rows[n],
             approval_rate=rates[n],
             impact_ratio=rates[n] / rates[best] if rates[best] else None,
-            impact_interval=_ratio_interval(rates[[n, best]], sizes[[n, best]])
-            if n != best
-            else None,
+            impact_interval=None if n == best else _ratio_interval(rates, sizes, n, best),
             old_impact_ratio=old[n] / old.max() if old.any() else None,
             **calibration,
         )
@@ -166,7 +165,7 @@ def _large_groups(groups: pl.Series) -> tuple[list[str], NDArray[np.intp]]:
 def _calibration(
     codes: NDArray[np.intp], count: int, sample: FairnessSample
 ) -> list[dict[str, float]]:
-    """On observed outcomes. Where one group has too few to show, the next is hidden with it."""
+    """Each group's PD against its bad rate. One too small to show hides the next smallest."""
     known = ~np.isnan(sample.labels)
     codes, weights = codes[known], sample.weights[known]
     parts = weights, weights**2, weights * sample.labels[known], weights * sample.pds[known]
@@ -186,9 +185,10 @@ def _calibration(
     ]
 
 
-def _ratio_interval(rates: Floats, sizes: Floats) -> tuple[float, float] | None:
-    """95%, for the first rate over the second, by the normal law of its logarithm."""
+def _ratio_interval(rates: Floats, sizes: Floats, group: int, base: int) -> Interval | None:
+    """The 95% interval of one group's rate over another's, taking its logarithm as normal."""
+    rates, sizes = rates[[group, base]], sizes[[group, base]]
     if not rates.all():
         return None
-    spread = math.exp(1.96 * math.sqrt(max(((1 - rates) / (rates * sizes)).sum(), 0.0)))
-    return rates[0] / rates[1] / spread, rates[0] / rates[1] * spread
+    margin = math.exp(1.96 * math.sqrt(max(((1 - rates) / (rates * sizes)).sum(), 0.0)))
+    return rates[0] / rates[1] / margin, rates[0] / rates[1] * margin

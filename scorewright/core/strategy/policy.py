@@ -56,7 +56,7 @@ class RejectRule(Value):
 
     name: str = Field(min_length=1)
     when: Predicate
-    # The data sources that it reads. While one is down, it rests.
+    # The data sources that it reads. While one is down, the rule is suspended.
     sources: tuple[str, ...] = ()
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +63,7 @@ class SwapAnalysis(Value):
 
     @property
     def gains_on_both(self) -> range:
+        """The cut-offs that approve as many as the old policy, at no higher a bad rate."""
         return _between({swap.name: swap.cutoff for swap in self.sets})
 
 
@@ -120,9 +122,8 @@ def _group(totals: Amounts, everyone: Applicants) -> SwapGroup:
 def _decision_curve(applicants: Applicants) -> DecisionCurve:
     def points(strategy: Strategy) -> pl.DataFrame:
         rows = strategy.at(strategy.steps(CURVE_POINTS, 2 * FEWEST_SHOWN))
-        return pl.DataFrame(
-            {"approval_rate": rows.approval_rate, "bad_rate": rows.approved.bad_rate}
-        )
+        rates = {"approval_rate": rows.approval_rate, "bad_rate": rows.approved.bad_rate}
+        return pl.DataFrame(rates)
 
     known, rates = ~np.isnan(applicants.old_scores), applicants.old_rates
     compared = known.sum() >= FEWEST_SHOWN
@@ -145,15 +146,12 @@ def _matching_cutoffs(applicants: Applicants) -> dict[str, int]:
     rules = {"Same approval rate": "same_approval_rate", "Same bad rate": "same_bad_rate"}
     found = {}
     for name, by in rules.items():
-        try:
+        with suppress(UnmetError):
             found[name] = choose(CutoffRule(by=by), applicants.strategy, old=applicants.old_rates)
-        except UnmetError:
-            continue
     return found
 
 
 def _best_by_old_score(applicants: Applicants, rate: float) -> Mask:
     old = Strategy.of(applicants.old_scores, applicants.amounts)
-    return np.asarray(
-        applicants.old_scores >= old.cutoffs[np.abs(old.approval_rate - rate).argmin()]
-    )
+    cutoff = old.cutoffs[np.abs(old.approval_rate - rate).argmin()]
+    return np.asarray(applicants.old_scores >= cutoff)

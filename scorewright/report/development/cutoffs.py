@@ -109,7 +109,7 @@ def _about(strategy: StrategyResults, kind: Kind) -> Block:
 
 
 def cutoff_figure(strategy: StrategyResults) -> Figure:
-    """For the summary."""
+    """The cut-off as a key figure of the summary."""
     if not (results := strategy.cutoffs.results):
         return blocks.figure("Cut-off", "Not set", "the card makes no decision")
     scores = sorted({result.approve_from for result in results})

@@ -47,7 +47,7 @@ def grades_section(strategy: StrategyResults, settings: Grades) -> Section:
 
 
 def grade_warnings(strategy: StrategyResults) -> Iterator[str]:
-    """On the holdouts. A grade's test allows for how many grades there are."""
+    """Warn of low PDs and crowding in the holdouts, allowing for the number of grades."""
     policy, samples = strategy.policy, by_title(strategy.grades)
     level = SIGNIFICANT / len(policy.grades)
     for name, sample in list(samples.items())[1:]:

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 import polars as pl
 
 from scorewright.core.card.card import Card
-from scorewright.core.rejects.groups import ApplicantGroup
-from scorewright.core.rejects.results import InferenceResults, RejectResults, SkippedInference
+from scorewright.core.rejects.results import (
+    ApplicantGroup,
+    InferenceResults,
+    RejectResults,
+    SkippedInference,
+)
 from scorewright.report import blocks, charts
 from scorewright.report.blocks import Block, Section, show
 from scorewright.report.comparison import percent

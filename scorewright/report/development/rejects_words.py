@@ -73,7 +73,7 @@ def why_skipped(skipped: SkippedInference) -> str:
 
 
 def rejects_warnings(results: RejectResults) -> Iterator[str]:
-    """Of the method that the card uses."""
+    """Warnings about the method that the card uses."""
     if isinstance(results, SkippedInference):
         if results.lacking or results.requested:
             yield why_skipped(results)
@@ -95,32 +95,32 @@ def rejects_warnings(results: RejectResults) -> Iterator[str]:
 
 
 def troubles(figures: MethodFigures) -> Iterator[str]:
-    met = figures.handling
+    run = figures.diagnostics
     if figures.failure:
         yield f"no card could be fitted. {figures.failure}"
-    if met.stop == "cycle":
-        yield f"the labels cycled by round {met.rounds}, so the mean over the cycle was used."
-    if met.stop == "round limit":
-        yield f"the labels had not settled by round {met.rounds}, so the last were used."
-    if met.merged_share:
+    if run.stop == "cycle":
+        yield f"the labels cycled by round {run.rounds}, so the mean over the cycle was used."
+    if run.stop == "round limit":
+        yield f"the labels had not settled by round {run.rounds}, so the last were used."
+    if run.merged_share:
         yield (
-            f"{met.merged_share:.1%} of applicants are in bands with no accept, which were merged "
+            f"{run.merged_share:.1%} of applicants are in bands with no accept, which were merged "
             "into their safer neighbours."
         )
-    if met.capped_share:
-        yield f"the cap on weights leaves {met.capped_share:.1%} of applicants with no stand-in."
-    if met.bands_without_bads:
-        yield f"in {met.bands_without_bads} of the bands no accept is bad, so its mean PD was used."
+    if run.capped_share:
+        yield f"the cap on weights leaves {run.capped_share:.1%} of applicants with no stand-in."
+    if run.bands_without_bads:
+        yield f"in {run.bands_without_bads} of the bands no accept is bad, so its mean PD was used."
 
 
 def remarks(figures: MethodFigures) -> Iterator[str]:
-    met = figures.handling
+    run = figures.diagnostics
     if (figures.odds_ratio or 0) > USUAL_ODDS_RATIO:
         yield "the rejects are taken to be worse than is usual, so check the uplift."
-    if met.stop == "settled":
-        yield f"the labels settled in round {met.rounds}, which does not show that they are right."
-    if met.effective_size is not None:
-        yield f"the reweighted accepts say as much as {met.effective_size:,.0f} equal rows."
+    if run.stop == "settled":
+        yield f"the labels settled in round {run.rounds}, which does not show that they are right."
+    if run.effective_size is not None:
+        yield f"the reweighted accepts say as much as {run.effective_size:,.0f} equal rows."
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ CONTRASTS_A_SEGMENT = 4
 
 
 def segments_warnings(results: SegmentResults) -> Iterator[str]:
-    if not results.comparison.earns_its_keep:
+    if not results.comparison.beats_one_card:
         yield "The segments do not beat one card beyond sampling error. Use one card."
     for each in results.comparison.profiles:
         if each.why_pooled:
@@ -51,18 +51,18 @@ def segments_section(results: SegmentResults, card: Card) -> Section:
 
 
 def _verdict(comparison: SegmentComparison) -> Note:
-    latest = comparison.standings.get(comparison.latest_sample)
+    latest = comparison.gains.get(comparison.latest_sample)
     sample = SAMPLE_NAMES[comparison.latest_sample].lower()
     gain = interval(latest.gain_interval if latest else None)
     reason = f"In the {sample} sample, their gain in Gini over one card is {gain}, at 95%."
-    if comparison.earns_its_keep:
+    if comparison.beats_one_card:
         return blocks.note(reason, "The split earns its keep.", "good")
     advice = f"{reason} Each further card is one more to explain and to watch."
     return blocks.note(advice, "Use one card: the split does not earn its keep.", "warning")
 
 
 def _gains(comparison: SegmentComparison) -> Block:
-    rows = {SAMPLE_NAMES[name]: each for name, each in comparison.standings.items()}
+    rows = {SAMPLE_NAMES[name]: each for name, each in comparison.gains.items()}
     rows |= {f"Held out: {p.name}": p.held_out for p in comparison.profiles if p.held_out}
     return blocks.table(
         {

@@ -78,10 +78,10 @@ def test_a_band_without_accepts_joins_its_safer_neighbour():
     pds, labels = [0.9, 0.9, 0.5, 0.5, 0.1, 0.1], [NAN, NAN, 1, NAN, 0, 0]
     found = reweighting(pds, labels, bands=3)
     assert found.weights.tolist() == [0, 0, 4, 0, 1, 1]
-    assert found.handling.merged_share == approx(1 / 3)
+    assert found.diagnostics.merged_share == approx(1 / 3)
     capped = reweighting(pds, labels, bands=3, max_weight=3)
-    assert capped.handling.capped_share == approx(1 / 6)
-    assert capped.handling.effective_size == approx(25 / 11)
+    assert capped.diagnostics.capped_share == approx(1 / 6)
+    assert capped.diagnostics.effective_size == approx(25 / 11)
     assert reweighting([0.9, 0.1], [1, NAN], bands=2).weights.tolist() == [2, 0]
 
 
@@ -99,12 +99,12 @@ def test_parcelling_by_band_and_where_no_accept_is_bad():
     pds, labels = [0.4, 0.4, 0.9, 0.1, 0.2, 0.01], [1, 0, NAN, 0, 0, NAN]
     found = parcelling(pds, labels, uplift=[3, 2], bands=2)
     assert found.labels[found.inferred] == approx([1, 0.3])
-    assert found.handling.bands_without_bads == 1
+    assert found.diagnostics.bands_without_bads == 1
 
 
 def test_iterative_settles_at_once_on_the_hard_cutoff():
     found = iterative(PDS, LABELS, refit=lambda labelled: FROZEN.pds(coefficients(labelled)))
-    assert (found.handling.stop, found.handling.rounds) == ("settled", 1)
+    assert (found.diagnostics.stop, found.diagnostics.rounds) == ("settled", 1)
     assert coefficients(found) == approx([-1.823984, -1.840274], abs=1e-6)
 
 
@@ -117,7 +117,7 @@ def test_an_iteration_that_never_settles_says_so(rounds, stop, weights):
 
     pds, labels = [0.1, 0.2, 0.9, 0.1], [0, 1, NAN, NAN]
     found = iterative(pds, labels, refit=contrary, bad_share=0.5, max_rounds=rounds)
-    assert found.handling.stop == stop
+    assert found.diagnostics.stop == stop
     assert found.weights[2:].tolist() == weights
 
 

@@ -4,7 +4,7 @@ import polars as pl
 from pytest import approx  # noqa: PT013
 
 from scorewright.core.features.definitions import ApplicationColumn, FeatureSet
-from scorewright.core.rejects.groups import ApplicantGroup
+from scorewright.core.rejects.results import ApplicantGroup
 from scorewright.settings.rejects import GivenLabels
 from scorewright.storage.table import Table
 from scorewright.tasks.rejects.pool import pool_applicants

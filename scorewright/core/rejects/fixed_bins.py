@@ -17,7 +17,7 @@ from scorewright.core.values.weights import Floats
 
 
 @dataclass(frozen=True)
-class FrozenBins:
+class FixedBins:
     """For each regressor, every applicant's bin and every bin's value."""
 
     rows: int
