@@ -12,11 +12,13 @@ from scorewright.core.features.definitions import FeatureSet, matching
 from scorewright.core.strategy.fairness import protected_groups
 from scorewright.core.strategy.policy import has_no_data
 from scorewright.core.value import Value
+from scorewright.core.values.weights import Floats
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.application_columns import named_column
 from scorewright.tasks.model.input_schema import scan_column
 from scorewright.tasks.portfolio.applicants import AFTER_AS_OF
+from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
 GROUP, COLUMN = "group:", "column:"
@@ -60,6 +62,12 @@ class DecisionTables(Value):
     def no_data(self) -> pl.Series:
         """For each scorable case, whether it has a value for no characteristic."""
         return has_no_data(self._scorable(self.characteristics))
+
+    def weights(self) -> Floats:
+        """For every case. An undersampled good has none, as the kept goods stand in for it."""
+        counted = pl.when(pl.col("exclusion").ne_missing(UNDERSAMPLED)).then("weight")
+        weights = self.cases.read(["weight", "exclusion"]).select(counted.fill_null(0))
+        return weights.to_series().to_numpy()
 
     def _scorable(self, names: Iterable[str]) -> Iterator[pl.Series]:
         scorable = self.cases.read(["scorable"]).to_series()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from scorewright.core.card.card import Card
 from scorewright.core.features.definitions import FeatureSet
+from scorewright.core.monitoring.condition_columns import with_development_shares
 from scorewright.core.strategy.fairness import FairnessResults
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
@@ -81,6 +82,7 @@ def _strategy(
     policy = set_policy(tables, card.scaling, settings.grades, cutoff, reject_pds, adopted)
     card = card.model_copy(update={"policy": policy.results.policy})
     card = with_input_schema(card, tables.scan, candidates, settings.applications)
+    card = with_development_shares(card, tables.scan, tables.weights())
     approval = max((each.approve_from for each in card.policy.cutoffs), default=None)
     reasons = learn_reasons(card, tables.cases, tables.features, settings.reasons, approval)
     card, fairness, rules = reasons.card, None, None

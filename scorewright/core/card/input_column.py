@@ -6,7 +6,10 @@ from typing import Literal, Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
+from scorewright.core.card.bins import check_conditions
+from scorewright.core.card.conditions import Condition, Otherwise
 from scorewright.core.card.predicates import Constant
 from scorewright.core.value import Value
 from scorewright.core.values.categories import MISSING_CATEGORIES, MISSING_WORDS, Categories
@@ -14,6 +17,25 @@ from scorewright.core.values.columns import Kind, as_categories, as_numbers, is_
 from scorewright.core.values.text import category_key, category_keys
 
 Percent = Literal["number", "fraction"]
+
+
+class DevelopmentShares(Value):
+    """How the `rows` of development filled some bins of a column that a condition reads.
+
+    `few_values` says that it had few distinct values, as a count or a code has.
+    """
+
+    bins: tuple[Condition, ...]
+    shares: tuple[NonNegativeFloat, ...]
+    rows: PositiveInt
+    few_values: bool
+
+    @model_validator(mode="after")
+    def _covers_every_value_once(self) -> Self:
+        check_conditions("category" if Otherwise() in self.bins else "number", self.bins)
+        if len(self.shares) != len(self.bins):
+            raise ValueError("each bin needs one share")
+        return self
 
 
 class InputColumn(Value):
@@ -25,6 +47,7 @@ class InputColumn(Value):
     kind: Kind
     missing: tuple[str, ...]
     percent: Percent | None = None
+    development: DevelopmentShares | None = Field(None, exclude_if=lambda shares: not shares)
 
     @classmethod
     def usual(cls, kind: Kind) -> Self:

@@ -1,6 +1,7 @@
 """A population's distribution over fixed bins."""
 
 from collections.abc import Sequence
+from math import exp, log
 from typing import Any, Self
 
 import numpy as np
@@ -43,3 +44,11 @@ class BinDistribution(Value):
     def points_moved(self, baseline: "BinDistribution", points: Sequence[float]) -> float:
         """The change in mean points. Over all characteristics it adds up to that in mean score."""
         return float(((self.shares - baseline.shares) * points).sum())
+
+
+def tail_chance(hits: int, rows: int, usual: float) -> float:
+    """Chernoff's bound on the chance of so many hits or more. It is exact if every row is one."""
+    if hits <= usual * rows:
+        return 1.0
+    sides = (hits, usual), (rows - hits, 1 - usual)
+    return exp(-sum(count * log(count / rows / share) for count, share in sides if count))

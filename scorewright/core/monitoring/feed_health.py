@@ -1,24 +1,35 @@
-"""Whether a batch's characteristics come from a working feed, for scoring and for monitoring."""
+"""Whether a batch's columns come from a working feed, for scoring and for monitoring."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import POOLED, BinnedRows, Card, titled
-from scorewright.core.card.characteristic import Characteristic
+from scorewright.core.card.characteristic import Bin, Characteristic
 from scorewright.core.card.conditions import Missing, OneOf, Range
+from scorewright.core.card.predicates import columns_read, joined, matches
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.stability import INVESTIGATE_FROM, psi
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert
 from scorewright.core.monitoring.baseline import Baseline
+from scorewright.core.monitoring.condition_columns import condition_column, condition_symptoms
 from scorewright.core.monitoring.distribution import BinDistribution
+from scorewright.core.monitoring.hits import NEARLY_ALL
 from scorewright.core.monitoring.rows import PART
-from scorewright.core.monitoring.symptoms import MANY_BINS, BatchColumn, Rows, Symptom, symptoms
+from scorewright.core.monitoring.symptoms import (
+    MANY_BINS,
+    BatchColumn,
+    Rows,
+    Symptom,
+    comparable,
+    symptoms,
+)
 from scorewright.core.monitoring.thinning import RowSample
-from scorewright.core.values.columns import as_categories, as_numbers, column_of
+from scorewright.core.values.columns import column_of
 from scorewright.core.values.weights import Floats
 
 # A file of up to this many rows may be anything, such as one customer's months.
@@ -31,19 +42,27 @@ _OVERSHOOT_CHANCE = 1e-3
 
 @dataclass(frozen=True)
 class _Checked:
-    """One characteristic of one part of the card. `rows` are that part's, within the batch."""
+    """One part's characteristic, or a column that conditions read, which has no `bins`.
+
+    `input` is the column's own name, and `rows` are the batch's rows that it is checked on.
+    """
 
     name: str
-    characteristic: Characteristic
+    input: str
+    bins: tuple[Bin, ...]
     column: BatchColumn
     rows: Rows
 
     @property
     def points_gained(self) -> Floats:
         """Each row's points less the usual mean points."""
-        points = np.array([each.points for each in self.characteristic.bins])
+        points = np.array([each.points for each in self.bins])
         gained: Floats = points[self.column.codes] - points @ self.column.usual.shares
         return gained
+
+
+# A column, its symptoms, and those of them that no subset of applicants explains.
+_Finding = tuple[_Checked, list[Symptom], list[Symptom]]
 
 
 def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
@@ -51,29 +70,32 @@ def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
     alerts: list[Alert] = []
     if _varies_one_applicant(sample.rows):
         return alerts
+    found = [*_characteristic_findings(card, sample.rows), *_condition_findings(card, sample.rows)]
+    picked = _picked_share(card, sample.rows, found)
     known_up = {name for source in card.sources if source.state == "up" for name in source.columns}
-    for placed in card.place(sample.rows):
-        part = list(_checked(placed, sample.rows, _development_distribution))
-        found = {each.name: list(symptoms(each.column, False)) for each in part}
-        # The pooled card's counts are of everyone, but it scores only the segments with no card.
-        is_picked = bool(card.segments) and placed.title == POOLED
-        for each in part:
-            faults = [
-                symptom
-                for symptom in found[each.name]
-                if not (symptom.kind == "empty" and each.characteristic.name in known_up)
-                and len(each.rows) > SMALL_BATCH
-                and not _may_be_subset(each, symptom, part, found, is_picked)
-            ]
-            if shown := faults or found[each.name]:
-                rows = sample.positions[each.rows] + 1
-                alerts.append(_alert(each.name, shown[0], rows, "row {:,}".format, bool(faults)))
-            elif csi := _shift(each.column, FAMILY_CHANCE / len(card.titled)):
-                message = (
-                    f"'{each.name}' has shifted from development: its CSI is {csi:.3f}, which "
-                    f"moves the mean score by {each.points_gained.mean():+.1f} points."
-                )
-                alerts.append(Alert(check="csi", subject=each.name, message=message))
+    # A small file shares its rows out among the parts of a set, so they are added up again.
+    affected: Counter[str] = Counter()
+    for each, shown, _ in found:
+        affected[each.input] += len(each.rows) * bool(shown)
+    least = SMALL_BATCH if sample.total <= SMALL_BATCH else min(SMALL_BATCH, sample.total / 2)
+    for each, shown, unexplained in found:
+        faults = [
+            symptom
+            for symptom in unexplained
+            if affected[each.input] > least
+            and not (symptom.kind == "empty" and each.input in known_up)
+            # A rule may read a column that a whole channel or segment lacks.
+            and not (symptom.kind == "empty" and not each.bins and symptom.usual_share >= picked)
+        ]
+        if shown:
+            rows, first = sample.positions[each.rows] + 1, (faults or shown)[0]
+            alerts.append(_alert(each.name, first, rows, "row {:,}".format, bool(faults)))
+        elif csi := _shift(each.column, FAMILY_CHANCE / len(card.titled)):
+            message = f"'{each.name}' has shifted from development: its CSI is {csi:.3f}"
+            if each.bins:
+                moved = each.points_gained.mean()
+                message += f", which moves the mean score by {moved:+.1f} points"
+            alerts.append(Alert(check="csi", subject=each.name, message=f"{message}."))
     return alerts
 
 
@@ -127,13 +149,66 @@ def _checked(
     for each in placed.card.characteristics:
         name = titled(each.name, placed.title)
         if len(rows) and (distribution := usual(name, each)):
-            cells = column_of(frame, each.name).alias("cell").gather(rows)
-            if each.kind == "category":
-                cells = as_categories(cells).rank("dense")
-            column = BatchColumn(
-                each.conditions, distribution, placed.assigned[each.name], as_numbers(cells)
-            )
-            yield _Checked(name, each, column, rows)
+            values = comparable(column_of(frame, each.name).gather(rows), each.kind)
+            column = BatchColumn(each.conditions, distribution, placed.assigned[each.name], values)
+            yield _Checked(name, each.name, each.bins, column, rows)
+
+
+def _characteristic_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
+    for placed in card.place(frame):
+        part = list(_checked(placed, frame, _development_distribution))
+        found = {each.name: list(symptoms(each.column, False)) for each in part}
+        # What else is broken shows nothing about the applicants.
+        sound = [
+            each
+            for each in part
+            if all(s.lookalike != "none" and s.kind != "empty" for s in found[each.name])
+        ]
+        # The pooled card's counts are of everyone, but it scores only the segments with no card.
+        is_picked = bool(card.segments) and placed.title == POOLED
+        for each in part:
+            shown = [_given_rules(card, frame, each, symptom) for symptom in found[each.name]]
+            left = [s for s in shown if not _may_be_subset(each, s, part, sound, is_picked)]
+            yield each, shown, left
+
+
+def _condition_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
+    """Rows under an outage are left out, as what the conditions read may be down too."""
+    down = sum((source.is_down(frame) for source in card.sources), np.zeros(frame.height))
+    rows = np.flatnonzero(down == 0)
+    for name, recorded in card.input_columns.items():
+        if recorded.development and len(rows):
+            column = condition_column(recorded.development, column_of(frame, name).gather(rows))
+            own = _Checked(name, name, (), column, rows)
+            found = condition_symptoms(card, name, recorded.development, column)
+            shown = [_given_rules(card, frame, own, symptom) for symptom in found]
+            unexplained = [s for s in shown if s.lookalike != "choice"]
+            if unexplained:
+                (pooled,) = next(iter(card.parts.values())).place(frame[rows])
+                part = list(_checked(pooled, frame[rows], _development_distribution))
+                unexplained = [s for s in unexplained if not _others_differ(own, s, part)]
+            yield own, shown, unexplained
+
+
+def _picked_share(card: Card, frame: pl.DataFrame, found: Sequence[_Finding]) -> float:
+    """The least share of development that the batch's one category or one segment may have had."""
+    shown = (symptom for _, own, _ in found for symptom in own if not symptom.part_way)
+    shares = [symptom.usual_share for symptom in shown if symptom.lookalike == "choice"]
+    sizes = [sum(b.rows for b in part.characteristics[0].bins) for part in card.parts.values()]
+    if len(used := np.unique(card.route(frame))) == 1 and used[0] and sizes[0]:
+        shares.append(sizes[used[0]] / sizes[0])
+    return NEARLY_ALL * min(shares, default=np.inf)
+
+
+def _given_rules(card: Card, frame: pl.DataFrame, own: _Checked, symptom: Symptom) -> Symptom:
+    """One value for everybody is no harmless choice of rows if a rule declines them for it."""
+    rules = [rule.when for rule in card.policy.rules if own.input in columns_read(rule.when)]
+    if symptom.lookalike == "choice" and rules:
+        declined = matches(joined("or", rules), frame[own.rows[symptom.rows]]).to_numpy()
+        if declined.mean() >= NEARLY_ALL:
+            text = f"{symptom.text} A reject rule declines them."
+            return replace(symptom, text=text, lookalike="selection")
+    return symptom
 
 
 def _varies_one_applicant(frame: pl.DataFrame) -> bool:
@@ -155,53 +230,36 @@ def _may_be_subset(
     own: _Checked,
     symptom: Symptom,
     part: Sequence[_Checked],
-    found: dict[str, list[Symptom]],
+    sound: Sequence[_Checked],
     is_picked: bool,
 ) -> bool:
-    """Whether picking rows explains the symptom: unlike a fault, it moves other columns too."""
+    """Whether picking rows explains a characteristic's symptom."""
     if symptom.lookalike == "choice":
         return not symptom.part_way or _may_be_withdrawn(own.column, symptom)
-    if symptom.lookalike == "none":
+    if symptom.kind == "empty" and any(
+        _lack_together(own, each, symptom.span) is False for each in part
+    ):
         return False
-    # Rows that have a value differ from those that lack it, so both count.
-    rows = np.arange(symptom.rows[0], symptom.rows[-1] + 1)
-    if symptom.kind == "empty":
-        if any(_lack_together(own, each, rows) is False for each in part):
-            return False
-        if not symptom.part_way and _is_thin_file(symptom, found):
-            return True
-    if is_picked:
-        return True
-    others = [each for each in part if each is not own]
-    # What else is broken shows nothing about the applicants.
-    others = [
-        each
-        for each in others
-        if all(s.lookalike != "none" and s.kind != "empty" for s in found[each.name])
-    ]
-    if not others:
+    return (is_picked and symptom.lookalike != "none") or _others_differ(own, symptom, sound)
+
+
+def _others_differ(own: _Checked, symptom: Symptom, part: Sequence[_Checked]) -> bool:
+    """Whether the other characteristics' points moved too, as by picking rows and by no fault."""
+    others = [each.points_gained[symptom.span] for each in part if each.input != own.input]
+    if symptom.lookalike == "none" or not others:
         return False
-    gained = np.sum([each.points_gained[rows] for each in others], axis=0)
+    gained = np.sum(others, axis=0)
+    # A column with no points does not say which way they should move.
+    way = np.sign((own.points_gained[symptom.span] if own.bins else gained).mean())
     least = max(_PICKED_EFFECT * (1 - symptom.usual_share), _PICKED_ERRORS / sqrt(len(gained)))
-    return bool(gained.mean() * np.sign(own.points_gained[rows].mean()) > least * gained.std())
-
-
-def _is_thin_file(symptom: Symptom, found: dict[str, list[Symptom]]) -> bool:
-    """Applicants with no record lack several values, which development lacked about as often."""
-    lacking = (
-        any(
-            s.kind == "empty" and 2 / 3 < s.usual_share / symptom.usual_share < 3 / 2 for s in shown
-        )
-        for shown in found.values()
-    )
-    return sum(lacking) > 1
+    return bool(gained.mean() * way > least * gained.std())
 
 
 def _lack_together(own: _Checked, other: _Checked, rows: Rows) -> bool | None:
     """Whether two values are still missing together. None if they were not in development."""
     pair = own, other
     codes = [each.column.conditions.index(Missing()) for each in pair]
-    bins = [each.characteristic.bins[code] for each, code in zip(pair, codes, strict=True)]
+    bins = [each.bins[code] for each, code in zip(pair, codes, strict=True)]
     if not bins[0].rows or len({(b.rows, b.goods, b.bads) for b in bins}) > 1:
         return None
     lacking = [each.column.codes[rows] == code for each, code in zip(pair, codes, strict=True)]

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from math import exp, log
 from typing import Literal, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.card.bins import Codes
 from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
-from scorewright.core.monitoring.distribution import BinDistribution
+from scorewright.core.monitoring.distribution import BinDistribution, tail_chance
 from scorewright.core.monitoring.hits import NEARLY_ALL
 from scorewright.core.monitoring.units import has_few_values, is_off_scale, rounded, unit_factor
+from scorewright.core.values.columns import Kind, as_categories, as_numbers
 from scorewright.core.values.weights import Floats
 
 Mask = NDArray[np.bool_]
@@ -25,7 +26,7 @@ Lookalike = Literal["none", "selection", "choice"]
 CHANCE = 1e-6
 MANY_BINS = 4
 # A bin with less of development than this stands for no group that a batch could be drawn from.
-_LEAST_GROUP = 0.005
+LEAST_GROUP = 0.005
 # A shorter stretch of rows that are alike may be one customer's, or one employer's.
 _LEAST_STRETCH, _LEAST_STRETCH_SHARE = 40, 0.01
 # A risky or a wealthy group can have values this many times the usual ones, but hardly more.
@@ -73,8 +74,19 @@ class Symptom:
     rows: Rows = field(default_factory=lambda: np.arange(0))
     part_way: bool = False
 
+    @property
+    def span(self) -> Rows:
+        """The `rows` and those between them, since rows with a value differ from the rest."""
+        return np.arange(self.rows[0], self.rows[-1] + 1)
+
 
 Test = Callable[[BatchColumn], Symptom | None]
+
+
+def comparable(cells: pl.Series, kind: Kind) -> Floats:
+    """A column as the `values` of a `BatchColumn`."""
+    cells = cells.alias("cell")
+    return as_numbers(as_categories(cells).rank("dense") if kind == "category" else cells)
 
 
 def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
@@ -98,7 +110,7 @@ def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
         around = np.delete(hit, inside).sum() / max(len(rows) - size, 1)
         if (
             size >= max(_LEAST_STRETCH, _LEAST_STRETCH_SHARE * len(rows))
-            and _chance(int(hit[inside].sum()), size, max(share, around)) * len(rows) < CHANCE
+            and tail_chance(int(hit[inside].sum()), size, max(share, around)) * len(rows) < CHANCE
             and added >= size * (1 - share) / 2
             and (in_time_order or not _is_sorted(np.delete(own.values, inside), bool(ranges)))
             and (found := test(column.at(rows[inside])))
@@ -118,6 +130,26 @@ def symptoms(column: BatchColumn, in_time_order: bool) -> Iterator[Symptom]:
             yield from stretch(_other_units, filled, hit, sorted({end, *zeros}))
 
 
+def renamed(column: BatchColumn, otherwise: int) -> Iterator[Symptom]:
+    """Named categories have gone, and about as many rows have come into the bin `otherwise`."""
+    named = [code for code in column.bins(OneOf) if code != otherwise]
+    left = [code for code in named if code in column.codes]
+    gone = column.usual.shares[named].sum() - column.usual.shares[left].sum()
+    rows = np.flatnonzero(np.isin(column.codes, [*left, otherwise]))
+    hits = int(np.count_nonzero(column.codes == otherwise))
+    # A subset lacks categories too, but those that are left keep their proportions.
+    usual = column.share([otherwise], [*left, otherwise])
+    if (
+        hits >= len(rows) * max(2 * usual, usual + gone / 2)
+        and max((1 - gone) ** len(rows), tail_chance(hits, len(rows), usual)) < CHANCE
+    ):
+        text = (
+            "has categories that no condition names in {}, and lacks some that "
+            f"{gone:.0%} had in development. Look for new codes or spellings."
+        )
+        yield Symptom("empty", text, "none", hits / len(column.codes), usual, rows)
+
+
 def _empty(column: BatchColumn) -> Symptom | None:
     unfilled = column.bins(Missing, Otherwise)
     share, usual = float(np.isin(column.codes, unfilled).mean()), column.share(unfilled)
@@ -128,7 +160,7 @@ def _empty(column: BatchColumn) -> Symptom | None:
     what = "is missing" if is_missing else "has categories that the card does not hold"
     cause = "a renamed or emptied column" if is_missing else "new codes or spellings"
     text = f"{what} in {{}}, against {usual:.0%} in development. Look for {cause}."
-    is_group = column.share([commonest]) >= _LEAST_GROUP
+    is_group = column.share([commonest]) >= LEAST_GROUP
     return Symptom("empty", text, "selection" if is_group else "none", share, usual)
 
 
@@ -138,7 +170,7 @@ def _special(column: BatchColumn) -> Symptom | None:
     if not _is_nearly_all(share, len(column.codes), usual):
         return None
     text = f"has a special code in {{}}, against {usual:.0%} in development. Look for an outage."
-    return Symptom("empty", text, "selection" if usual >= _LEAST_GROUP else "none", share, usual)
+    return Symptom("empty", text, "selection" if usual >= LEAST_GROUP else "none", share, usual)
 
 
 def _stuck(column: BatchColumn) -> Symptom | None:
@@ -200,15 +232,7 @@ def _other_units(column: BatchColumn) -> Symptom | None:
 
 def _is_nearly_all(share: float, rows: int, usual: float) -> bool:
     enough = share == 1 or (share >= NEARLY_ALL and usual < 1 / 2)
-    return enough and _chance(round(share * rows), rows, usual) < CHANCE
-
-
-def _chance(hits: int, rows: int, usual: float) -> float:
-    """Chernoff's bound on so many hits or more. It is exact where every row is one."""
-    if hits <= usual * rows:
-        return 1.0
-    sides = (hits, usual), (rows - hits, 1 - usual)
-    return exp(-sum(count * log(count / rows / share) for count, share in sides if count))
+    return enough and tail_chance(round(share * rows), rows, usual) < CHANCE
 
 
 def _densest(hit: Mask, usual: float) -> slice:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorewright.core.evaluation.stability import MAJOR_FROM, critical_value, psi
-from scorewright.core.monitoring.distribution import BinDistribution
+from scorewright.core.monitoring.distribution import BinDistribution, tail_chance
 from scorewright.core.monitoring.hits import NEARLY_ALL
 from scorewright.core.values.weights import Floats
 
@@ -35,11 +35,15 @@ def unit_factor(
     below[0] = np.searchsorted(-ordered[::-1], cuts)
     counts = np.diff(below, prepend=0, append=len(values))
     distances = np.square(np.sqrt(counts / len(values)) - np.sqrt(usual.shares)).sum(1)
+    # Where one range holds most rows, a factor that puts all of them there would fit anything.
+    distances[np.count_nonzero(counts, axis=1) < 2] = np.inf
     noise = len(cuts) / len(values)
     # The named factors come first, and one that fits as well as any, but for chance, is taken.
     best = int((distances <= distances.min() + noise / 4).argmax())
     left = (psi(usual.weights, counts[best], (usual.size, len(values))) or 0.0) - noise
     factor = float(_FACTORS[best])
+    if distances[best] == np.inf:
+        return None
     is_small = 1 / _SMALL_FACTOR < factor < _SMALL_FACTOR
     if is_small and not is_off_scale(values, cuts, usual, chance, _CLEAR_OF_THE_CUT):
         return None
@@ -68,7 +72,8 @@ def is_off_scale(
         beyond = side * values > max(side * cut * far, side * cut / far)
         # Zero is zero in any unit, and a code may have either sign.
         beyond &= values * cut > 0 if are_codes else values != 0
-        if cut and beyond.mean() >= NEARLY_ALL and share ** len(values) < chance:
+        is_rare = tail_chance(int(beyond.sum()), len(values), max(share, chance / 2)) < chance
+        if cut and beyond.mean() >= NEARLY_ALL and is_rare:
             return True
     return False
 

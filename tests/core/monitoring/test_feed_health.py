@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from scorewright.core.card.card import Variant
 from scorewright.core.monitoring.baseline import build_baseline
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.feed_health import batch_alerts, month_faults
 from scorewright.core.monitoring.thinning import MOST_ROWS, RowSample
+from scorewright.core.monitoring.units import unit_factor
 from scorewright.core.segments.outages import SourceInputs
 from scorewright.export.probes import probe_cases
 from scorewright.tasks.monitoring.cohorts import bin_columns
@@ -79,7 +81,7 @@ def test_a_file_that_breaks_part_way_is_told_where(value):
         pl.col("home") == "rent",
         pl.col("age") < 25,
         DEBT > 0.45,
-        pl.col("utilisation").is_null(),
+        pl.col("utilisation").is_null() & (pl.col("age") < 30),
         SCORE.lt(SCORE.quantile(0.1)),
         SCORE.lt(SCORE.quantile(0.3)),
         SCORE.gt(SCORE.quantile(0.3)),
@@ -88,6 +90,18 @@ def test_a_file_that_breaks_part_way_is_told_where(value):
 )
 def test_an_honest_subset_is_no_fault(picked, rows):
     assert faults(BATCH.filter(picked).head(rows)) == {}
+
+
+@pytest.mark.parametrize("names", [("utilisation", "arrears"), ("utilisation", "arrears", "debt")])
+def test_several_empty_characteristics_are_an_outage_if_the_rest_are_as_usual(names):
+    assert set(faults(BATCH.with_columns(**dict.fromkeys(names)))) == set(names)
+
+
+def test_high_counts_are_not_taken_for_other_units():
+    usual, cuts = BinDistribution(weights=(90, 8, 2), size=3_000), np.array([2.0, 3.0])
+    counts = np.repeat([0.0, 1, 2, 3], [60, 30, 8, 2])
+    assert unit_factor(counts * 100, cuts, usual, 1e-6) > 50
+    assert unit_factor(np.repeat([0.0, 1, 3, 4], [5, 3, 8, 2]), cuts, usual, 1e-6) is None
 
 
 def test_order_is_no_fault_and_nor_are_the_probes():
