@@ -44,9 +44,9 @@ class InputContracts:
         return [source for source in given if source]
 
     def _shape(self, source: SourceView[RoleSource]) -> Suite:
-        outcome = self.label.readings() if source is self.applications else {}
-        readings = outcome | source.roles.readings()
-        return source.suite([source.shape_rule(*role) for role in readings.items()])
+        outcome = self.label.column_types() if source is self.applications else {}
+        column_types = outcome | source.roles.column_types()
+        return source.suite([source.shape_rule(*role) for role in column_types.items()])
 
     def _rules(self, db: Database) -> list[tuple[SourceView[RoleSource], list[ContractRule]]]:
         main, label, as_of, applied = self.applications, self.label, self.as_of, self.applied

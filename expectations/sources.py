@@ -10,9 +10,10 @@ import great_expectations.expectations as gxe
 import polars as pl
 
 from scorewright.core.errors import suggestion
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.months import add_months, format_month
 from scorewright.expectations.rules import ContractRule, Suite, rows
-from scorewright.settings.tables import Reading, RoleSource
+from scorewright.settings.tables import RoleSource
 from scorewright.sql.database import Database
 from scorewright.sql.text import query, quote
 from scorewright.storage.table import Table
@@ -20,7 +21,7 @@ from scorewright.storage.table import Table
 Roles = TypeVar("Roles", bound=RoleSource, covariant=True)
 
 _NUMBER = r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*"
-_TYPES: dict[Reading, tuple[str, str]] = {
+_TYPES: dict[ColumnType, tuple[str, str]] = {
     "key": ("text or numbers", f"{_NUMBER}|VARCHAR|UUID"),
     "date": ("dates", "DATE"),
     "number": ("numbers", _NUMBER),
@@ -43,14 +44,14 @@ class SourceView(Generic[Roles]):
     def suite(self, rules: list[ContractRule]) -> Suite:
         return Suite(self.name, self.roles.path or "its query", self.view, rules)
 
-    def shape_rule(self, column: str, reading: Reading) -> ContractRule:
+    def shape_rule(self, column: str, column_type: ColumnType) -> ContractRule:
         """The column is there, in a type that suits its role."""
         if column not in self.dtypes:
             nearest = suggestion(column, self.dtypes).strip()
             return ContractRule(
                 "exists", (column,), gxe.ExpectColumnToExist(column=column), nearest
             )
-        kind, pattern = _TYPES[reading]
+        kind, pattern = _TYPES[column_type]
         test = rows("wrong_type", {"pattern": pattern}, table=self.view, column=column)
         return ContractRule(f"holds {kind}", (column,), test, f"Its type is {self.dtypes[column]}.")
 

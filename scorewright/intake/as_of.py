@@ -26,7 +26,7 @@ class AsOfFilter:
 
     def __init__(
         self,
-        span: DateRange,
+        date_range: DateRange,
         columns: Mapping[str, SourceColumn],
         parsed: list[SourceColumn],
         form: FileFormat,
@@ -34,7 +34,7 @@ class AsOfFilter:
         self._form = form
         self._ends: list[tuple[SourceColumn, date]] = [
             (replace(columns[name_key(name)], spec=ColumnSpec("date")), end)
-            for name, end in span.ends().items()
+            for name, end in date_range.ends().items()
         ]
         dates = {column.name for column, _ in self._ends}
         self._hidden = [column for column in parsed if column.name not in dates]
@@ -55,7 +55,7 @@ class AsOfFilter:
         held = {name: values.rename("value") for name, values in raw.to_dict().items()}
         blank = {name: later & dates[name].is_null() for name in self._parsed_dates}
         for column in self._hidden:
-            is_key = column.spec.reading == "key"
+            is_key = column.spec.type == "key"
             blank[column.name] = self._odd_keys(held[column.name], later) if is_key else later
         return pl.DataFrame(held | {n: held[n].set(rows, None) for n, rows in blank.items()})
 

@@ -21,7 +21,7 @@ class ColumnSpec:
     In a "category", NA is missing unless it is listed.
     """
 
-    reading: ColumnType = "any"
+    type: ColumnType = "any"
     listed: Codes = ()
     may_be_fraction: bool = False
     """The card's cuts are so small that 12% may have to be 0.12."""
@@ -55,7 +55,7 @@ class Cells:
         self.raw, self._spec, self._missing, self._place = raw, spec, missing, place
         self.missing_numbers = numbers_among(missing)
         self.plain: pl.Series | None = None
-        if spec.reading in ("any", "key", "number") and self._take_plain_numbers():
+        if spec.type in ("any", "key", "number") and self._take_plain_numbers():
             return
         self._spelled, self.counts = _distinct(raw)
         self.text = self._tidied(self._spelled)
@@ -86,11 +86,11 @@ class Cells:
 
     def _tidied(self, spelled: pl.Series, usual: tuple[str, ...] = MISSING_WORDS) -> pl.Series:
         spec = self._spec
-        words = () if spec.reading == "text" else usual
+        words = () if spec.type == "text" else usual
         listed = [value for value in spec.listed if isinstance(value, str)]
         own = words if spec.missing is None else spec.missing
         categories = Categories(listed, (*own, *self._missing))
-        if spec.missing is not None and spec.reading in ("category", "text"):
+        if spec.missing is not None and spec.type in ("category", "text"):
             # A card's text gets no leniency here that a frame or an export would not give it.
             return categories.normalise(spelled.str.strip_chars("\0"))
         text = tidy(spelled)

@@ -25,9 +25,9 @@ class SourceColumn:
     @property
     def is_parsed(self) -> bool:
         """Whether the values come by way of text, since the stored type will not do."""
-        match self.spec.reading:
+        match self.spec.type:
             case "number" | "date" | "flag":
-                return value_type(self.stored) != self.spec.reading
+                return value_type(self.stored) != self.spec.type
             case "key" if self.stored.is_float() or self.stored.is_decimal():
                 return True  # 7.0 is the key 7.
             case "text" | "category":
@@ -36,7 +36,7 @@ class SourceColumn:
 
     def with_literals(self, literals: Sequence[str]) -> "SourceColumn":
         """Cells that match an SQL literal take its spelling, unless a listed value matches."""
-        if self.spec.reading not in ("any", "category", "code"):
+        if self.spec.type not in ("any", "category", "code"):
             return self
         taken = {category_key(str(value)) for value in self.spec.listed}
         added = {
@@ -49,7 +49,7 @@ class SourceColumn:
     def as_stored(self, values: pl.Series, missing: Sequence[float] = ()) -> pl.Series:
         """The values of a column whose stored type will do. `missing` numbers are no value."""
         values = values.rename("value")
-        if values.dtype == pl.Datetime and self.spec.reading != "key":
+        if values.dtype == pl.Datetime and self.spec.type != "key":
             return values.dt.date()
         if is_read_as_written(values.dtype):
             values = values.cast(pl.String).cast(pl.Float64)

@@ -24,29 +24,29 @@ class TypeEvidence:
         self.spellings: Counter[str] | None = Counter()
 
     def add(self, cells: Cells) -> None:
-        reading, filled = self.spec.reading, cells.text.is_not_null()
+        column_type, filled = self.spec.type, cells.text.is_not_null()
         self.filled += cells.rows(filled)
         self.missing_words += cells.missing_words
-        if reading == "any" and cells.plain is None:
+        if column_type == "any" and cells.plain is None:
             self._add_spellings(cells)
-        if reading in ("text", "category") or not filled.any():
+        if column_type in ("text", "category") or not filled.any():
             return
         if cells.plain is not None:
             self._add_plain(cells, cells.plain, filled)
             return
-        if reading in ("any", "key", "number", "code"):
+        if column_type in ("any", "key", "number", "code"):
             self._add_numbers(cells, filled)
-        if reading in ("any", "flag", "code"):
+        if column_type in ("any", "flag", "code"):
             self._note("not flag", cells, filled & spellings.flags(cells.text).is_null())
             truth = cells.text.str.to_lowercase().is_in(["true", "false"])
             self._note("not true or false", cells, filled & ~truth)
-        if reading in ("any", "date") and (self.dates or "not date" not in self.first):
+        if column_type in ("any", "date") and (self.dates or "not date" not in self.first):
             self._add_dates(cells, filled)
 
     def settles(self, *kinds: str) -> bool:
         """Whether these kinds of cell were met among plain numbers, so more of them add nothing."""
         plain = self.numbers == self.filled and not (self.missing_words or self.units)
-        plain_only = plain and self.spec.reading != "code" and not self._form.missing
+        plain_only = plain and self.spec.type != "code" and not self._form.missing
         return plain_only and {"not date", "no unit", *kinds} <= self.first.keys()
 
     def add_settled(self, numbers: pl.Series) -> None:
@@ -104,10 +104,10 @@ class TypeEvidence:
         """Signs that a number is really a name: leading zeros, or more digits than fit."""
         text = cells.text
         self._count_distinct(values)
-        may_be_name = self.spec.reading in ("any", "code") and "only ." not in self.first
+        may_be_name = self.spec.type in ("any", "code") and "only ." not in self.first
         if may_be_name and ((values != 0) & text.str.starts_with("0")).any():
             self._note("padded", cells, text.str.contains(r"^0\d+$"))
-        if self.spec.reading == "key" and "not whole" not in self.first:
+        if self.spec.type == "key" and "not whole" not in self.first:
             self._note("not whole", cells, ~text.str.contains(r"^(?:0|-?[1-9][0-9]*)(?:\.0+)?$"))
         if (huge := values.abs() >= EXACT_UP_TO).any():
             self._note("huge", cells, huge)
@@ -117,7 +117,7 @@ class TypeEvidence:
 
     def _add_dates(self, cells: Cells, filled: pl.Series) -> None:
         text, layout = cells.text, self._form.date_format
-        if self.spec.reading == "any":
+        if self.spec.type == "any":
             # Without a date role, 201903 and 43500 are numbers.
             dateless = ~text.str.contains(r"\d") | text.cast(pl.Float64, strict=False).is_not_null()
             self._note("not date", cells, dateless)

@@ -22,7 +22,7 @@ def open_result(
     label: str,
     folder: Path,
     specs: Mapping[str, ColumnSpec],
-    span: DateRange | None,
+    date_range: DateRange | None,
     scratch: Path,
 ) -> OpenedSource:
     """Run a query into the folder `scratch`."""
@@ -31,11 +31,11 @@ def open_result(
     if source.url:
         from scorewright.intake.postgres import fetch
 
-        keys = {column for column, spec in specs.items() if spec.reading == "key"}
-        fetch(source, label, keys.union(map(name_key, source.text)), span, result)
+        keys = {column for column, spec in specs.items() if spec.type == "key"}
+        fetch(source, label, keys.union(map(name_key, source.text)), date_range, result)
         part = open_parquet(result, label)
     else:
-        part, notes = run_query(source, label, folder, specs, span, result)
+        part, notes = run_query(source, label, folder, specs, date_range, result)
     return [part], {label: fingerprint(result)}, notes
 
 

@@ -84,7 +84,7 @@ class Planner:
         self._orders = _proven(dated, DAY_FIRST, MONTH_FIRST)
 
     def plan(self, seen: TypeEvidence) -> ParsePlan:
-        match seen.spec.reading:
+        match seen.spec.type:
             case "number":
                 return self._number(seen)
             case "date":
@@ -136,7 +136,7 @@ class Planner:
     def _number(self, seen: TypeEvidence) -> ParsePlan:
         mark, ambiguity = self._mark(seen)
         cause = "this is not a number. Mend it, or list the word in the setting missing"
-        if seen.spec.reading == "any":
+        if seen.spec.type == "any":
             cause = (
                 f"this is not a number, though {seen.numbers:,} of {seen.filled:,} cells are. Mend "
                 "it, list the word in the setting missing, or list the column in the setting text"

@@ -50,7 +50,7 @@ _PASSING_STATES = ("08", "40", "53", "55", "57", "58")
 
 
 def fetch(
-    source: Source, label: str, keys: Container[str], span: DateRange | None, path: Path
+    source: Source, label: str, keys: Container[str], date_range: DateRange | None, path: Path
 ) -> None:
     """Stream the result into Parquet, in a repeatable order. `keys` are column `name_key`s."""
     query, ordered = _one_statement(source.query or "", label)
@@ -59,8 +59,8 @@ def fetch(
         types = _types(cursor, query, label)
         columns = ", ".join(_converted(name, types[name], keys) for name in types)
         everything = f"select {columns} from (\n{query}\n) as source"
-        within = _within(span, types, source) if span and span.prunes else None
-        # As with partitions, a span that holds no row prunes nothing.
+        within = _within(date_range, types, source) if date_range and date_range.prunes else None
+        # As with partitions, a date range that holds no row prunes nothing.
         if not (within and _copy(cursor, f"{everything} where {within}", unsorted)):
             _copy(cursor, everything, unsorted)
     if not ordered:
@@ -102,20 +102,22 @@ def _converted(name: str, kind: str, keys: Container[str]) -> str:
     return f"{conversion.format(quote(name))} as {quote(name)}"
 
 
-def _within(span: DateRange, types: dict[str, str], source: Source) -> str | None:
+def _within(date_range: DateRange, types: dict[str, str], source: Source) -> str | None:
     """Drops only rows that surely lie outside, so an undated or misspelt one is still reported."""
-    if (name := matching(span.column, types)) is None:
+    if (name := matching(date_range.column, types)) is None:
         return None
-    column, end = quote(name), add_months(span.last, 1)
+    column, end = quote(name), add_months(date_range.last, 1)
     if types[name] in _DATED:
-        start = f"{column} >= '{span.first}' and " if span.first else ""
+        start = f"{column} >= '{date_range.first}' and " if date_range.first else ""
         return f"({start}{column} < '{end}') or {column} is null"
     if source.date_format:
         return None
     shape = "^(19|20)[0-9]{2}(-(0[1-9]|1[0-2])(-|$)|(0[1-9]|1[0-2])([0-9]{2})?$)"
     month = f"left(replace({column}::text, '-', ''), 6)"
-    first = f"{span.first:%Y%m}" if span.first else "000000"
-    outside = f"{column}::text ~ '{shape}' and {month} not between '{first}' and '{span.last:%Y%m}'"
+    first = f"{date_range.first:%Y%m}" if date_range.first else "000000"
+    outside = (
+        f"{column}::text ~ '{shape}' and {month} not between '{first}' and '{date_range.last:%Y%m}'"
+    )
     return f"({outside}) is not true"
 
 

@@ -35,7 +35,7 @@ def run_query(
     label: str,
     folder: Path,
     specs: Mapping[str, ColumnSpec],
-    span: DateRange | None,
+    date_range: DateRange | None,
     result: Path,
 ) -> tuple[Part, list[str]]:
     """Write the result as Parquet, in a folder that has room for copies of the query's files.
@@ -50,8 +50,10 @@ def run_query(
                 raise InputError(f"{label} must be one SELECT: {cause}.")
             uses, by_row = ColumnUses(database, tree), is_row_by_row(database, tree)
             # Blanking a later row must change no other row, nor the number of any.
-            blanks = by_row and span and (span.prunes or not uses.computed)
-            tables = QueryTables(database, result.parent, uses, specs, span if blanks else None)
+            blanks = by_row and date_range and (date_range.prunes or not uses.computed)
+            tables = QueryTables(
+                database, result.parent, uses, specs, date_range if blanks else None
+            )
             attach_files(tree, tables, folder, source)
             if not by_row:
                 # With more, joins and ties come out in another order, and sums in other digits.

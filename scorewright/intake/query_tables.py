@@ -40,7 +40,7 @@ class QueryTables:
     uses: ColumnUses
     specs: Mapping[str, ColumnSpec]
     """Of the result's columns, by `name_key`."""
-    span: DateRange | None
+    date_range: DateRange | None
     untyped: set[str] = field(default_factory=set)
     """The `name_key`s under which a file's untyped text can reach the result."""
     decimal_point: bool = True
@@ -49,9 +49,9 @@ class QueryTables:
     def add(self, view: str, parts: Sequence[Part], form: FileFormat) -> None:
         columns = list(all_columns(parts, {}).values())
         cells = {c.name: self._spec(c.name, form) for c in columns if _is_untyped(c)}
-        span = self._span([column.name for column in columns])
+        date_range = self._date_range([column.name for column in columns])
         form = form.model_copy(update={"text": ()})
-        reader = Reader(parts, form, cells, only=(), span=span, lenient=True)
+        reader = Reader(parts, form, cells, only=(), date_range=date_range, lenient=True)
         file = self.scratch / f"{view}.parquet"
         schema, timed = reader.read(lambda batches: _write(batches, columns, file))
         as_written = [name for name in cells if schema[name] == pl.String]
@@ -74,20 +74,20 @@ class QueryTables:
             return ColumnSpec("text")
         specs = (self.specs[name] for name in self.uses.results_of(column) if name in self.specs)
         spec = next(specs, ColumnSpec())
-        if spec.reading in ("key", "number") or (spec.reading == "date" and form.date_format):
+        if spec.type in ("key", "number") or (spec.type == "date" and form.date_format):
             return spec
         # A query that compares a month with 202401 takes it for a number, whatever its role.
         return ColumnSpec() if names & self.uses.computed else spec
 
-    def _span(self, columns: Sequence[str]) -> DateRange | None:
+    def _date_range(self, columns: Sequence[str]) -> DateRange | None:
         """Under the file's names for its dates, if they reach the result as they are."""
-        if self.span is None:
+        if self.date_range is None:
             return None
         own = {name: column for column in columns for name in self.uses.results_of(column)}
-        if (dated := own.get(name_key(self.span.column))) is None:
+        if (dated := own.get(name_key(self.date_range.column))) is None:
             return None
-        known_at = self.span.known_at and own.get(name_key(self.span.known_at))
-        return self.span.model_copy(update={"column": dated, "known_at": known_at})
+        known_at = self.date_range.known_at and own.get(name_key(self.date_range.known_at))
+        return self.date_range.model_copy(update={"column": dated, "known_at": known_at})
 
 
 def suits_duckdb(parts: Sequence[Part]) -> bool:

@@ -43,7 +43,7 @@ class Reader:
     - `only` limits the typed columns to those and the ones in `specs`.
     - With `keep_empty_rows`, a row of bare separators counts as a row.
     - `literals` is the text that the user's SQL compares columns with, by `name_key`.
-    - Rows dated after `span` bear on no type or spelling.
+    - Rows dated after `date_range` bear on no type or spelling.
     - If `lenient`, no column is required, and there need be no rows.
 
     An ambiguous column that is not required stays text. Its error waits in `ambiguities` for the
@@ -58,7 +58,7 @@ class Reader:
         only: Sequence[str] | None = None,
         keep_empty_rows: bool = False,
         literals: Mapping[str, Sequence[str]] | None = None,
-        span: DateRange | None = None,
+        date_range: DateRange | None = None,
         lenient: bool = False,
     ) -> None:
         self._parts, self._form, self._keep_empty_rows = parts, form, keep_empty_rows
@@ -67,7 +67,7 @@ class Reader:
         spelled = {name_key(name): name for name in wanted}
         forced = {spelled.get(name_key(name), name): ColumnSpec("text") for name in form.text}
         for name in forced.keys() & wanted.keys():
-            if wanted[name].reading in ("any", "key", "code", "category"):
+            if wanted[name].type in ("any", "key", "code", "category"):
                 wanted[name] = ColumnSpec("text", wanted[name].listed)
         self._columns = all_columns(parts, {} if lenient else forced | wanted)
         for name, spec in wanted.items() if lenient else ():
@@ -79,7 +79,7 @@ class Reader:
         self._refuse_other_types()
         self._typed = [c for c in self._columns.values() if only is None or c.name in wanted]
         parsed = [column for column in self._typed if column.is_parsed]
-        self._as_of = span and AsOfFilter(span, self._columns, parsed, form)
+        self._as_of = date_range and AsOfFilter(date_range, self._columns, parsed, form)
         self._plans: dict[str, ParsePlan] = {}
         self.evidence: dict[str, TypeEvidence] = {}
         self.ambiguities: dict[str, InputError] = {}
@@ -155,9 +155,9 @@ class Reader:
                 column = self._columns.get(name_key(name))
                 if column is None or not is_opaque(dtype):
                     continue
-                reading = column.spec.reading
-                is_text = dtype != pl.Duration and reading in ("any", "text", "key")
-                if not (is_text or (reading == "any" and column.stored == dtype)):
+                column_type = column.spec.type
+                is_text = dtype != pl.Duration and column_type in ("any", "text", "key")
+                if not (is_text or (column_type == "any" and column.stored == dtype)):
                     raise InputError(f"{part.label}: {opaque_cause(column.name, dtype)}")
 
     def _plan_columns(self) -> dict[str, ParsePlan]:

@@ -7,8 +7,9 @@ from pydantic import Field, field_validator, model_validator
 from scorewright.core.errors import suggestion
 from scorewright.core.features.aggregations import Aggregation
 from scorewright.core.value import Value
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.months import Month
-from scorewright.settings.tables import Reading, RoleSource
+from scorewright.settings.tables import RoleSource
 
 LONGEST_WINDOW = 60
 
@@ -19,7 +20,7 @@ Pair = tuple[str, str]
 class History(RoleSource):
     """A monthly series (`month`) or dated events (`date`), of a customer or of an account."""
 
-    ROLES: ClassVar[dict[str, Reading]] = {
+    ROLES: ClassVar[dict[str, ColumnType]] = {
         "customer": "key",
         "id": "key",
         "month": "date",
@@ -40,9 +41,9 @@ class History(RoleSource):
     windows: tuple[Window, ...] = Field(default=(3, 6, 12), min_length=1)
     aggregations: tuple[Aggregation, ...] = get_args(Aggregation)
 
-    def readings(self) -> dict[str, Reading]:
-        numbers: dict[str, Reading] = dict.fromkeys(self.columns, "number")
-        return numbers | super().readings()
+    def column_types(self) -> dict[str, ColumnType]:
+        numbers: dict[str, ColumnType] = dict.fromkeys(self.columns, "number")
+        return numbers | super().column_types()
 
     @field_validator("aggregations", mode="before")
     @classmethod
@@ -63,7 +64,7 @@ class History(RoleSource):
             raise ValueError("list the numeric columns of the series in columns")
         if self.month and self.covered_from:
             raise ValueError("covered_from is for dated events; a series covers its own rows")
-        if taken := set(self.columns + self.details) & set(super().readings()):
+        if taken := set(self.columns + self.details) & set(super().column_types()):
             raise ValueError(f"'{min(taken)}' has a role, so it cannot be in columns or details")
         return self
 

@@ -5,8 +5,9 @@ from typing import Literal, Self
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from scorewright.core.value import Value
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.months import Month
-from scorewright.settings.tables import Codes, Reading
+from scorewright.settings.tables import Codes
 
 USUAL_GOOD_DPD = 30
 
@@ -48,6 +49,6 @@ class Label(Value):
             raise ValueError(f"good_dpd ({self.good_dpd}) must be below bad_dpd ({bad_dpd})")
         return self.good_dpd
 
-    def readings(self) -> dict[str, Reading]:
-        roles: dict[str | None, Reading] = {self.column: "code", self.event_date: "date"}
-        return {column: reading for column, reading in roles.items() if column is not None}
+    def column_types(self) -> dict[str, ColumnType]:
+        roles: dict[str | None, ColumnType] = {self.column: "code", self.event_date: "date"}
+        return {column: column_type for column, column_type in roles.items() if column is not None}

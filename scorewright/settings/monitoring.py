@@ -4,13 +4,14 @@ from typing import ClassVar
 
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.limits import AlertLimits
-from scorewright.settings.tables import Reading, RoleSource
+from scorewright.core.values.columns import ColumnType
+from scorewright.settings.tables import RoleSource
 
 
 class Rekeyed(RoleSource):
     """Applications keyed again from their documents. `date` is the application's own."""
 
-    ROLES: ClassVar[dict[str, Reading]] = {"id": "key", "date": "date"}
+    ROLES: ClassVar[dict[str, ColumnType]] = {"id": "key", "date": "date"}
 
     id: str
     date: str
@@ -19,7 +20,7 @@ class Rekeyed(RoleSource):
 class ProductionLog(Rekeyed):
     """The scores that production gave, and perhaps the features that it gave them on."""
 
-    ROLES: ClassVar[dict[str, Reading]] = {
+    ROLES: ClassVar[dict[str, ColumnType]] = {
         "id": "key",
         "date": "date",
         "score": "number",

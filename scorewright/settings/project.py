@@ -12,6 +12,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.fitting.options import CardOptions
 from scorewright.core.segments.outages import MOST_SOURCES
 from scorewright.core.value import Value
+from scorewright.core.values.columns import ColumnType
 from scorewright.settings.cases import CaseType, SnapshotCase, case_type
 from scorewright.settings.compute import Compute
 from scorewright.settings.contracts import Expectation
@@ -30,7 +31,7 @@ from scorewright.settings.sampling import Sampling
 from scorewright.settings.schedule import Schedule
 from scorewright.settings.segments import DataSource, Rules, Segments, parsed
 from scorewright.settings.strategy import Cutoff, Grades
-from scorewright.settings.tables import Applications, Events, Performance, Reading
+from scorewright.settings.tables import Applications, Events, Performance
 
 _TABLE_NAMES = ("applications", "performance", "events")
 
@@ -71,9 +72,9 @@ class Settings(Compute):
     def case_type(self) -> CaseType:
         return case_type(self.kind, self.applications, self.performance, self.snapshots)
 
-    def application_readings(self) -> dict[str, Reading]:
+    def application_column_types(self) -> dict[str, ColumnType]:
         """The columns of the applications that have a role, and how each is read."""
-        return self.applications.readings() | self.label.readings()
+        return self.applications.column_types() | self.label.column_types()
 
     def condition_columns(self) -> dict[str, list[str]]:
         """By setting, the columns that choose an applicant's card, cut-off or rule."""

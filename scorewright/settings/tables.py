@@ -1,26 +1,25 @@
 """The lender's tables and the role of each column in them."""
 
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 from pydantic import model_validator
 
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.months import Month
 from scorewright.settings.sources import Source
 
-# What a column with a role must be read as. A code is compared with values that the user lists.
-Reading = Literal["key", "date", "number", "flag", "code"]
 Codes = tuple[str | bool | int | float, ...]
 
 
 class RoleSource(Source):
     """A source in which some settings name a column."""
 
-    ROLES: ClassVar[dict[str, Reading]] = {}
+    ROLES: ClassVar[dict[str, ColumnType]] = {}
 
-    def readings(self) -> dict[str, Reading]:
+    def column_types(self) -> dict[str, ColumnType]:
         """Each column that has a role, and how it must be read."""
-        named = ((getattr(self, role), reading) for role, reading in self.ROLES.items())
-        return {column: reading for column, reading in named if column is not None}
+        named = ((getattr(self, role), column_type) for role, column_type in self.ROLES.items())
+        return {column: column_type for column, column_type in named if column is not None}
 
 
 class Applications(RoleSource):

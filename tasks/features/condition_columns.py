@@ -12,7 +12,7 @@ _ROUTING = "[segments]", "[sources]"
 
 def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
     """A decision may turn on the old score, but on no other role and on nothing protected."""
-    roles = settings.application_readings().keys() - {settings.applications.old_score}
+    roles = settings.application_column_types().keys() - {settings.applications.old_score}
     for setting, read in settings.condition_columns().items():
         parents = candidates.only(name for name in read if name in candidates.names).descriptions
         for name in (*read, *parents):

@@ -37,7 +37,7 @@ class BuiltFeatures:
 def define_candidates(project: Project, inputs: Inputs) -> FeatureSet:
     """Every feature that the settings offer to the card. No column with a role is one."""
     settings = project.settings
-    roles = [*settings.application_readings(), *settings.rejects.columns, LISTED]
+    roles = [*settings.application_column_types(), *settings.rejects.columns, LISTED]
     definitions = define_features(
         settings.features, settings.histories(), inputs["applications"], roles, project.folder
     )

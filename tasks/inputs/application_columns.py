@@ -13,7 +13,9 @@ from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 
 
-def spelled_as(applications: Table, names: Sequence[str], settled: Collection[str]) -> Table:
+def match_column_names(
+    applications: Table, names: Sequence[str], settled: Collection[str]
+) -> Table:
     """Rename columns to their first spelling in `names`. Those in `settled` keep their names."""
     first = {name_key(name): name for name in reversed(names)}
     kept = {*names, *settled}

@@ -12,6 +12,7 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
+from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.text import name_key
 from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.date_range import DateRange
@@ -23,7 +24,7 @@ from scorewright.intake.reader import Batch, Reader
 from scorewright.runtime.step import Step
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
-from scorewright.settings.tables import Codes, Reading
+from scorewright.settings.tables import Codes
 from scorewright.storage.files import fingerprint
 from scorewright.storage.remote import S3
 from scorewright.storage.table import ROW, Table
@@ -50,7 +51,7 @@ class Request(Value):
     folder: Path
     specs: dict[str, ColumnSpec]
     only: tuple[str, ...] | None
-    span: DateRange | None
+    date_range: DateRange | None
     literals: dict[str, tuple[str, ...]]
 
     @property
@@ -62,26 +63,24 @@ def read_source(
     name: str,
     source: Source,
     folder: Path,
-    readings: Mapping[str, Reading],
+    column_types: Mapping[str, ColumnType],
     only: Sequence[str] | None = None,
     codes: Mapping[str, Codes] | None = None,
     unused: Callable[[str], bool] = lambda _: False,
-    span: DateRange | None = None,
+    date_range: DateRange | None = None,
     card: Mapping[str, ColumnSpec] | None = None,
     literals: Mapping[str, tuple[str, ...]] | None = None,
 ) -> Intake:
     """The typed table. Local files are read again only when they change; the others every time.
 
-    `folder` is the project's. `only` names the columns to keep beside those in `readings`.
-    An ambiguous column is refused, unless it is `unused`: then it stays text. Rows outside `span`
-    may be left out. `card` says how a card's columns are read, and `literals` how the user's
-    SQL spells their text.
+    `folder` is the project's. `only` names the columns to keep beside those in `column_types`.
+    An ambiguous column is refused, unless it is `unused`: then it stays text. Rows outside
+    `date_range` may be left out. `card` says how a card's columns are read, and `literals` how
+    the user's SQL spells their text.
     """
     codes = codes or {}
-    roles: dict[str, Reading] = {**dict.fromkeys(codes, "code"), **readings}
-    specs = {
-        column: ColumnSpec(reading, codes.get(column, ())) for column, reading in roles.items()
-    }
+    roles: dict[str, ColumnType] = {**dict.fromkeys(codes, "code"), **column_types}
+    specs = {column: ColumnSpec(role, codes.get(column, ())) for column, role in roles.items()}
     request = Request(
         name=name,
         # Settings that do not bear on reading must not make the files be read again.
@@ -89,7 +88,7 @@ def read_source(
         folder=folder.absolute(),
         specs={**(card or {}), **specs},
         only=None if only is None else tuple(only),
-        span=span,
+        date_range=date_range,
         literals=literals or {},
     )
     if source.path is None:
@@ -98,7 +97,7 @@ def read_source(
         found = Step(f"Read {name}", type_objects)(request, uuid4().hex)
     else:
         files = find_files(source.path, folder)
-        found = _pruned(files, span, partial(_read_files, request, files))
+        found = _pruned(files, date_range, partial(_read_files, request, files))
     ambiguities = json.loads(found.table.path.with_name(_AMBIGUITIES).read_bytes())
     for column, (message, private) in ambiguities.items():
         if not unused(column):
@@ -107,22 +106,23 @@ def read_source(
 
 
 def _read_files(request: Request, files: Mapping[str, Path], kept: list[str]) -> Intake:
-    """Files chosen by their month hold no row dated later, so one reading serves any span."""
-    span = request.span
-    if span and len(kept) < len(files) and not span.known_at:
-        span = None
-    request = request.model_copy(update={"span": span and span.model_copy(update={"first": None})})
+    """Files chosen by their month hold no later row, so their table serves any date range."""
+    dates = request.date_range
+    if dates and len(kept) < len(files) and not dates.known_at:
+        dates = None
+    dates = dates and dates.model_copy(update={"first": None})
+    request = request.model_copy(update={"date_range": dates})
     contents = {label: fingerprint(files[label]) for label in kept}
     return Step(f"Read {request.name}", type_files)(request, contents)
 
 
 def _pruned(
-    labels: Collection[str], span: DateRange | None, read: Callable[[list[str]], Intake]
+    labels: Collection[str], date_range: DateRange | None, read: Callable[[list[str]], Intake]
 ) -> Intake:
     """A path's month is believed only if the files that are read hold just the months they show."""
-    if span and (kept := span.partitions(labels)):
+    if date_range and (kept := date_range.partitions(labels)):
         found = read(list(kept))
-        months = found.table.scan().select(pl.selectors.by_name(span.column).dt.month_start())
+        months = found.table.scan().select(pl.selectors.by_name(date_range.column).dt.month_start())
         if set(months.unique().drop_nulls().collect().to_series()) == set(kept.values()):
             note = f"passed over {len(labels) - len(kept):,} file(s) of months that are not needed."
             return found.model_copy(update={"notes": (*found.notes, note)})
@@ -177,14 +177,14 @@ def type_objects(out: Path, request: Request, nonce: str) -> Intake:
         with TemporaryDirectory(dir=out) as scratch:
             return _typed(out, request, *open_objects(request.source, urls, Path(scratch)))
 
-    return _pruned(find_objects(request.label), request.span, read)
+    return _pruned(find_objects(request.label), request.date_range, read)
 
 
 def type_result(out: Path, request: Request, nonce: str) -> Intake:
     """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
-    source, folder, span = request.source, request.folder, request.span
+    source, folder, dates = request.source, request.folder, request.date_range
     with TemporaryDirectory(dir=out) as scratch:
-        opened = open_result(source, request.label, folder, request.specs, span, Path(scratch))
+        opened = open_result(source, request.label, folder, request.specs, dates, Path(scratch))
         return _typed(out, request, *opened)
 
 
@@ -201,7 +201,7 @@ def _typed(
         request.specs,
         request.only,
         literals=request.literals,
-        span=request.span,
+        date_range=request.date_range,
     )
     path = out / "typed.parquet"
     reader.read(lambda batches: write_parquet(_numbered(batches), path), raw=False)

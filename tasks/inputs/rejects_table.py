@@ -10,13 +10,13 @@ from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.errors import InputError
 from scorewright.core.features.definitions import matching
 from scorewright.core.values.categories import Categories
-from scorewright.core.values.columns import value_type
+from scorewright.core.values.columns import ColumnType, value_type
 from scorewright.core.values.text import name_key
 from scorewright.intake.date_range import DateRange
 from scorewright.runtime.step import step
 from scorewright.settings.project import Project
 from scorewright.settings.sources import Source
-from scorewright.settings.tables import Applications, Codes, Reading
+from scorewright.settings.tables import Applications, Codes
 from scorewright.storage.table import ROW, Table
 from scorewright.tasks.inputs.reading import Intake, read_source, unused_by
 
@@ -30,12 +30,12 @@ def with_rejects(
     applications: Intake,
     codes: Mapping[str, Codes],
     literals: Mapping[str, tuple[str, ...]],
-    span: DateRange | None,
+    date_range: DateRange | None,
 ) -> Intake:
     settings, dtypes = project.settings, applications.table.dtypes
     roles = settings.applications
     needed = (roles.id, roles.customer, roles.date)
-    readings = {column: way for column, way in roles.readings().items() if column in needed}
+    column_types = {column: way for column, way in roles.column_types().items() if column in needed}
     # An ambiguous column is read again below, in the type that the applications have for it.
     read = partial(
         read_source,
@@ -44,11 +44,11 @@ def with_rejects(
         project.folder,
         unused=lambda _: True,
         literals=literals,
-        span=span,
+        date_range=date_range,
     )
-    rejects = read(readings)
+    rejects = read(column_types)
     # A reject has no outcome and no booking, whatever its table holds under those names.
-    ignored = {roles.booked, *settings.label.readings()} - {roles.decision}
+    ignored = {roles.booked, *settings.label.column_types()} - {roles.decision}
     shared = {
         own: dtype
         for name, dtype in rejects.table.dtypes.items()
@@ -63,7 +63,7 @@ def with_rejects(
     }
     listed = {name: values for name, values in codes.items() if name in shared}
     if differing or listed:
-        rejects = read(readings | differing, codes=listed)
+        rejects = read(column_types | differing, codes=listed)
     return Intake(
         table=append_rejects(
             applications.table, rejects.table, roles, sorted(filter(None, ignored))
@@ -88,7 +88,7 @@ def append_rejects(
     shared = {own[name] for name in kept}
     empty = shared.intersection(known).difference(_filled(applications))
     added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
-    as_written = set(map(name_key, (*roles.readings(), *roles.text)))
+    as_written = set(map(name_key, (*roles.column_types(), *roles.text)))
     text = [name for name in kept if rejects.dtypes[name] == known.get(own[name]) == pl.String]
     added = added.with_columns(
         pl.selectors.by_name(own[name]).replace(
@@ -123,7 +123,7 @@ def _filled(table: Table) -> list[str]:
     return [column.name for column in counts if column.item()]
 
 
-def _role_type(dtype: pl.DataType) -> Reading:
+def _role_type(dtype: pl.DataType) -> ColumnType:
     """How to read the rejects' column so that it can join one of this type."""
     found = "date" if dtype.is_temporal() else value_type(dtype)
     return "code" if found is None or found == "category" else found

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
+from pydantic import Field
 
 from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
@@ -22,7 +23,7 @@ from scorewright.storage.table import Table
 
 
 class RecordedColumn(Value):
-    reading: ValueType  # Stored with the baseline under this name.
+    type: ValueType = Field(alias="reading")
     spellings: tuple[str, ...] = ()
 
 
@@ -37,7 +38,7 @@ def column_schemas(
     sources = {"applications": settings.applications} | {h.name: h for h in settings.history}
     found = {}
     for name, source in sources.items():
-        free = named - set(map(name_key, (*source.readings(), *source.text)))
+        free = named - set(map(name_key, (*source.column_types(), *source.text)))
         if columns := [column for column in tables[name].dtypes if name_key(column) in free]:
             found[name] = record_columns(tables[name], columns)
     return found
@@ -55,11 +56,11 @@ def _read(values: pl.Series) -> RecordedColumn | None:
     if found is None or not values.count():
         return None
     if found != "category":
-        return RecordedColumn(reading=found)
+        return RecordedColumn(type=found)
     counts = values.drop_nulls().value_counts()
     # So many are no categories, and their spellings were not merged.
     usual = counts.filter(pl.col("count") >= FEWEST_SHOWN, pl.len() <= MAX_CATEGORIES)
-    return RecordedColumn(reading=found, spellings=sorted(usual["value"]))
+    return RecordedColumn(type=found, spellings=sorted(usual["value"]))
 
 
 def column_specs(
@@ -78,7 +79,7 @@ def column_specs(
         own = specs.setdefault(table, {})
         for column, read in schemas[table].items():
             held = own.get(column, ColumnSpec())
-            if name_key(column) in used[table] and not held.reading == read.reading == "number":
-                listed = (*held.listed, *read.spellings) if read.reading == "category" else ()
-                own[column] = ColumnSpec(read.reading, tuple(dict.fromkeys(listed)))
+            if name_key(column) in used[table] and not held.type == read.type == "number":
+                listed = (*held.listed, *read.spellings) if read.type == "category" else ()
+                own[column] = ColumnSpec(read.type, tuple(dict.fromkeys(listed)))
     return specs

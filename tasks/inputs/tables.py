@@ -16,7 +16,7 @@ from scorewright.settings.project import Project, Settings
 from scorewright.settings.tables import Applications, Codes, Events, Performance
 from scorewright.sql.user_text import compared_words
 from scorewright.storage.table import Table
-from scorewright.tasks.inputs.application_columns import spelled_as
+from scorewright.tasks.inputs.application_columns import match_column_names
 from scorewright.tasks.inputs.contracts import check_inputs
 from scorewright.tasks.inputs.keys import with_matching_keys
 from scorewright.tasks.inputs.reading import Intake, feature_sql, read_source, unused_by
@@ -55,38 +55,38 @@ def read_inputs(
     histories: Sequence[History],
     last: date | None = None,
     first: date | None = None,
-    needs: Mapping[str, Mapping[str, ColumnSpec]] | None = None,
+    specs: Mapping[str, Mapping[str, ColumnSpec]] | None = None,
     features: FeatureSet | None = None,
 ) -> Inputs:
     """The applications, the source of their outcomes, and the given histories.
 
     Rows dated after the month `last` may be left unread, and so may applications and performance
-    before `first`. `needs` says, by table, how a run's columns are read, and `features` are that
+    before `first`. `specs` says, by table, how a run's columns are read, and `features` are that
     run's.
     """
-    settings, needs = project.settings, needs or {}
+    settings, specs = project.settings, specs or {}
     roles = settings.applications
-    readings, codes = settings.application_readings(), _listed_codes(settings)
+    column_types, codes = settings.application_column_types(), _listed_codes(settings)
     sql = features.user_sql if features else feature_sql(project)
     literals = compared_words([*settings.exclusions.values(), *sql])
     # Without an id, a row is known by its number, which must not shift.
-    span = _span(roles.date, first, last, prunes=bool(roles.id))
+    date_range = _date_range(roles.date, first, last, prunes=bool(roles.id))
     applications = read_source(
         "applications",
         roles,
         project.folder,
-        readings,
+        column_types,
         codes=codes,
         unused=unused_by(project),
-        span=span,
-        card=needs.get("applications"),
+        date_range=date_range,
+        card=specs.get("applications"),
         literals=literals,
     )
     if rejects := settings.rejects.source:
-        span = _span(roles.date, None, last, prunes=False)
-        applications = with_rejects(project, rejects, applications, codes, literals, span)
-    settled = [*readings, *needs.get("applications", ())]
-    table = spelled_as(applications.table, settings.named_columns(), settled)
+        date_range = _date_range(roles.date, None, last, prunes=False)
+        applications = with_rejects(project, rejects, applications, codes, literals, date_range)
+    settled = [*column_types, *specs.get("applications", ())]
+    table = match_column_names(applications.table, settings.named_columns(), settled)
     sources = {"applications": applications.model_copy(update={"table": table})}
     others: list[tuple[str, Performance | Events | History | None, History | None]] = [
         ("performance", settings.performance, settings.case_type.own_history),
@@ -96,29 +96,29 @@ def read_inputs(
     for name, source, history in others:
         if source is None:
             continue
-        readings = (history.readings() if history else {}) | source.readings()
+        column_types = (history.column_types() if history else {}) | source.column_types()
         # The user's own expectations may name any column.
-        watched = any(each.table == name for each in settings.expectations)
-        only = None if watched else history.details if history else ()
+        has_expectations = any(each.table == name for each in settings.expectations)
+        only = None if has_expectations else history.details if history else ()
         dated = getattr(source, "month", None) or getattr(source, "date", None)
-        span = _span(dated, first if name == "performance" else None, last)
-        if span and isinstance(source, History):
-            span = _as_known(span, source, features, settings.case_type.grace_days)
+        date_range = _date_range(dated, first if name == "performance" else None, last)
+        if date_range and isinstance(source, History):
+            date_range = _as_known(date_range, source, features, settings.case_type.grace_days)
         found = read_source(
             name,
             source,
             project.folder,
-            readings,
+            column_types,
             only,
-            span=span,
-            card=needs.get(name),
+            date_range=date_range,
+            card=specs.get(name),
             literals=literals,
         )
         sources[name] = _linked(found, source, applications.table, roles)
     return Inputs(sources=sources)
 
 
-def _span(
+def _date_range(
     column: str | None, first: date | None, last: date | None, prunes: bool = True
 ) -> DateRange | None:
     return (
@@ -127,18 +127,18 @@ def _span(
 
 
 def _as_known(
-    span: DateRange, history: History, features: FeatureSet | None, grace_days: int
+    date_range: DateRange, history: History, features: FeatureSet | None, grace_days: int
 ) -> DateRange:
-    """Less the rows that only became known after the span's last month."""
+    """The range, narrowed to the rows that were known by its last month."""
     recorded = features.histories.get(history.name) if features else None
     lag = min(history.lag_months, (recorded or history).lag_months)
     known = {
-        "last": add_months(span.last, -lag),
+        "last": add_months(date_range.last, -lag),
         "known_at": history.known_at,
-        "known_by": span.last,
+        "known_by": date_range.last,
         "grace_days": grace_days,
     }
-    return span.model_copy(update=known)
+    return date_range.model_copy(update=known)
 
 
 def _linked(

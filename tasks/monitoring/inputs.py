@@ -149,13 +149,13 @@ def read_months(model: MonitoredModel, months: Sequence[date]) -> MonthInputs:
     for name, source in _audit_sources(model).items():
         read_table = partial(
             read_source,
-            *(name, source, project.folder, source.readings()),
+            *(name, source, project.folder, source.column_types()),
             unused=lambda column: column not in model.run.card.inputs,
-            span=DateRange(column=source.date, first=min(months), last=last),
+            date_range=DateRange(column=source.date, first=min(months), last=last),
         )
         # Which of the card's columns it holds shows only once it has been read.
         held = read_table().table.dtypes.names()
-        listed = {c: n for c, n in needs.items() if n.reading == "category" and matching(c, held)}
+        listed = {c: n for c, n in needs.items() if n.type == "category" and matching(c, held)}
         audits[name] = read_table(card=listed).table
     feeds = {
         name: digest_months(

@@ -9,7 +9,7 @@ import polars as pl
 from scorewright.core.binning.prebins import prebin
 from scorewright.core.binning.sample import Sample
 from scorewright.core.card.card import Card
-from scorewright.core.card.predicate_spelling import spelled_as_in
+from scorewright.core.card.predicate_spelling import match_categories
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import Tally
@@ -68,7 +68,9 @@ def find_segments(
     frame = features.read(list(routing.columns))
     if isinstance(routing, SegmentConditions):
         setting = "[segments.conditions]" if settings.conditions else None
-        spelled = tuple(spelled_as_in(frame.filter(cases["scorable"]), routing.conditions, setting))
+        spelled = tuple(
+            match_categories(frame.filter(cases["scorable"]), routing.conditions, setting)
+        )
         routing = SegmentConditions(names=routing.names, conditions=spelled)
     segment = routing.assign(frame)
     samples, too_few = {}, {}

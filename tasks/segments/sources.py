@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import POOLED, Card, Variant
-from scorewright.core.card.predicate_spelling import spelled_as_in
+from scorewright.core.card.predicate_spelling import match_categories
 from scorewright.core.card.predicates import IsNull, Predicate, columns_read, joined, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError, suggestion
@@ -98,7 +98,9 @@ def group_by_source(
 
 def _outage(features: Table, sql: str) -> Predicate:
     outage = parsed(sql)
-    return spelled_as_in(features.read(list(columns_read(outage))), [outage], "[sources] down")[0]
+    return match_categories(features.read(list(columns_read(outage))), [outage], "[sources] down")[
+        0
+    ]
 
 
 def _up(

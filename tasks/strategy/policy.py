@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scorewright.core.card.predicate_spelling import spelled_as_in
+from scorewright.core.card.predicate_spelling import match_categories
 from scorewright.core.card.predicates import columns_read, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
@@ -120,7 +120,7 @@ def _in_the_datas_spelling(
         *(rule.when for rule in rules),
     ]
     frame = tables.columns(columns_read(*written))
-    spelled = dict(zip(written, spelled_as_in(frame, written, "A cut-off or rule"), strict=True))
+    spelled = dict(zip(written, match_categories(frame, written, "A cut-off or rule"), strict=True))
     return (
         [request._replace(when=request.when and spelled[request.when]) for request in requests],
         tuple(rule.model_copy(update={"when": spelled[rule.when]}) for rule in rules),

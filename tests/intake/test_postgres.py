@@ -97,12 +97,12 @@ def test_the_server_works_on_the_needed_months_alone(fetch, month):
         from (values (date '2024-01-31', 0), ('2024-02-01', 1), ('2024-03-01', 0), (null, 1))
             as dated(day, n)
     """
-    found = fetch(query, roles={"Month": "date"}, span=FEBRUARY)
+    found = fetch(query, roles={"Month": "date"}, date_range=FEBRUARY)
     assert found == [(date(2024, 2, 1), 1), (None, 1)]
 
 
 def test_a_span_with_no_rows_prunes_nothing(fetch):
-    found = fetch("select date '2020-01-01' as month", roles={"Month": "date"}, span=FEBRUARY)
+    found = fetch("select date '2020-01-01' as month", roles={"Month": "date"}, date_range=FEBRUARY)
     assert found == [(date(2020, 1, 1),)]
 
 

@@ -62,9 +62,9 @@ def column_of(families):
     )
 
 
-def outcome(folder, span=None, **source):
+def outcome(folder, date_range=None, **source):
     try:
-        return read_source("a", Source(**source), folder, ROLES, span=span).table.read()
+        return read_source("a", Source(**source), folder, ROLES, date_range=date_range).table.read()
     except InputError as error:
         return str(error).partition("column '")[2][:1]
 
@@ -158,8 +158,10 @@ def test_a_row_known_later_bears_on_no_type(tmp_path, source):
     rows = [f"{n},2024-03-01,2024-07-01,{n},own" for n in range(1, 9)]
     late = ["A7,2024-03-01,2024-07-02,disputed,OWN", "9,soon,2024-12-15,1.5,OWN"] * 5
     (tmp_path / "a.csv").write_text("\n".join(["id,day,loaded,x,home", *rows, *late]))
-    span = DateRange(column="day", last=date(2024, 6, 1), known_at="loaded", grace_days=1)
-    found = read_source("a", Source(**source), tmp_path, ROLES | {"loaded": "date"}, span=span)
+    date_range = DateRange(column="day", last=date(2024, 6, 1), known_at="loaded", grace_days=1)
+    found = read_source(
+        "a", Source(**source), tmp_path, ROLES | {"loaded": "date"}, date_range=date_range
+    )
     expected = pl.DataFrame({"id": range(1, 9), "x": range(1, 9), "home": "own"})
     assert_frame_equal(found.table.read(["id", "x", "home"]).head(8), expected)
 

@@ -31,9 +31,9 @@ def test_a_key_a_glob_and_a_prefix(bucket, tmp_path):
     for key, body in objects.items():
         bucket.put_object(Key=key, Body=body)
 
-    def read(key, span=None):
+    def read(key, date_range=None):
         roles = {"id": "key", "month": "date"}
-        return rows_of(tmp_path, roles, span, path=f"s3://{bucket.name}/{key}")
+        return rows_of(tmp_path, roles, date_range, path=f"s3://{bucket.name}/{key}")
 
     both = [("007", 1, JANUARY), ("8", 0.5, FEBRUARY)]
     for key in ("paid", "paid/", "paid/*", "paid/*/*.csv*", "paid/**/a*"):

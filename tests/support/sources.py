@@ -15,6 +15,6 @@ def steps_run_directly(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(Step, "__call__", call)
 
 
-def rows_of(folder, roles=None, span=None, **source):
-    found = read_source("loans", Source(**source), folder, roles or {}, span=span)
+def rows_of(folder, roles=None, date_range=None, **source):
+    found = read_source("loans", Source(**source), folder, roles or {}, date_range=date_range)
     return found.table.read().drop("__row").rows()

@@ -21,7 +21,7 @@ from scorewright.core.values.columns import as_categories, column_of
 from scorewright.core.values.text import category_key
 
 
-def spelled_as_in(
+def match_categories(
     frame: pl.DataFrame, predicates: Sequence[Predicate], setting: str | None = None
 ) -> list[Predicate]:
     """With `'WEB'` written as the data's `'web'`. `setting` is where a user wrote them.

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scorewright.core.card.predicate_spelling import spelled_as_in
+from scorewright.core.card.predicate_spelling import match_categories
 from scorewright.core.card.predicate_sql import as_sql, parse_predicate
 from scorewright.core.card.predicates import matches
 from scorewright.core.errors import InputError
@@ -25,16 +25,16 @@ WORDS = ["Aa", "AA", "aa", "web", "WEB", "shop"]
 )
 def test_a_condition_takes_the_datas_spelling(written, meant):
     frame = pl.DataFrame({"c": ["web", "Aa", "AA", None], "n": 1})
-    (found,) = spelled_as_in(frame, [parse_predicate(written)])
+    (found,) = match_categories(frame, [parse_predicate(written)])
     assert as_sql(found) == as_sql(parse_predicate(meant))
 
 
 def test_a_user_must_name_every_spelling_that_the_data_keeps_apart():
     frame = pl.DataFrame({"c": ["c", "C", "Aa"]})
     with pytest.raises(InputError, match="A rule tests 'c' for text that it holds in several"):
-        spelled_as_in(frame, [parse_predicate("c in ('c', 'Aa')")], "A rule")
+        match_categories(frame, [parse_predicate("c in ('c', 'Aa')")], "A rule")
     clear = [parse_predicate("c = 'c' and c <> 'C'")]
-    assert spelled_as_in(frame, clear, "A rule") == clear
+    assert match_categories(frame, clear, "A rule") == clear
 
 
 @settings(derandomize=True, deadline=None)
@@ -46,7 +46,7 @@ def test_a_user_must_name_every_spelling_that_the_data_keeps_apart():
 )
 def test_scoring_finds_the_rows_that_development_found(data, first, second, shape):
     frame = pl.DataFrame({"c": [*data, None], "age": 30})
-    (condition,) = spelled_as_in(frame, [parse_predicate(shape.format(first, second))])
+    (condition,) = match_categories(frame, [parse_predicate(shape.format(first, second))])
     card = cards.card_of(
         cards.numbers("age", [], [1]), segments=SegmentConditions.named({"in": condition})
     )

@@ -265,7 +265,7 @@ def test_a_month_is_read_from_its_own_files_with_the_cards_categories(read, tmp_
         Source(path="*.csv"),
         tmp_path,
         {"on": "date"},
-        span=DateRange(column="on", first=date(2024, 2, 1), last=date(2024, 2, 1)),
+        date_range=DateRange(column="on", first=date(2024, 2, 1), last=date(2024, 2, 1)),
         card={"home": ColumnSpec("category", ("1", "NA"))},
     )
     assert found.table.read()["home"].to_list() == ["1", "NA"]
@@ -365,8 +365,10 @@ def test_later_rows_bear_on_no_type_or_spelling(read, tmp_path, days):
     rows = [f"1,{early},7,true,Own"] * 2 + [f"2,{late},10+,unknown,OWN"] * 3
     last = "3,13/02/2024,1.5,Y,x" if "/" in early else f"3,{late},1.5,Y,x"
     (tmp_path / "a.csv").write_text("\n".join(["id,on,lines,staff,home", *rows, last]))
-    span = DateRange(column="on", last=date(2024, 1, 1))
-    found = intake.read_source("a", Source(path="a.csv"), tmp_path, ROLES, span=span).table.read()
+    date_range = DateRange(column="on", last=date(2024, 1, 1))
+    found = intake.read_source(
+        "a", Source(path="a.csv"), tmp_path, ROLES, date_range=date_range
+    ).table.read()
     seen, later = (1, date(2024, 1, 5), 7, True, "Own"), (2, date(2024, 2, 1), None, None, None)
     assert found.drop("__row").rows()[:5] == [seen] * 2 + [later] * 3
 
@@ -374,6 +376,8 @@ def test_later_rows_bear_on_no_type_or_spelling(read, tmp_path, days):
 def test_later_rows_are_found_though_only_the_last_file_shows_the_order_of_dates(read, tmp_path):
     (tmp_path / "a.csv").write_text("on,x\n01/02/2024,1\n02/01/2024,word\n")
     (tmp_path / "b.csv").write_text("on,x\n01/13/2024,2\n")
-    span = DateRange(column="on", last=date(2024, 1, 1))
-    found = intake.read_source("a", Source(path="*.csv"), tmp_path, {"on": "date"}, span=span)
+    date_range = DateRange(column="on", last=date(2024, 1, 1))
+    found = intake.read_source(
+        "a", Source(path="*.csv"), tmp_path, {"on": "date"}, date_range=date_range
+    )
     assert found.table.read()["x"].to_list() == [1, None, 2]

@@ -65,7 +65,7 @@ def test_later_partitions_are_skipped_only_if_names_tell_the_truth(inputs):
 def test_a_later_month_is_read_as_the_card_has_its_column(inputs):
     def read(cell, need):
         files = {"applied/a.csv": [f"1,1 Feb 2024,{cell}"], "paid/a.csv": ["1,202402,0"]}
-        return inputs(files, needs={"applications": {"x": need}})["applications"].read().row(0)[1:3]
+        return inputs(files, specs={"applications": {"x": need}})["applications"].read().row(0)[1:3]
 
     assert read(" OWN.", ColumnSpec("category", ("own",))) == (FEBRUARY, "own")
     assert read("012", ColumnSpec("number")) == (FEBRUARY, 12)
