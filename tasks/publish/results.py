@@ -72,5 +72,5 @@ class DecisionResults(Value):
             policy=strategy.policy.results,
             reasons=strategy.reasons.results,
             fairness=strategy.fairness,
-            rules=strategy.rules and strategy.rules.results,
+            rules=strategy.rules,
         )

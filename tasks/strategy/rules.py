@@ -17,7 +17,6 @@ from scorewright.core.rejects.shares import mean
 from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
 from scorewright.core.segments.results import RuleResult, RuleResults
 from scorewright.core.strategy.policy import DECLINE, RejectRule
-from scorewright.core.value import Value
 from scorewright.core.values.columns import natural_kind
 from scorewright.runtime.step import step
 from scorewright.settings.project import Settings
@@ -32,13 +31,6 @@ MINED_ROWS, MINED_CELLS = 100_000, 6_000_000
 VERY_STRONG_IV = 0.5
 
 
-class RuleReview(Value):
-    """`rules` is for the summary. `results` has the same, less the rates of small groups."""
-
-    rules: tuple[RuleResult, ...]
-    results: RuleResults
-
-
 @step("Review the reject rules")
 def review_rules(
     out: Path,
@@ -49,7 +41,7 @@ def review_rules(
     cutoff: Cutoff,
     supposed: int | None,
     seed: int,
-) -> RuleReview:
+) -> RuleResults:
     """Rules are mined on development, and confirmed out of time, or else on validation."""
     population = Population.read(tables, cutoff, card.policy.rules)
     cases, policy = population.cases, card.policy.model_copy(update={"rules": ()})
@@ -85,9 +77,7 @@ def review_rules(
         for (name, rule), first, later in zip(named, *hits, strict=True)
     )
     shown = tuple(rule.without_small_groups() for rule in tested)
-    return RuleReview(
-        rules=tested, results=RuleResults(rules=shown, sample=held, supposed=supposed)
-    )
+    return RuleResults(rules=shown, sample=held, supposed=supposed)
 
 
 def _mine(

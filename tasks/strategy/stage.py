@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from scorewright.core.card.card import Card
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.monitoring.condition_columns import with_development_shares
+from scorewright.core.segments.results import RuleResults
 from scorewright.core.strategy.fairness import FairnessResults
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
@@ -25,7 +26,7 @@ from scorewright.tasks.strategy.cases import (
 from scorewright.tasks.strategy.fairness import assess_fairness
 from scorewright.tasks.strategy.policy import AppliedPolicy, set_policy
 from scorewright.tasks.strategy.reasons import LearnedReasons, learn_reasons
-from scorewright.tasks.strategy.rules import RuleReview, adopted_rules, review_rules
+from scorewright.tasks.strategy.rules import adopted_rules, review_rules
 from scorewright.tasks.validation.stage import Validation
 
 
@@ -39,7 +40,7 @@ class CreditStrategy:
     policy: AppliedPolicy
     reasons: LearnedReasons
     fairness: FairnessResults | None
-    rules: RuleReview | None
+    rules: RuleResults | None
 
 
 def set_cutoffs(data: ModelData, model: FittedModel, validation: Validation) -> CreditStrategy:
