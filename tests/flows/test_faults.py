@@ -1,7 +1,4 @@
-import resource
 import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -9,45 +6,13 @@ from scorewright import flows
 from scorewright.storage.files import fingerprint
 from scorewright.storage.runs import Run
 from scorewright.tasks.monitoring.promotion import promote
+from support.commands import Command
 from support.lender import AS_OF, steps_of, write_lender
-
-# The command, killed as soon as a file has been written in a folder that matches the pattern.
-COMMAND = """
-import gc, os, signal, sys
-gc.disable()
-from scorewright.cli.main import console
-from scorewright.storage import files, table
-from scorewright.runtime import step
-
-pattern = sys.argv.pop(1)
-
-def deadly(function):
-    def call(path):
-        if pattern and path.match(pattern):
-            os.kill(os.getpid(), signal.SIGKILL)
-        return function(path)
-    return call
-
-table.fingerprint, files._flush = deadly(table.fingerprint), deadly(files._flush)
-step.RETRY_DELAYS[:] = [0.0, 0.0]
-sys.exit(console())
-"""
 
 
 @pytest.fixture
 def project(prefect_server, tmp_path):
     return write_lender(tmp_path, a_month=200)
-
-
-def start(*words, killed_at="", **options):
-    command = [sys.executable, "-P", "-c", COMMAND, killed_at, *map(str, words)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, **pipes, **options)
-
-
-def ending(process):
-    errors = process.communicate(timeout=300)[1]
-    return process.returncode, errors
 
 
 def contents(folder):
@@ -66,9 +31,11 @@ def test_a_run_killed_again_and_again_is_finished_by_the_next(project):
     first = flows.develop(project, "2022-11").run_dir
     before = contents(first)
     for place in ("split_sample-*/*", "evaluate_card-*/*", "runs/.draft-*"):
-        status, errors = ending(start("develop", project, "--as-of", AS_OF, killed_at=place))
+        status, errors = Command("develop", project, "--as-of", AS_OF, killed_at=place).ending()
         assert status == -signal.SIGKILL, errors
-        halves = [path for path in leftovers(project) if not path.name.endswith("-lock")]
+        # The step that was under way also leaves its lock, which marks no folder.
+        marks = [path for path in leftovers(project) if not path.name.endswith("-lock")]
+        halves = [path for path in marks if path.with_suffix("").exists()]
         assert len([path for path in halves if path.parent.name != "spill"]) == 1
         assert runs(project) == [first]
 
@@ -85,10 +52,7 @@ def test_a_full_disk_is_one_line_and_the_next_run_completes(project):
     first = flows.develop(project, AS_OF).run_dir
     before = contents(first)
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-
-    status, errors = ending(start("develop", project, "--as-of", AS_OF, preexec_fn=limit))
+    status, errors = Command("develop", project, "--as-of", AS_OF, largest_file=200_000).ending()
     (complaint,) = [line for line in errors.splitlines() if not line.endswith((" s", "reused"))]
     assert status == 1
     assert "Make room for" in complaint
@@ -99,7 +63,7 @@ def test_a_full_disk_is_one_line_and_the_next_run_completes(project):
 
 
 def test_two_developments_at_once_give_the_same_card(project):
-    for status, errors in map(ending, [start("develop", project) for _ in range(2)]):
+    for status, errors in map(Command.ending, [Command("develop", project) for _ in range(2)]):
         assert status == 0, errors
     one, other = map(Run, runs(project))
     assert one.card == other.card
@@ -110,9 +74,9 @@ def test_two_developments_at_once_give_the_same_card(project):
 def test_a_month_that_is_killed_and_then_run_twice_at_once_is_stored_once(project):
     promote(project, flows.develop(project, AS_OF).run_dir, "2023-01", force="A small sample.")
     words = "monitor", project, "--month", "2023-03"
-    status, errors = ending(start(*words, killed_at="2023-03/.draft-*"))
+    status, errors = Command(*words, killed_at="2023-03/.draft-*").ending()
     assert status == -signal.SIGKILL, errors
-    for status, errors in map(ending, [start(*words) for _ in range(2)]):
+    for status, errors in map(Command.ending, [Command(*words) for _ in range(2)]):
         assert status == 0, errors
     found = flows.monitor(project, "2023-03")
     assert (found.status, found.rows) == ("unchanged", 200)

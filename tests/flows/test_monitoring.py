@@ -21,7 +21,7 @@ from support.demo_settings import MONTHLY_TABLES_AND_LABEL
 from support.projects import labelled_project, loans
 
 __all__ = ["open_page"]
-pytestmark = pytest.mark.usefixtures("prefect_server")
+pytestmark = pytest.mark.usefixtures("without_prefect")
 
 PROJECT = f"""
 name = "loans"
@@ -65,7 +65,7 @@ def _developed(base):
 
 
 @pytest.fixture
-def copy(prefect_server, tmp_path, tmp_path_factory):
+def copy(without_prefect, tmp_path, tmp_path_factory):
     """Gives the project file of a fresh lender, whose card has been live since April 2024."""
 
     def make(name="lender"):
@@ -131,7 +131,7 @@ def test_only_code_that_computes_restates_a_month(copy, monkeypatch):
     assert restated.changed == ("the version of Scorewright or its libraries",)
 
 
-def test_a_month_says_when_it_starts_or_stops_failing(copy, capsys):
+def test_a_month_says_when_it_starts_or_stops_failing(copy, prefect_server, capsys):
     project = copy()
     file = project.parent / "applications/2024-05.parquet"
     rows, first = pl.read_parquet(file), flows.monitor(project, "2024-05")
@@ -180,7 +180,7 @@ def test_a_backfill_equals_a_month_run_alone_on_the_data_of_its_day(copy):
     assert flows.monitor(cut, "2024-09").status == "unchanged"
 
 
-def test_a_backfill_goes_on_past_bad_months(copy, capsys):
+def test_a_backfill_goes_on_past_bad_months(copy, prefect_server, capsys):
     project = copy()
     (project.parent / "applications/2024-08.parquet").unlink()
     emptied = pl.lit(None, pl.Float64)
@@ -210,7 +210,7 @@ def last_flow_run_failed():
         return client.read_flow_runs(sort="START_TIME_DESC", limit=1)[0].state.is_failed()
 
 
-def test_an_unfinished_month_and_a_source_that_is_away_store_nothing(copy):
+def test_an_unfinished_month_and_a_source_that_is_away_store_nothing(copy, prefect_server):
     project, this_month = copy(), f"{datetime.now(UTC):%Y-%m}"
     flows.monitor(project, "2024-05")
     before = stored_files(project)
@@ -284,7 +284,7 @@ def test_an_extract_that_ends_in_mid_month_is_never_green(copy):
     assert any("no rows from day 21 to day 30" in alert.message for alert in found.alerts)
 
 
-def test_two_runs_of_one_month_at_once_leave_one_result(copy):
+def test_two_runs_of_one_month_at_once_leave_one_result(copy, prefect_server):
     project = copy()
     with ThreadPoolExecutor(2) as pool:
         started = [pool.submit(copy_context().run, flows.monitor, project, "2024-06") for _ in "ab"]
