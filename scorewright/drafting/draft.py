@@ -35,14 +35,14 @@ def draft_project(reader: Reader) -> Draft:
     rows, taken = features.labelled_rows(columns, outcome), [*keys.values()]
     taken += [outcome.column] if outcome else []
     free = [name for name in columns if name not in taken]
-    protected = list(filter(features.named_as_protected, free))
+    protected = [name for name in free if roles.says(features.PROTECTED, name)]
     candidates, ignore = [], {}
     for name in free:
         if name in protected:
             continue
         if name in reader.ambiguities:
             ignore[name] = str(reader.ambiguities[name])
-        elif features.named_as_leak(name):
+        elif roles.says(features.WRITTEN_LATER, name):
             ignore[name] = "Its name suggests that it was written after the decision."
         elif reason := reason_to_withhold(columns[name].alias(name), rows):
             ignore[name] = reason
@@ -96,7 +96,7 @@ def _label(outcome: roles.Outcome | None) -> Iterator[str]:
 def _features(draft: Draft) -> Iterator[str]:
     yield from _comment(f"The candidates, leaving out constant columns: {_toml(draft.candidates)}")
     yield "# Ignore any that was not known on the day of the decision. No test finds every leak."
-    if opinions := list(filter(features.named_as_lenders_view, draft.candidates)):
+    if opinions := [name for name in draft.candidates if roles.says(features.LENDERS_VIEW, name)]:
         yield from _comment(f"These may hold the lender's own view of the risk: {_toml(opinions)}")
     yield "ignore = ["
     for reason in dict.fromkeys(draft.ignore.values()):

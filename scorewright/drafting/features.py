@@ -7,32 +7,21 @@ import polars as pl
 
 from scorewright.core.features.candidates import ScreeningRows
 from scorewright.core.values.columns import as_numbers
-from scorewright.drafting.roles import Outcome, says
+from scorewright.drafting.roles import Outcome
 
-_WRITTEN_LATER = (
+# Patterns for `says`, which matches the words of a column's name.
+WRITTEN_LATER = (
     r"\b(recover(y|ies|ed)|settlement|hardship|writ(e|ten) ?off|pymnt|out prncp|total rec)\b"
     r"|\b(last|next|total) (payment|paid|credit pull|fico)\b|\b(payment plan|deferral)\b"
     r"|\b(default(ed)?|closed|closure|charge ?off) (date|on|at|amount)\b"
 )
-_PROTECTED = (
+PROTECTED = (
     r"\b(sex|gender|race|ethnic\w*|religio\w*|marital|marriage|married|family status|nationality"
     r"|citizen\w*|foreign|disab\w*|pregnan\w*|birth\w*|dob)\b"
     r"|^((applicant|customer|client|person|borrower) )?age( in years| years)?$"
 )
-_LENDERS_VIEW = r"\b(grade|int(erest)? rate|apr)\b"
+LENDERS_VIEW = r"\b(grade|int(erest)? rate|apr)\b"
 _LEAST_CODED_ROWS, _MANY_VALUES = 5, 20
-
-
-def named_as_leak(name: str) -> bool:
-    return says(_WRITTEN_LATER, name)
-
-
-def named_as_protected(name: str) -> bool:
-    return says(_PROTECTED, name)
-
-
-def named_as_lenders_view(name: str) -> bool:
-    return says(_LENDERS_VIEW, name)
 
 
 def labelled_rows(columns: dict[str, pl.Series], outcome: Outcome | None) -> ScreeningRows:

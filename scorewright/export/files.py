@@ -13,9 +13,10 @@ from scorewright.core.errors import InputError
 from scorewright.core.value import Value
 from scorewright.export.probes import probe_cases
 from scorewright.export.routes import unseen_outages
-from scorewright.export.spreadsheets import csv_bytes, guarded, workbook_bytes
+from scorewright.export.spreadsheets import csv_bytes, workbook_bytes
 from scorewright.export.tables import card_tables, points_table
 from scorewright.intake.destinations import check_destination
+from scorewright.intake.formulas import guard_formulas
 from scorewright.storage.files import whole
 
 # Each format, and the options that it takes.
@@ -58,7 +59,8 @@ def export_card(
             f"[sources.{name}] down."
             for name in unseen_outages(card)
         ]
-    if not guarded(probes).equals(probes):
+    _, guarded_cells = guard_formulas(probes)
+    if guarded_cells:
         warnings.append(
             "Text that starts like a formula has an apostrophe before it in CSV files, so check "
             "an installation with the Parquet probes."

@@ -15,13 +15,9 @@ _FORMATS |= dict.fromkeys(("rows", "goods", "bads", "limit"), "#,##0")
 _WIDEST_COLUMN = 100
 
 
-def guarded(table: pl.DataFrame) -> pl.DataFrame:
-    """With an apostrophe before each name or cell that a spreadsheet would take for a formula."""
-    return guard_formulas(table).table
-
-
 def csv_bytes(table: pl.DataFrame) -> bytes:
-    return guarded(table).write_csv().encode()
+    safe, _ = guard_formulas(table)
+    return safe.write_csv().encode()
 
 
 def workbook_bytes(tables: Mapping[str, pl.DataFrame]) -> bytes:

@@ -1,7 +1,5 @@
 """Keeping text in a CSV file from becoming a formula in a spreadsheet."""
 
-from typing import NamedTuple
-
 import polars as pl
 
 from scorewright.core.values.columns import is_text
@@ -11,12 +9,7 @@ _DIGITS = r"([.,]?[0-9]+([.,'][0-9]+|\p{Zs}[0-9]{3})*\.?([eE][-+]?[0-9]+)?|(?i:i
 _SIGNED_NUMBER = rf"^ *[-+] ?\p{{Sc}}?{_DIGITS} ?[%\p{{Sc}}]? *$"
 
 
-class GuardedTable(NamedTuple):
-    table: pl.DataFrame
-    cells: int
-
-
-def guard_formulas(table: pl.DataFrame, names: bool = True) -> GuardedTable:
+def guard_formulas(table: pl.DataFrame, names: bool = True) -> tuple[pl.DataFrame, int]:
     """Put an apostrophe before each cell that would start a formula, and count them.
 
     Signed numbers stay as written. With `names`, the column names are guarded too.
@@ -39,7 +32,7 @@ def guard_formulas(table: pl.DataFrame, names: bool = True) -> GuardedTable:
                     each for k in range(len(taken) + 1) if (each := "'" * k + name) not in taken
                 )
                 columns[n] = columns[n].alias(free)
-    return GuardedTable(pl.DataFrame({column.name: column for column in columns}), cells)
+    return pl.DataFrame({column.name: column for column in columns}), cells
 
 
 def _guarded(cells: pl.Series) -> tuple[pl.Series, int]:

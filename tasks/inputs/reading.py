@@ -17,9 +17,10 @@ from scorewright.core.values.text import name_key
 from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.date_range import DateRange
 from scorewright.intake.files import find_files, open_files
-from scorewright.intake.origins import open_objects, open_result
 from scorewright.intake.output import write_parquet
+from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part
+from scorewright.intake.query import run_query
 from scorewright.intake.reader import Batch, Reader
 from scorewright.runtime.step import Step
 from scorewright.settings.project import Project
@@ -171,21 +172,32 @@ def type_files(out: Path, request: Request, contents: dict[str, str]) -> Intake:
 
 def type_objects(out: Path, request: Request, nonce: str) -> Intake:
     """Read files on S3 into Parquet. The nonce keeps an earlier reading from being reused."""
-    from scorewright.intake.s3 import find_objects
+    from scorewright.intake.s3 import download, find_objects
 
     def read(urls: list[str]) -> Intake:
         with TemporaryDirectory(dir=out) as scratch:
-            return _typed(out, request, *open_objects(request.source, urls, Path(scratch)))
+            copies = download(urls, Path(scratch))
+            contents = {url: fingerprint(copy) for url, copy in copies.items()}
+            return _typed(out, request, open_files(copies, request.source), contents)
 
     return _pruned(find_objects(request.label), request.date_range, read)
 
 
 def type_result(out: Path, request: Request, nonce: str) -> Intake:
     """Run a query into Parquet. The nonce keeps an earlier result from being reused."""
-    source, folder, dates = request.source, request.folder, request.date_range
+    source, label, dates = request.source, request.label, request.date_range
+    specs = {name_key(column): spec for column, spec in request.specs.items()}
     with TemporaryDirectory(dir=out) as scratch:
-        opened = open_result(source, request.label, folder, request.specs, dates, Path(scratch))
-        return _typed(out, request, *opened)
+        result = Path(scratch) / "result"
+        if source.url:
+            from scorewright.intake.postgres import fetch
+
+            keys = {column for column, spec in specs.items() if spec.type == "key"}
+            fetch(source, label, keys.union(map(name_key, source.text)), dates, result)
+            part, notes = open_parquet(result, label), list[str]()
+        else:
+            part, notes = run_query(source, label, request.folder, specs, dates, result)
+        return _typed(out, request, [part], {label: fingerprint(result)}, notes)
 
 
 def _typed(
