@@ -1,5 +1,5 @@
 -- One row per booking period with accounts old enough to have missed their first instalment.
-with signs as (
+with missed_payments as (
     select
         source_row,
         -- The oldest unpaid due date lies in the month of the first one, or before it.
@@ -20,7 +20,7 @@ judged as (
             when last_mob >= $judged_mob or final_dpd = 0 then false
         end as defaulted
     from spans
-    left join signs using (source_row)
+    left join missed_payments using (source_row)
     where age >= $judged_mob
 )
 

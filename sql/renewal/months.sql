@@ -9,7 +9,7 @@ with months as (
 
 seen as (
     select
-        max(month) filter (split is not null) as judged_to,
+        max(month) filter (split is not null) as sampled_to,
         max(month) filter (split = 'development') as fitted_to
     from parent
 )
@@ -17,6 +17,6 @@ seen as (
 select
     month,
     bads,
-    month > if(max(month) over () > judged_to, judged_to, fitted_to) is not false as is_new
+    month > if(max(month) over () > sampled_to, sampled_to, fitted_to) is not false as is_new
 from months, seen
 order by month desc

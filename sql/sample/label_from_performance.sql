@@ -23,20 +23,20 @@ seen as (
     group by case_no
 ),
 
-judged as (
+outcomes as (
     select
         *,
 {% if rule == "cure" %}
-        case when cured then 'good' end as settled,
+        case when cured then 'good' end as early_outcome,
         'bad' as if_complete,
 {% elif rule == "roll" %}
-        case when worst_dpd > 30 * ceil(snapshot_dpd / 30) then 'bad' end as settled,
+        case when worst_dpd > 30 * ceil(snapshot_dpd / 30) then 'bad' end as early_outcome,
         'good' as if_complete,
 {% elif rule == "at_end" %}
-        case when final_dpd >= $bad_dpd then 'bad' end as settled,
+        case when final_dpd >= $bad_dpd then 'bad' end as early_outcome,
         case when final_dpd > $good_dpd then 'indeterminate' else 'good' end as if_complete,
 {% else %}
-        case when worst_dpd >= $bad_dpd then 'bad' end as settled,
+        case when worst_dpd >= $bad_dpd then 'bad' end as early_outcome,
         case when worst_dpd > $good_dpd then 'indeterminate' else 'good' end as if_complete,
 {% endif %}
 {% if rule == "at_end" %}
@@ -56,9 +56,9 @@ select
         -- Even a case that is already bad waits, or young cohorts would hold only their bads.
         when window_end > datediff('month', booked, $data_end) then 'immature'
         when written_off then 'bad'
-        when settled is not null then settled
+        when early_outcome is not null then early_outcome
         when last_mob < window_end and ends_past_due then 'ended past due'
         when has_gap then 'gap in history'
         else if_complete
     end as finding
-from judged
+from outcomes
