@@ -4,12 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from scorewright.cli.result import Result
+from scorewright.export.files import FORMATS, export_card
+from scorewright.scoring.scorecard import Scorecard
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("card", type=Path, metavar="CARD", help="a run's card.json")
-    add("--format", choices=["sql", "pmml", "xlsx", "csv"], help="default: the ending of --out")
+    add("--format", choices=FORMATS, help="default: the ending of --out")
     add("--out", type=Path, required=True, metavar="FILE", help="probe cases are written beside it")
     purpose = "of SQL: duckdb (default), postgres, sqlite, spark, snowflake or bigquery"
     add("--dialect", metavar="NAME", help=purpose)
@@ -18,9 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    from scorewright.export.files import export_card
-    from scorewright.scoring.scorecard import Scorecard
-
     given = {name: getattr(args, name) for name in ("dialect", "table", "prefix")}
     options = {name: value for name, value in given.items() if value is not None}
     done = export_card(

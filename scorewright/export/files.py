@@ -1,16 +1,16 @@
 """Writing an export and its probe cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-
-import polars as pl
+from typing import NamedTuple
 
 from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
+from scorewright.export.pmml import card_pmml
 from scorewright.export.probes import probe_cases
 from scorewright.export.routes import unseen_outages
 from scorewright.export.spreadsheets import csv_bytes, workbook_bytes
@@ -19,8 +19,35 @@ from scorewright.intake.destinations import check_destination
 from scorewright.intake.formulas import guard_formulas
 from scorewright.storage.files import whole
 
-# Each format, and the options that it takes.
-FORMATS = {"sql": {"dialect", "table", "prefix"}, "pmml": {"prefix"}, "xlsx": set(), "csv": set()}
+
+class ExportFormat(NamedTuple):
+    """`write` takes the card and the `options`. A format that `scores` is one that can be run."""
+
+    write: Callable[..., bytes]
+    options: tuple[str, ...] = ()
+    scores: bool = False
+
+
+def _sql(card: Card, **options: str) -> bytes:
+    from scorewright.export.sql import card_sql  # SQLGlot is slow to import.
+
+    return card_sql(card, **options).encode()
+
+
+def _pmml(card: Card, **options: str) -> bytes:
+    return card_pmml(card, **options).encode()
+
+
+def _workbook(card: Card) -> bytes:
+    return workbook_bytes(card_tables(card) | {"Probes": probe_cases(card)})
+
+
+FORMATS = {
+    "sql": ExportFormat(_sql, ("dialect", "table", "prefix"), scores=True),
+    "pmml": ExportFormat(_pmml, ("prefix",), scores=True),
+    "xlsx": ExportFormat(_workbook),
+    "csv": ExportFormat(lambda card: csv_bytes(points_table(card))),
+}
 
 
 class ExportResult(Value):
@@ -45,15 +72,19 @@ def export_card(
     """
     out = Path(out)
     form = _format(out, format)
-    if idle := options.keys() - FORMATS[form]:
+    if idle := options.keys() - FORMATS[form].options:
         raise InputError(f"The option {min(idle)} has no use in a {form} export.")
     beside = [out.with_name(f"{out.name}.probes.{ending}") for ending in ("csv", "parquet")]
     for path in (out, *beside):
         check_destination(path, inputs)
     probes, parquet = probe_cases(card), BytesIO()
     probes.write_parquet(parquet)
-    content, warnings = _content(card, form, probes, options)
-    if form in ("sql", "pmml"):
+    content, warnings = FORMATS[form].write(card, **options), []
+    if form == "csv" and (card.variants or card.policy.rules):
+        warnings.append(
+            "The CSV holds the points alone. The workbook also says which card and rules apply."
+        )
+    if FORMATS[form].scores:
         warnings += [
             f"No column shows an outage of '{name}', so this export never falls back. Set "
             f"[sources.{name}] down."
@@ -80,23 +111,6 @@ def _format(out: Path, asked: str | None) -> str:
     if ending != form and ending in (*FORMATS, "json"):
         raise InputError(f"{out} is no name for a {form} export. End it in .{form}.")
     return form
-
-
-def _content(
-    card: Card, form: str, probes: pl.DataFrame, options: dict[str, str]
-) -> tuple[bytes, list[str]]:
-    if form == "sql":
-        from scorewright.export.sql import card_sql
-
-        return card_sql(card, **options).encode(), []
-    if form == "pmml":
-        from scorewright.export.pmml import card_pmml
-
-        return card_pmml(card, **options).encode(), []
-    if form == "xlsx":
-        return workbook_bytes(card_tables(card) | {"Probes": probes}), []
-    notice = "The CSV holds the points alone. The workbook also says which card and rules apply."
-    return csv_bytes(points_table(card)), [notice] * bool(card.variants or card.policy.rules)
 
 
 def _write_together(contents: dict[Path, bytes]) -> None:

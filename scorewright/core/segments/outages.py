@@ -37,9 +37,9 @@ class SourceInputs(Value):
     @property
     def outage(self) -> Predicate | None:
         """The lender's own sign of an outage, or a blank where development never had one."""
-        signs = [self.down_when] if self.down_when else []
-        signs += [] if self.blank_share or self.state == "up" else [self.blank]
-        return joined("or", signs) if signs else None
+        conditions = [self.down_when] if self.down_when else []
+        conditions += [] if self.blank_share or self.state == "up" else [self.blank]
+        return joined("or", conditions) if conditions else None
 
     def is_down(self, frame: pl.DataFrame) -> NDArray[np.bool_]:
         if self.state == "down" or self.outage is None:
