@@ -1,10 +1,12 @@
 """Work in blocks of rows, and on threads. NumPy and Polars release the interpreter's lock."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -53,7 +55,13 @@ class ProcessWideLimit:
 
 
 def _libraries(api: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=api)
+    return _loaded_libraries(len(sys.modules)).select(user_api=api)
+
+
+@lru_cache(maxsize=1)
+def _loaded_libraries(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and finds more only after an import."""
+    return ThreadpoolController()
 
 
 def _resize_blas(threads: int) -> None:
