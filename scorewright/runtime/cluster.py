@@ -51,7 +51,7 @@ class DaskCluster:
 
         def wait() -> Result:
             with _losses_explained(task.name):
-                result, timings = unpack(future.result())
+                result, timings = unpack(future.result().value)
             for timing in timings:
                 current_job().note(timing)
             return cast("Result", result)

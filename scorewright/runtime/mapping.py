@@ -53,7 +53,7 @@ class _Threads:
         self, task: Any, work: Callable[[], Result], upstream: set[UUID]
     ) -> tuple[UUID, Callable[[], Result]]:
         future = self.runner.submit(task, **task_arguments(work, upstream))
-        return future.task_run_id, future.result
+        return future.task_run_id, lambda: future.result().value
 
 
 def _gather(cluster: Cluster, title: str, calls: Sequence[Callable[[], Result]]) -> list[Result]:

@@ -141,7 +141,10 @@ class Step(Generic[Inputs, Result]):
 
 
 def plain_task(title: str, **options: Any) -> "Task[..., Any]":
-    """A task that calls its one argument, `work`. Prefect keeps neither that nor the result."""
+    """A task that calls its one argument, `work`. Prefect keeps neither that nor the result.
+
+    The result is the `value` of what the task returns.
+    """
     from prefect import Task
     from prefect.cache_policies import NO_CACHE
 
@@ -153,11 +156,9 @@ def plain_task(title: str, **options: Any) -> "Task[..., Any]":
 def task_arguments(work: Callable[[], object], upstream: set[UUID]) -> dict[str, Any]:
     """What Prefect needs to run a `plain_task` after `upstream`. The server gets only the ids."""
     from prefect.client.schemas.objects import TaskRunResult
-    from prefect.utilities.annotations import quote
 
-    # Quoting stops Prefect's own search for upstream tasks, which a reused address can mislead.
     edges = {TaskRunResult(id=task_run) for task_run in upstream}
-    return {"parameters": {"work": quote(work)}, "dependencies": {"work": edges}}
+    return {"parameters": {"work": work}, "dependencies": {"work": edges}}
 
 
 def _run_task(task: "Task[..., Any]", work: Callable[[], Result]) -> Result:
@@ -166,13 +167,22 @@ def _run_task(task: "Task[..., Any]", work: Callable[[], Result]) -> Result:
 
     lineage, task_run = current_job().lineage, uuid4()
     with restored():
-        result = run_task_sync(task, task_run, **task_arguments(work, lineage.makers_of(work)))
-    return cast("Result", lineage.record(task_run, result))
+        boxed: Any = run_task_sync(task, task_run, **task_arguments(work, lineage.makers_of(work)))
+    return cast("Result", lineage.record(task_run, boxed.value))
 
 
-def _call(work: Callable[[], Result]) -> Result:
+class _Boxed:
+    """A task's result. Prefect would note a bare tuple's or dict's address, and draw a false edge
+    to any later argument that Python puts there.
+    """
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _call(work: Callable[[], object]) -> _Boxed:
     with redacted():
-        return work()
+        return _Boxed(work())
 
 
 def _may_pass(error: object) -> bool:

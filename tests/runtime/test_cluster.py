@@ -16,6 +16,7 @@ from scorewright.settings.project import load_project
 from support.cluster import dask_processes
 from support.placed import developed, monitored, plain, project_with
 from support.s3 import bucket
+from support.task_graph import TaskGraph
 
 __all__ = ["bucket"]
 pytestmark = [pytest.mark.services, pytest.mark.usefixtures("prefect_server")]
@@ -43,12 +44,16 @@ def spread(project, work):
     return trial()
 
 
-def test_two_workers_give_the_local_card_scores_and_backfill(base, cluster):
+def test_two_workers_give_the_local_card_scores_and_backfill(base, cluster, prefect_server):
     _, files, figures = plain(base)
     project = project_with(base, "dask", dask_scheduler=cluster.address)
     before = cluster.tasks_done()
     run, found = developed(project)
     assert found == files
+    graph = TaskGraph(prefect_server, "develop", last="Publish the run")
+    assert graph.pieces() == 1
+    assert ("Find the segments", "Make a segment's card") in graph.edges()
+    assert ("Make a segment's card", "Compare the segments with one card") in graph.edges()
     between = cluster.tasks_done()
     assert monitored(project, run.folder) == figures
     after = cluster.tasks_done()
