@@ -23,7 +23,8 @@ from scorewright.core.fitting.options import CardOptions
 from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.options import METHODS
-from scorewright.core.rejects.shares import highest, mean
+from scorewright.core.rejects.shares import highest
+from scorewright.core.values.weights import weighted_mean
 from scorewright.synthetic import generate_portfolio
 
 SETS = ("synthetic", "hmeq", "taiwan", "lending_club")
@@ -83,7 +84,7 @@ def cards(features, labels, declined):
     yield "none", builder.known.card, None
     for method in METHODS:
         found = builder.infer(method)
-        inferred = mean(found.labels, found.weights * found.inferred)
+        inferred = weighted_mean(found.labels, found.weights * found.inferred)
         yield method, builder.build(found).card, inferred
 
 
@@ -93,7 +94,7 @@ def measures(card, features, labels, declined):
     return {
         "gini": 200 * auc(Tally.of_rows(-pds, labels)) - 100,
         "brier": 100 * np.mean((pds - labels) ** 2),
-        "approved": 100 * mean(labels, highest(-pds, ones, APPROVAL * len(labels))),
+        "approved": 100 * weighted_mean(labels, highest(-pds, ones, APPROVAL * len(labels))),
         "error": 100 * (pds - labels)[declined].mean(),
     }
 

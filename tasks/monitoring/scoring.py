@@ -26,7 +26,8 @@ from scorewright.tasks.monitoring.feed_health import Faults, check_feeds
 from scorewright.tasks.monitoring.inputs import MonthInputs
 from scorewright.tasks.monitoring.summaries import ScoreReview
 from scorewright.tasks.portfolio.book import Book
-from scorewright.tasks.portfolio.stages import open_book, take_cases
+from scorewright.tasks.portfolio.stage import open_book
+from scorewright.tasks.sample.stage import take_cases
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,8 @@ from scorewright.core.rejects.results import (
     RejectResults,
     SkippedInference,
 )
-from scorewright.core.rejects.shares import mean
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, weighted_mean
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 from scorewright.tasks.model.fitting import fit_on_development, special_numbers
@@ -179,8 +178,10 @@ def _groups(cases: pl.DataFrame, pds: Floats) -> tuple[GroupTotals, ...]:
         GroupTotals(
             group=group,
             rows=rows.sum(),
-            mean_pd=mean(pds, weights * rows),
-            bad_rate=mean(labels, weights * rows) if group == ApplicantGroup.ACCEPTS else None,
+            mean_pd=weighted_mean(pds, weights * rows),
+            bad_rate=weighted_mean(labels, weights * rows)
+            if group == ApplicantGroup.ACCEPTS
+            else None,
         )
         for group, rows in members.items()
         if rows.any()

@@ -24,6 +24,7 @@ from scorewright.core.segments.routing import Routing, SegmentConditions
 from scorewright.core.segments.tree import segments_by_tree
 from scorewright.core.value import Value
 from scorewright.core.values.columns import as_numbers, by_name, natural_kind
+from scorewright.core.values.weights import Mask
 from scorewright.runtime.step import step
 from scorewright.settings.segments import Segments, parsed
 from scorewright.storage.table import Table
@@ -61,7 +62,7 @@ def find_segments(
     settings: Segments,
     seed: int,
 ) -> Segmentation:
-    """On development alone."""
+    """Find the routing on the development sample, and give each segment a sample of its own."""
     cases = sample.read()
     development = cases.filter(pl.col("split") == "development", pl.col("weight") > 0)
     routing = _routing(development, features, definitions, pooled, settings, seed)
@@ -88,11 +89,11 @@ def find_segments(
     return Segmentation(routing=routing, samples=samples, too_few_bads=too_few)
 
 
-def among(cases: pl.DataFrame, members: np.typing.NDArray[np.bool_], path: Path) -> Table:
+def among(cases: pl.DataFrame, members: Mask, path: Path) -> Table:
     """The sample with every other case out of play. All rows stay, to match the features."""
     inside = pl.lit(pl.Series(members))
-    kept = (pl.when(inside).then(name).alias(name) for name in ("split", "period_split"))
-    return Table.write(cases.with_columns(*kept, scorable=inside & pl.col("scorable")), path)
+    splits = (pl.when(inside).then(name).alias(name) for name in ("split", "period_split"))
+    return Table.write(cases.with_columns(*splits, scorable=inside & pl.col("scorable")), path)
 
 
 def _routing(

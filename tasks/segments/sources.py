@@ -13,8 +13,7 @@ from scorewright.core.card.predicate_spelling import match_categories
 from scorewright.core.card.predicates import IsNull, Predicate, columns_read, joined, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.evaluation.calibration import hosmer_lemeshow
-from scorewright.core.evaluation.ranking import ranking
+from scorewright.core.evaluation.parent import CardPerformance
 from scorewright.core.evaluation.samples import HOLDOUTS
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.features.definitions import FeatureSet
@@ -23,6 +22,7 @@ from scorewright.core.segments.combining import combine
 from scorewright.core.segments.outages import SourceInputs
 from scorewright.core.segments.results import FallbackPerformance, SourceResults
 from scorewright.core.value import Value
+from scorewright.core.values.weights import Mask
 from scorewright.runtime.step import step
 from scorewright.settings.segments import DataSource, parsed
 from scorewright.storage.table import Table
@@ -103,9 +103,7 @@ def _outage(features: Table, sql: str) -> Predicate:
     ]
 
 
-def _up(
-    features: Table, sources: Mapping[str, DataSource], needs: Sequence[str]
-) -> np.typing.NDArray[np.bool_]:
+def _up(features: Table, sources: Mapping[str, DataSource], needs: Sequence[str]) -> Mask:
     outages = [_outage(features, sql) for name in needs if (sql := sources[name].down)]
     if not outages:
         return np.ones(features.rows, bool)
@@ -152,24 +150,20 @@ def combine_sources(
         v.title: each.regression for v, each in zip(variants, made.values(), strict=True)
     }
     own = supplied(definitions, settings)
-    sources = (
-        _source(
-            name, [n for n in inputs.columns if n in own[name]], settings, inputs, cases, features
-        )
-        for name in used
-    )
+    sources = (_source(name, own[name], settings, inputs, cases, features) for name in used)
     card = whole.card.model_copy(update={"sources": tuple(sources), "variants": tuple(variants)})
     return CombinedSources(card=card, regressions=regressions)
 
 
 def _source(
     name: str,
-    columns: Sequence[str],
+    own: set[str],
     settings: Mapping[str, DataSource],
     inputs: pl.DataFrame,
     cases: pl.DataFrame,
     features: Table,
 ) -> SourceInputs:
+    columns = [column for column in inputs.columns if column in own]
     up, sql = _up(features, settings, [name])[cases["case_no"]], settings[name].down
     blank = matches(joined("and", [IsNull(column=column) for column in columns]), inputs)
     return SourceInputs(
@@ -199,16 +193,9 @@ def review_sources(
     for title, part in ({"one fit on all candidates": single} | card.parts).items():
         tally = Tally.of_rows(part.scores(inputs)["score"], cases["label"], cases["weight"])
         if tally.rows:
-            pds = part.scaling.pd(tally.scores)
-            test = hosmer_lemeshow(tally, pds)
-            fallbacks.append(
-                FallbackPerformance(
-                    title=title or POOLED,
-                    gini=ranking(tally).gini,
-                    mean_pd=np.average(pds, weights=tally.totals),
-                    bad_rate=tally.bad_rate,
-                    hosmer_lemeshow_p=test and test.p_value,
-                )
-            )
+            found = CardPerformance.of(tally, part.scaling)
+            figures = found.model_dump(include={"gini", "mean_pd", "hosmer_lemeshow_p"})
+            named = FallbackPerformance(title=title or POOLED, bad_rate=tally.bad_rate, **figures)
+            fallbacks.append(named)
     unused = sorted({*sources} - {source.name for source in card.sources})
     return SourceResults(regressions=combined.regressions, fallbacks=fallbacks, unused=unused)

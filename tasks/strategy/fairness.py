@@ -22,16 +22,16 @@ def assess_fairness(
     card: Card,
     protected: Sequence[str],
     cutoff: Cutoff,
-    supposed: int | None,
+    provisional: int | None,
 ) -> FairnessResults:
     """On all three samples: the fit never saw the groups, and small ones need every row."""
     population = Population.read(tables, cutoff, card.policy.rules)
     rows = population.in_samples(*SAMPLE_NAMES)
     cases = population.cases
-    if supposed is None:
+    if provisional is None:
         approved = population.decisions(card.policy) == APPROVE
     else:
-        approved = (cases["score"] >= supposed) & pl.Series(~population.ruled_out)
+        approved = (cases["score"] >= provisional) & pl.Series(~population.ruled_out)
     cases = cases.filter(rows)
     places = tables.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
     bins = bins_of(card.place(tables.features.read(list(card.columns))))[places]
@@ -50,4 +50,4 @@ def assess_fairness(
         name: assess(cases[GROUP + name], sample, card) if GROUP + name in cases else None
         for name in protected
     }
-    return FairnessResults(columns=found, supposed=supposed)
+    return FairnessResults(columns=found, provisional=provisional)

@@ -16,19 +16,20 @@ from scorewright.core.evaluation.samples import SAMPLE_NAMES
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.hits import rule_distributions
-from scorewright.core.strategy.amounts import Mask, Stakes
+from scorewright.core.strategy.amounts import Stakes
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.cutoffs import (
     CutoffRequest,
     analyse_cutoffs,
+    provisional_cutoff,
     set_threshold,
-    supposed_cutoff,
 )
 from scorewright.core.strategy.grades import find_grades, graded, lowest_score_within, with_terms
 from scorewright.core.strategy.policy import OUTPUTS, Grade, Policy, RejectRule, Threshold
 from scorewright.core.strategy.results import StrategyResults
 from scorewright.core.strategy.swaps import swap_sets
 from scorewright.core.value import Value
+from scorewright.core.values.weights import Mask
 from scorewright.runtime.step import step
 from scorewright.settings.strategy import EVERYONE, Cutoff, Grades
 from scorewright.storage.table import Table
@@ -72,7 +73,7 @@ def set_policy(
     policy = policy.model_copy(update={"rules": rules})
     in_grades = applicants.amounts.by(policy.grade_of(applicants.scores), len(policy.grades))
 
-    fallback = policy.cutoffs[-1].approve_from if requests else supposed_cutoff(applicants)
+    fallback = policy.cutoffs[-1].approve_from if requests else provisional_cutoff(applicants)
     approved = applicants.scores >= np.select(
         [*members, np.True_], [*(threshold.approve_from for threshold in segments), fallback]
     )

@@ -9,11 +9,11 @@ from scorewright.core.errors import InputError
 from scorewright.core.evaluation.ranking import ranking
 from scorewright.core.evaluation.samples import HOLDOUTS, SampleName
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.strategy.amounts import Amounts, Mask
+from scorewright.core.strategy.amounts import Amounts
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.policy import Policy, RejectRule
 from scorewright.core.values.columns import as_numbers
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 from scorewright.settings.strategy import Cutoff
 from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 from scorewright.tasks.strategy.cases import DecisionTables

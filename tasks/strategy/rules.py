@@ -13,11 +13,11 @@ from scorewright.core.card.predicates import Predicate, columns_read, joined, ma
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.fitting.options import BinningOptions, CardOptions
-from scorewright.core.rejects.shares import mean
-from scorewright.core.segments.mining import ScoredOutcomes, judge_rules, mine_rules
+from scorewright.core.segments.mining import ScoredOutcomes, measure_rules, mine_rules
 from scorewright.core.segments.results import RuleResult, RuleResults
 from scorewright.core.strategy.policy import DECLINE, RejectRule
 from scorewright.core.values.columns import natural_kind
+from scorewright.core.values.weights import weighted_mean
 from scorewright.runtime.step import step
 from scorewright.settings.project import Settings
 from scorewright.settings.segments import Rules
@@ -39,7 +39,7 @@ def review_rules(
     candidates: FeatureSet,
     settings: Rules,
     cutoff: Cutoff,
-    supposed: int | None,
+    provisional: int | None,
     seed: int,
 ) -> RuleResults:
     """Rules are mined on development, and confirmed out of time, or else on validation."""
@@ -51,10 +51,10 @@ def review_rules(
         named += [(None, rule) for rule in mined if rule not in [when for _, when in named]]
     rules = [rule for _, rule in named]
     frame = tables.columns(columns_read(*rules))
-    if supposed is None:
+    if provisional is None:
         approved = population.decisions(policy) != DECLINE
     else:
-        approved = cases["score"] >= supposed
+        approved = cases["score"] >= provisional
 
     def outcomes(sample: SampleName) -> ScoredOutcomes:
         rows = cases["split"].eq_missing(sample)
@@ -63,13 +63,13 @@ def review_rules(
         return ScoredOutcomes(own, labels, weights, pds, approved.filter(rows).to_numpy())
 
     held: SampleName = "oot" if "oot" in cases["split"] else "validation"
-    hits = (judge_rules(rules, outcomes(sample)) for sample in ("development", held))
+    hits = (measure_rules(rules, outcomes(sample)) for sample in ("development", held))
     weights = cases["weight"].to_numpy() * population.in_samples(held)
     tested = tuple(
         RuleResult(
             name=name,
             condition=settings.adopt[name] if name else as_sql(rule),
-            applicant_share=mean(matches(rule, frame).to_numpy(), weights),
+            applicant_share=weighted_mean(matches(rule, frame).to_numpy(), weights),
             development=first,
             held_out=later,
             confirmed=later.confirms(settings.min_lift),
@@ -77,7 +77,7 @@ def review_rules(
         for (name, rule), first, later in zip(named, *hits, strict=True)
     )
     shown = tuple(rule.without_small_groups() for rule in tested)
-    return RuleResults(rules=shown, sample=held, supposed=supposed)
+    return RuleResults(rules=shown, sample=held, provisional=provisional)
 
 
 def _mine(

@@ -87,10 +87,10 @@ def _strategy(
     approval = max((each.approve_from for each in card.policy.cutoffs), default=None)
     reasons = learn_reasons(card, tables.cases, tables.features, settings.reasons, approval)
     card, fairness, rules = reasons.card, None, None
-    supposed = policy.results.cutoffs.supposed
+    provisional = policy.results.cutoffs.provisional
     if protected:
-        fairness = assess_fairness(tables, card, protected, cutoff, supposed)
+        fairness = assess_fairness(tables, card, protected, cutoff, provisional)
     if settings.rules.mine or settings.rules.adopt:
         seed = settings.split.seed
-        rules = review_rules(tables, card, candidates, settings.rules, cutoff, supposed, seed)
+        rules = review_rules(tables, card, candidates, settings.rules, cutoff, provisional, seed)
     return CreditStrategy(card, candidates, tables, policy, reasons, fairness, rules)

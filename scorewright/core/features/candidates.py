@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from scorewright.core.values.columns import as_categories, as_numbers, natural_kind, value_type
-from scorewright.core.values.weights import Floats
-
-Mask = NDArray[np.bool_]
+from scorewright.core.values.weights import Floats, Mask
 
 # The best honest characteristics, such as current arrears, stay below this.
 SEPARATING_GINI = 0.9

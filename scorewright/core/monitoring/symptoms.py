@@ -14,9 +14,8 @@ from scorewright.core.monitoring.distribution import BinDistribution, tail_chanc
 from scorewright.core.monitoring.hits import NEARLY_ALL
 from scorewright.core.monitoring.units import has_few_values, is_off_scale, rounded, unit_factor
 from scorewright.core.values.columns import Kind, as_categories, as_numbers
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
-Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 # Whether honest rows can look the same: never; if they were picked, which the other
 # characteristics would show; or if they were picked on this one alone, which nothing would show.

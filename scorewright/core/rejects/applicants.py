@@ -13,10 +13,10 @@ from scorewright.core.binning.sample import Sample
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.rejects.fixed_bins import FixedBins
-from scorewright.core.rejects.shares import Mask, equal_bands, evenly
+from scorewright.core.rejects.shares import equal_bands, evenly
 from scorewright.core.value import Value
 from scorewright.core.values.columns import natural_kind
-from scorewright.core.values.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, Mask, checked_labels, checked_weights
 
 # A side lacks a column if it is filled under this many times as often as on the other side.
 LACKING = 0.1

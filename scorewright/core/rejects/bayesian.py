@@ -13,9 +13,9 @@ from scorewright.core.evaluation.tally import Tally, sum_by
 from scorewright.core.rejects.applicants import InferenceSample
 from scorewright.core.rejects.fixed_bins import FixedBins
 from scorewright.core.rejects.methods import checked_pds
-from scorewright.core.rejects.shares import Positions, mean
+from scorewright.core.rejects.shares import Positions
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights, weighted_mean
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 PRECISION = 0.0005  # the standard error of each mean, at which drawing stops
@@ -104,7 +104,7 @@ def prior_pds(development: InferenceSample, holdout: InferenceSample, uplift: fl
 
     Without an old score, the accepts' bad rate takes the place of its PD.
     """
-    bad_rate = mean(development.labels, development.accept_weights) or 0.0
+    bad_rate = weighted_mean(development.labels, development.accept_weights) or 0.0
     pds = np.full(len(holdout.labels), bad_rate)
     old = np.r_[holdout.old_scores, development.old_scores]
     scored = ~np.isnan(old)

@@ -18,8 +18,7 @@ from scorewright.core.rejects.fixed_bins import FixedBins
 from scorewright.core.rejects.methods import Inference
 from scorewright.core.rejects.observed import with_observed_figures
 from scorewright.core.rejects.options import USUAL_UPLIFT, InferenceOptions, Method
-from scorewright.core.rejects.shares import mean
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, weighted_mean
 
 # The tolerance of a refit that only has to rank. It leaves an error far below a point.
 ROUGH = 0.03
@@ -192,7 +191,7 @@ class Builder:
         options = self.options
         if options.bad_share or options.rest == "unknown":
             return options.bad_share or methods.USUAL_BAD_SHARE
-        bad_rate = mean(self.applicants.labels, self.applicants.accept_weights) or 0
+        bad_rate = weighted_mean(self.applicants.labels, self.applicants.accept_weights) or 0
         return min((options.uplift or USUAL_UPLIFT) * bad_rate, 1)
 
     @cached_property

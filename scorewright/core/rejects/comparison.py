@@ -19,10 +19,10 @@ from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.evidence import NewlyApproved, kickout, newly_approved, odds_ratio
 from scorewright.core.rejects.methods import Inference, InferenceDiagnostics
 from scorewright.core.rejects.options import METHODS, USUAL_UPLIFT, InferenceOptions, Method
-from scorewright.core.rejects.shares import evenly, mean
+from scorewright.core.rejects.shares import evenly
 from scorewright.core.rejects.sweep import SweepPoint, sweep_uplift
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, weighted_mean
 
 # The candidate that uses test lending and proxy labels, and infers nothing more.
 GIVEN = "given_labels"
@@ -113,7 +113,9 @@ def compare_methods(
         figures[name] = _score_changes(baseline.card, fits[name].card, development).model_copy(
             update={
                 "odds_ratio": odds_ratio(inference),
-                "inferred_bad_rate": mean(inference.labels, inference.weights * inference.inferred),
+                "inferred_bad_rate": weighted_mean(
+                    inference.labels, inference.weights * inference.inferred
+                ),
                 "diagnostics": inference.diagnostics,
             }
         )
@@ -163,7 +165,7 @@ def _holdout_figures(
             kickout=kickouts[name].value,
             kickout_change=kicked,
             finding=gini and finding(gini, kicked),
-            rejects_mean_pd=mean(pds[name], holdout.reject_weights),
+            rejects_mean_pd=weighted_mean(pds[name], holdout.reject_weights),
             newly_approved=newly_approved(pds[name], labels, weights),
             bayesian=drawn[name],
         )
@@ -194,8 +196,8 @@ def _score_changes(before: Card, after: Card, applicants: InferenceSample) -> Me
     }
     total = np.sum(list(changes.values()), axis=0)
     return MethodFigures(
-        accepts_score_change=mean(total, applicants.accept_weights[rows]),
-        rejects_score_change=mean(total, applicants.reject_weights[rows]),
+        accepts_score_change=weighted_mean(total, applicants.accept_weights[rows]),
+        rejects_score_change=weighted_mean(total, applicants.reject_weights[rows]),
         points_moved={
             name: np.average(np.abs(each - np.average(each, weights=weights)), weights=weights)
             for name, each in changes.items()

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scorewright.core.rejects.methods import Inference
-from scorewright.core.rejects.shares import highest, mean
+from scorewright.core.rejects.shares import highest
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights, weighted_mean
 
 
 def odds_ratio(inference: Inference) -> float | None:
@@ -19,8 +19,8 @@ def odds_ratio(inference: Inference) -> float | None:
     None unless both goods and bads were inferred.
     """
     known = ~inference.inferred & ~np.isnan(inference.labels)
-    seen = mean(inference.labels, inference.weights * known)
-    assumed = mean(inference.labels, inference.weights * inference.inferred)
+    seen = weighted_mean(inference.labels, inference.weights * known)
+    assumed = weighted_mean(inference.labels, inference.weights * inference.inferred)
     if not seen or not assumed or assumed > 1 - 1e-12:
         return None
     return (1 - seen) / seen * assumed / (1 - assumed)
@@ -37,7 +37,7 @@ class Kickout:
     @property
     def value(self) -> float | None:
         """The share of bads turned away less that of goods, from -1 to 1. Higher is better."""
-        bad, good = mean(self.kicked, self.bads), mean(self.kicked, self.goods)
+        bad, good = weighted_mean(self.kicked, self.bads), weighted_mean(self.kicked, self.goods)
         return None if bad is None or good is None else bad - good
 
     @property
@@ -45,7 +45,7 @@ class Kickout:
         """With the cut-offs taken as fixed."""
         variance = 0.0
         for weights in (self.bads, self.goods):
-            if (centre := mean(self.kicked, weights)) is not None:
+            if (centre := weighted_mean(self.kicked, weights)) is not None:
                 variance += float(np.square((self.kicked - centre) * weights / weights.sum()).sum())
         return math.sqrt(variance)
 
@@ -92,6 +92,6 @@ def newly_approved(pds: Floats, labels: Floats, weights: Floats) -> NewlyApprove
     coming, going = weights * approved * rejected, weights * (1 - approved) * ~rejected
     return NewlyApproved(
         share=coming.sum() / weights.sum(),
-        forecast_bad_rate=mean(pds, coming),
-        displaced_bad_rate=mean(labels, going),
+        forecast_bad_rate=weighted_mean(pds, coming),
+        displaced_bad_rate=weighted_mean(labels, going),
     )

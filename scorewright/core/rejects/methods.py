@@ -18,9 +18,15 @@ from numpy.typing import ArrayLike
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.rejects.options import USUAL_UPLIFT
-from scorewright.core.rejects.shares import Mask, equal_bands, lowest
+from scorewright.core.rejects.shares import equal_bands, lowest
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats, checked_labels, checked_weights, effective_size
+from scorewright.core.values.weights import (
+    Floats,
+    Mask,
+    checked_labels,
+    checked_weights,
+    effective_size,
+)
 
 USUAL_BAD_SHARE = 0.2
 SETTLED = 0.001  # of the rejects' weight, changing label in a round

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.values.weights import Floats
 
-Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
 
@@ -32,12 +31,6 @@ def equal_bands(scores: Floats, weights: Floats, bands: int) -> Positions:
     No band is empty, so ties can leave fewer than were asked for.
     """
     return np.searchsorted(_tally(scores, weights).equal_cuts(bands), scores, side="right")
-
-
-def mean(values: Floats, weights: Floats) -> float | None:
-    """Rows of weight 0 may hold anything. None if all are such."""
-    counted = weights > 0
-    return float(np.average(values[counted], weights=weights[counted])) if counted.any() else None
 
 
 def evenly(rows: int, most: int) -> Positions:

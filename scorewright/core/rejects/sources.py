@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 
 from scorewright.core.errors import InputError
 from scorewright.core.rejects.methods import checked_pds
-from scorewright.core.rejects.shares import equal_bands, mean
+from scorewright.core.rejects.shares import equal_bands
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats, checked_labels, checked_weights
+from scorewright.core.values.weights import Floats, checked_labels, checked_weights, weighted_mean
 
 MOST_RULES = 16
 
@@ -80,7 +80,7 @@ def cross_rules(
             rules=tuple(n for n, on in zip(hits.columns, hit[:, rows[0]], strict=True) if on),
             rejects=int(rejected[rows].sum()),
             labelled=int((~rejected[rows]).sum()),
-            precision=mean(label[rows], weight[rows] * ~rejected[rows]),
+            precision=weighted_mean(label[rows], weight[rows] * ~rejected[rows]),
         )
         for rows in np.split(crossed[order], starts)[1:]
     )

@@ -4,8 +4,9 @@ import numpy as np
 
 from scorewright.core.rejects.cards import Builder
 from scorewright.core.rejects.evidence import odds_ratio
-from scorewright.core.rejects.shares import highest, mean
+from scorewright.core.rejects.shares import highest
 from scorewright.core.value import Value
+from scorewright.core.values.weights import weighted_mean
 
 
 class SweepPoint(Value):
@@ -46,7 +47,7 @@ def sweep_uplift(builder: Builder) -> tuple[SweepPoint, ...]:
                 odds_ratio=odds_ratio(inference),
                 coefficients=tuple(coefficients.tolist()),
                 approval_rate=shares[after].sum(),
-                expected_bad_rate=mean(pds, weights * after),
+                expected_bad_rate=weighted_mean(pds, weights * after),
                 swapped_in=shares[after & ~before].sum(),
                 swapped_out=shares[before & ~after].sum(),
             )

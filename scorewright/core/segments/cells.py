@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.card.conditions import Missing, Otherwise, Range, listed_values
 from scorewright.core.card.predicates import Among, Comparison, IsNull, Not, Predicate, joined
+from scorewright.core.values.weights import Mask
 
-Mask = NDArray[np.bool_]
 # For each column that was tested on the way to a node of a tree, the cells that lead there.
 Path = Mapping[str, Mask]
 
@@ -45,10 +44,8 @@ def _within(name: str, span: Range, but: Sequence[str | float]) -> list[Predicat
         parts.append(Comparison(column=name, operator=">=", value=span.low))
     if span.high is not None:
         parts.append(Comparison(column=name, operator="<", value=span.high))
-    low, high = (
-        -np.inf if span.low is None else span.low,
-        np.inf if span.high is None else span.high,
-    )
+    low = -np.inf if span.low is None else span.low
+    high = np.inf if span.high is None else span.high
     if inside := [value for value in but if isinstance(value, str) or low <= value < high]:
         parts.append(Not(part=Among(column=name, values=tuple(inside))))
     return parts or [Not(part=IsNull(column=name))]

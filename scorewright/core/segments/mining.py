@@ -12,10 +12,9 @@ from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.challengers import ChallengerInput
 from scorewright.core.evaluation.decision_tree import Node, grow
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.rejects.shares import mean
-from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
+from scorewright.core.segments.cells import Path, narrowed, path_condition
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask, weighted_mean
 
 DEPTH = 3
 TREES = 5
@@ -123,7 +122,7 @@ def _distinct(rules: Sequence[Predicate], frame: pl.DataFrame, weights: Floats) 
     return kept
 
 
-def judge_rules(rules: Sequence[Predicate], rows: ScoredOutcomes) -> list[RuleHits]:
+def measure_rules(rules: Sequence[Predicate], rows: ScoredOutcomes) -> list[RuleHits]:
     """What each rule catches among the rows, and its overlap with the rules before it."""
     found, covered = [], np.zeros(rows.frame.height, bool)
     for rule in rules:
@@ -151,5 +150,5 @@ def _hits(hit: Mask, covered: Mask, rows: ScoredOutcomes) -> RuleHits:
         bads_over_expected=group.bads / group.expected_bads,
         overlap=np.average(covered[hit], weights=weights),
         approved_share=np.average(passed, weights=weights),
-        approved_bad_rate=mean(labels, weights * passed),
+        approved_bad_rate=weighted_mean(labels, weights * passed),
     )

@@ -11,8 +11,7 @@ from threadpoolctl import threadpool_limits
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.segments.cells import Mask
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
 Segments = NDArray[np.intp]
 

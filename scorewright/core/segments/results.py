@@ -109,8 +109,8 @@ class RuleResult(Value):
 
 
 class RuleResults(Value):
-    """`sample` is the held-out one. `supposed` stands in for a cut-off that is not set."""
+    """`sample` is the held-out one. `provisional` stands in for a cut-off that is not set."""
 
     rules: tuple[RuleResult, ...]
     sample: SampleName
-    supposed: int | None
+    provisional: int | None

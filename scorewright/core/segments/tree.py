@@ -16,9 +16,9 @@ from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.card.predicates import in_words
 from scorewright.core.errors import InputError
-from scorewright.core.segments.cells import Mask, Path, narrowed, path_condition
+from scorewright.core.segments.cells import Path, narrowed, path_condition
 from scorewright.core.segments.routing import SegmentConditions
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
 SMALLEST_SIDE = 0.1
 FALSE_SPLITS = 0.01

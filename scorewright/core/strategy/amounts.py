@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.storable import Array
-from scorewright.core.values.weights import Floats
-
-Mask = NDArray[np.bool_]
+from scorewright.core.values.weights import Floats, Mask
 
 
 class Stakes(NamedTuple):

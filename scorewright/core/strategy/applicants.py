@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from scorewright.core.strategy.amounts import Amounts, Mask, Strategy, ratio
+from scorewright.core.strategy.amounts import Amounts, Strategy, ratio
 from scorewright.core.strategy.rules import OldRates
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ from scorewright.core.card.predicates import Predicate
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.errors import InputError
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
-from scorewright.core.strategy.amounts import Mask, Stakes, Strategy
+from scorewright.core.strategy.amounts import Stakes, Strategy
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.policy import Threshold
 from scorewright.core.strategy.rules import CutoffRule, UnmetError, choose
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
-# What the report supposes where no cut-off is set and no old decision is known.
-SUPPOSED_APPROVAL_RATE = 0.8
+# For the provisional cut-off, where no old decision is known.
+USUAL_APPROVAL_RATE = 0.8
 TABLE_ROWS, EXPLORER_STOPS = 20, 400
 
 
@@ -77,13 +77,13 @@ class SegmentStrategy(Value):
 
 
 class CutoffAnalysis(Value):
-    """A card without cut-offs has no `segments`, and is measured at a `supposed` cut-off."""
+    """A card without cut-offs has no `segments`, and is measured at a `provisional` cut-off."""
 
     rows: int
     observed_rows: int
     inferred_rows: int
     segments: tuple[SegmentStrategy, ...]
-    supposed: int | None
+    provisional: int | None
     approval_rate: float
     everyone: StrategyTables
     # What the rules with no target would choose: their names, and a row for each.
@@ -102,7 +102,7 @@ def analyse_cutoffs(
     cutoff: int,
     stakes: Stakes | None,
 ) -> CutoffAnalysis:
-    """`cutoff` is the one for applicants in no named segment, or else the supposed one."""
+    """`cutoff` is the one for applicants in no named segment, or else the provisional one."""
     amounts, strategy, others = applicants.amounts, applicants.strategy, {}
     for by in ("ks", *["profit"] * bool(stakes), "same_approval_rate", "same_bad_rate"):
         with suppress(UnmetError):
@@ -116,7 +116,7 @@ def analyse_cutoffs(
         observed_rows=np.count_nonzero(amounts.is_observed),
         inferred_rows=np.count_nonzero(amounts.is_inferred),
         segments=tuple(_segment(*each, stakes, len(segments) > 1) for each in segments),
-        supposed=None if segments else cutoff,
+        provisional=None if segments else cutoff,
         approval_rate=applicants.share(amounts.total(approved)),
         everyone=StrategyTables.of(strategy, cutoff),
         other_rules=tuple(others),
@@ -192,10 +192,10 @@ def _achieved(
     )
 
 
-def supposed_cutoff(applicants: Applicants) -> int:
-    """For a card with no cut-off: one to measure it at. It never enters the card."""
+def provisional_cutoff(applicants: Applicants) -> int:
+    """A cut-off at which to measure a card that has none. It never enters the card."""
     old = applicants.old_rates
-    rate = old.approval_rate if old and old.approval_rate else SUPPOSED_APPROVAL_RATE
+    rate = old.approval_rate if old and old.approval_rate else USUAL_APPROVAL_RATE
     most = float(applicants.strategy.approval_rate[0])
     return choose(CutoffRule(by="approval_rate", target=min(rate, most)), applicants.strategy)
 

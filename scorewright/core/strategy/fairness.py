@@ -14,11 +14,10 @@ from scorewright.core.evaluation.calibration import CalibrationGroup, jeffreys
 from scorewright.core.evaluation.ranking import Interval
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.strategy.amounts import Mask
 from scorewright.core.value import Value
 from scorewright.core.values.columns import as_categories, natural_kind
 from scorewright.core.values.groups import MISSING, MOST_GROUPS, OTHER, named_groups
-from scorewright.core.values.weights import Floats
+from scorewright.core.values.weights import Floats, Mask
 
 FOUR_FIFTHS = 0.8
 PROXY_STRENGTH = 0.3
@@ -71,10 +70,10 @@ class Fairness(Value):
 
 
 class FairnessResults(Value):
-    """None is a column that the applications lack. `supposed` stands in for a cut-off not set."""
+    """A column that the applications lack is None. `provisional` replaces an unset cut-off."""
 
     columns: dict[str, Fairness | None]
-    supposed: int | None
+    provisional: int | None
 
 
 def protected_groups(column: pl.Series) -> pl.Series:

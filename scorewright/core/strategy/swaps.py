@@ -11,10 +11,11 @@ import polars as pl
 from scorewright.core.evaluation.ranking import AucComparison
 from scorewright.core.evaluation.samples import FEWEST_SHOWN
 from scorewright.core.storable import Frame
-from scorewright.core.strategy.amounts import Amounts, Mask, Strategy
+from scorewright.core.strategy.amounts import Amounts, Strategy
 from scorewright.core.strategy.applicants import Applicants
 from scorewright.core.strategy.rules import CutoffRule, OldRates, UnmetError, choose
 from scorewright.core.value import Value
+from scorewright.core.values.weights import Mask
 
 CELLS = ("Both approve", "Swap-in", "Swap-out", "Both decline")
 CURVE_POINTS = 50
@@ -51,11 +52,11 @@ class DecisionCurve(Value):
 
 
 class SwapAnalysis(Value):
-    """`supposed_rate` is set where no old decision is known, so the old score stood in for one."""
+    """`assumed_rate` is set where no old decision is known, so the old score stood in for one."""
 
     old_approved: SwapGroup
     sets: tuple[SwapSet, ...]
-    supposed_rate: float | None
+    assumed_rate: float | None
     has_inferred: bool
     curve: DecisionCurve
     accepts_curve: DecisionCurve | None  # on observed outcomes, where others are inferred
@@ -71,14 +72,14 @@ def swap_sets(
     applicants: Applicants, approved: Mask, as_set: bool, ranking: AucComparison | None = None
 ) -> SwapAnalysis | None:
     """`approved` is by the card's own cut-offs if `as_set`, and else by one that stands in."""
-    supposed = None
+    assumed_rate = None
     if applicants.old_approved is None:
         known = ~np.isnan(applicants.old_scores)
         applicants, approved = applicants.among(known), approved[known]
         if not approved.any():
             return None
-        supposed = applicants.share(applicants.amounts.total(approved))
-        applicants = replace(applicants, old_approved=_best_by_old_score(applicants, supposed))
+        assumed_rate = applicants.share(applicants.amounts.total(approved))
+        applicants = replace(applicants, old_approved=_best_by_old_score(applicants, assumed_rate))
     old, amounts = applicants.old_approved, applicants.amounts
     assert old is not None
 
@@ -104,7 +105,7 @@ def swap_sets(
     return SwapAnalysis(
         old_approved=_group(amounts.total(old), applicants),
         sets=tuple(sets),
-        supposed_rate=supposed,
+        assumed_rate=assumed_rate,
         has_inferred=amounts.has_inferred,
         curve=_decision_curve(applicants),
         accepts_curve=_decision_curve(accepts) if amounts.has_inferred and len(accepts) else None,

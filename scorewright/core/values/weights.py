@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from scorewright.core.errors import InputError
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 def checked_labels(labels: ArrayLike, rows: int | None = None, *, shares: bool = False) -> Floats:
@@ -39,6 +40,12 @@ def effective_size(weights: Floats) -> float:
     """Kish's (sum of w)^2 / sum of w^2: the number of equal rows that say as much."""
     squares = float(np.square(weights).sum())
     return float(weights.sum()) ** 2 / squares if squares else 0.0
+
+
+def weighted_mean(values: Floats | Mask, weights: Floats) -> float | None:
+    """Rows of weight 0 may hold anything. None if no row has weight."""
+    counted = weights > 0
+    return float(np.average(values[counted], weights=weights[counted])) if counted.any() else None
 
 
 def weighted_quantile(values: ArrayLike, shares: ArrayLike, weights: Floats) -> Floats:

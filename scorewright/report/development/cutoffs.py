@@ -61,7 +61,7 @@ def cutoffs_section(
     strategy: StrategyResults, settings: Cutoff, scaling: Scaling, kind: Kind
 ) -> Section:
     cutoffs, results, stakes = strategy.cutoffs, strategy.cutoffs.results, settings.stakes
-    body: list[Block] = [_verdict(results, cutoffs.supposed), _about(strategy, kind)]
+    body: list[Block] = [_verdict(results, cutoffs.provisional), _about(strategy, kind)]
     if len(results) > 1:
         body += [blocks.table(map(_condition, strategy.policy.cutoffs, results))]
         body += [_by_segment(results), blocks.heading("One cut-off for everyone, to compare")]
@@ -117,11 +117,11 @@ def cutoff_figure(strategy: StrategyResults) -> Figure:
     return blocks.figure("Cut-off", span, f"approves {percent(strategy.cutoffs.approval_rate)}")
 
 
-def _verdict(results: Sequence[CutoffResult], supposed: int | None) -> Block:
+def _verdict(results: Sequence[CutoffResult], provisional: int | None) -> Block:
     if not results:
         return blocks.note(
             "It gives a score, a PD and a grade, but no decision. Where a figure needs a cut-off, "
-            f"this report supposes {supposed}. Set yours under [cutoff] in the project file, or "
+            f"this report supposes {provisional}. Set yours under [cutoff] in the project file, or "
             "with the cutoff command.",
             "The card has no cut-off.",
         )

@@ -17,7 +17,8 @@ def rules_warnings(results: RuleResults) -> Iterator[str]:
 
 
 def rules_section(results: RuleResults, settings: Rules) -> Section:
-    rules, supposed, sample = results.rules, results.supposed, SAMPLE_NAMES[results.sample].lower()
+    rules, provisional = results.rules, results.provisional
+    sample = SAMPLE_NAMES[results.sample].lower()
     bar = f"{settings.min_lift:g} times the overall bad rate"
     if not rules:
         found = (
@@ -34,7 +35,7 @@ def rules_section(results: RuleResults, settings: Rules) -> Section:
         for number, rule in enumerate(rules, 1)
     )
     figures = (_figures(number, rule) for number, rule in enumerate(rules, 1))
-    cutoff = "its cut-off" if supposed is None else f"a supposed cut-off of {supposed}"
+    cutoff = "its cut-off" if provisional is None else f"a supposed cut-off of {provisional}"
     return blocks.section(
         "Reject rules",
         blocks.paragraph(

@@ -45,10 +45,10 @@ def _about(swaps: SwapAnalysis, inferred: bool) -> Iterator[str]:
         "Swap-ins are approved by the new card and were not by the old policy; swap-outs are the "
         "reverse. A referral counts as not approved."
     )
-    if swaps.supposed_rate is not None:
+    if swaps.assumed_rate is not None:
         yield (
             f"No old decision is known, so the old policy is supposed to approve the best "
-            f"{percent(swaps.supposed_rate)} by the old score, of those who have one."
+            f"{percent(swaps.assumed_rate)} by the old score, of those who have one."
         )
     if inferred:
         yield (

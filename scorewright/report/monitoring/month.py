@@ -12,21 +12,9 @@ from scorewright.core.monitoring.baseline import Baseline, BaselineBins
 from scorewright.core.monitoring.front_end import CharacteristicShift, FrontEnd
 from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
 from scorewright.core.values.weights import Floats
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    Tone,
-    collapsible,
-    figure,
-    key_figures,
-    note,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Section, show
+from scorewright.report.comparison import percent, stacked
 from scorewright.report.monitoring.outcomes import outcome_sections
 from scorewright.report.monitoring.process import process_sections
 from scorewright.report.monitoring.tables import STABILITY_TONES, VERDICT_TONES, frame_of
@@ -50,7 +38,7 @@ def month_sections(
     alerts: Sequence[Alert],
     restatement: str | None,
 ) -> list[Section]:
-    restated = [note(restatement, "Restated.")] if restatement else []
+    restated = [blocks.note(restatement, "Restated.")] if restatement else []
     return [
         verdict_section(alerts, *_headlines(baseline, figures), *restated),
         _scores(baseline, figures),
@@ -64,41 +52,35 @@ def month_sections(
 
 def verdict_section(alerts: Sequence[Alert], *more: Block) -> Section:
     verdict = verdict_of(alerts)
-    opening = note(MEANINGS[verdict], f"Verdict: {verdict}.", VERDICT_TONES[verdict])
+    opening = blocks.note(MEANINGS[verdict], f"Verdict: {verdict}.", VERDICT_TONES[verdict])
     rows = [(alert.calls_for, alert.message) for alert in alerts]
-    listed = table(frame_of(rows, "Calls for", "Alert"), tones=VERDICT_TONES)
-    return section("Summary", opening, *more[:1], *([listed] if alerts else []), *more[1:])
+    listed = blocks.table(frame_of(rows, "Calls for", "Alert"), tones=VERDICT_TONES)
+    return blocks.section("Summary", opening, *more[:1], *([listed] if alerts else []), *more[1:])
 
 
 def _headlines(baseline: Baseline, figures: MonthFigures) -> Iterator[Block]:
     front_end, back_end = figures.front_end, figures.back_end
     moved = max(front_end.shifts, key=lambda shift: shift.csi.psi)
-    tone: Tone = STABILITY_TONES[front_end.psi.reading]
+    psi, csi, usual = front_end.psi, moved.csi, f"baseline {show(baseline.mean_score, '.1f')}"
     shown = [
-        figure("Scored", show(front_end.rows)),
-        figure(
-            "Mean score",
-            show(front_end.mean_score, ".1f"),
-            f"baseline {show(baseline.mean_score, '.1f')}",
-        ),
-        figure("PSI", show(front_end.psi.psi, ".3f"), front_end.psi.reading, tone),
-        figure(
-            "Highest CSI",
-            show(moved.csi.psi, ".3f"),
-            moved.name,
-            STABILITY_TONES[moved.csi.reading],
+        blocks.figure("Scored", show(front_end.rows)),
+        blocks.figure("Mean score", show(front_end.mean_score, ".1f"), usual),
+        blocks.figure("PSI", show(psi.psi, ".3f"), psi.reading, STABILITY_TONES[psi.reading]),
+        blocks.figure(
+            "Highest CSI", show(csi.psi, ".3f"), moved.name, STABILITY_TONES[csi.reading]
         ),
     ]
     if front_end.approval_rate is not None:
         usual = f"baseline {show(baseline.approval_rate, '.1%')}"
-        shown.append(figure("Approved by the lender", show(front_end.approval_rate, ".1%"), usual))
+        approved = percent(front_end.approval_rate)
+        shown.append(blocks.figure("Approved by the lender", approved, usual))
     if back_end:
         usual = f"baseline {show(back_end.baseline.gini, '.1%')}"
-        shown.append(figure("Gini", show(back_end.ranking.gini, ".1%"), usual))
-    yield key_figures(*shown)
+        shown.append(blocks.figure("Gini", show(back_end.ranking.gini, ".1%"), usual))
+    yield blocks.key_figures(*shown)
     if figures.not_assessed:
         rows = [(name.capitalize(), why) for name, why in figures.not_assessed.items()]
-        yield table(frame_of(rows, "Not assessed", "Why"))
+        yield blocks.table(frame_of(rows, "Not assessed", "Why"))
 
 
 def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
@@ -116,20 +98,18 @@ def _scores(baseline: Baseline, figures: MonthFigures) -> Section:
         }
     )
     formats = dict.fromkeys(bands.columns[1:], ".1%") | dict.fromkeys(("Baseline", "Month"), ",.0f")
-    filled = " A band that is empty on one side counts half a row there." * bool(
-        front_end.psi.filled
-    )
+    half_a_row = " A band that is empty on one side counts half a row there."
     left_out = ", ".join(f"{reason} ({rows:,})" for reason, rows in figures.excluded.items())
-    return section(
+    return blocks.section(
         "Score distribution",
-        paragraph(
+        blocks.paragraph(
             f"On the baseline's bands the PSI is {front_end.psi.psi:.3f}. With these sample sizes, "
             f"chance alone gives up to {front_end.psi.critical_value:.3f}; an alert needs more "
-            f"than that, and at least 0.1.{filled}"
+            f"than that, and at least 0.1.{half_a_row if front_end.psi.filled else ''}"
         ),
         _shares_chart("Score", names, before.shares, now.shares, "Share of each score band"),
-        table(bands, formats),
-        *([paragraph(f"Not scored: {left_out}.")] if left_out else []),
+        blocks.table(bands, formats),
+        *([blocks.paragraph(f"Not scored: {left_out}.")] if left_out else []),
     )
 
 
@@ -140,15 +120,15 @@ def _characteristics(baseline: Baseline, front_end: FrontEnd) -> Section:
     formats = {"CSI": ".3f", "By chance, up to": ".3f", "Points": "+.2f"}
     moved = (block for bins, shift in pairs if shift.has_moved for block in _bins(bins, shift))
     others = (block for bins, shift in pairs if not shift.has_moved for block in _bins(bins, shift))
-    return section(
+    return blocks.section(
         "Characteristics",
-        paragraph(
+        blocks.paragraph(
             "Points are what each shift does to the mean score; negative means riskier applicants. "
             f"They add up to {sum(shift.points for shift in front_end.shifts):+.2f}."
         ),
-        table(overview, formats, tones=STABILITY_TONES),
+        blocks.table(overview, formats, tones=STABILITY_TONES),
         *moved,
-        collapsible("The bins of the others", *others, printed=False),
+        blocks.collapsible("The bins of the others", *others, printed=False),
     )
 
 
@@ -157,13 +137,13 @@ def _hits(front_end: FrontEnd) -> Iterator[Section]:
     rows = [(h.name, kind, h.usual_share, h.share) for kind, found in kinds.items() for h in found]
     if rows:
         shares = frame_of(rows, "Name", "Kind", "Baseline", "Month")
-        yield section(
+        yield blocks.section(
             "Exclusions and rules",
-            paragraph(
+            blocks.paragraph(
                 "Each one's share of the applicants, counting only the first that an applicant "
                 "meets. A rule's share is of those who are scored."
             ),
-            table(shares, {"Baseline": ".1%", "Month": ".1%"}),
+            blocks.table(shares, {"Baseline": ".1%", "Month": ".1%"}),
         )
 
 
@@ -173,30 +153,24 @@ def _bins(bins: BaselineBins, shift: CharacteristicShift) -> list[Block]:
         {"Bin": bins.labels, "Points": bins.points, "Baseline": before, "Month": now}
     )
     rows = rows.filter(pl.col("Baseline") + pl.col("Month") > 0)
-    shares = table(rows, {"Baseline": ".1%", "Month": ".1%"}, title=bins.name)
+    shares = blocks.table(rows, {"Baseline": ".1%", "Month": ".1%"}, title=bins.name)
     remarks = []
     if shift.unlisted:
         names = ", ".join(f"{name} ({count:,})" for name, count in shift.unlisted.items())
-        remarks.append(paragraph(f"Not on the card, and scored as 'otherwise': {names}."))
+        remarks.append(blocks.paragraph(f"Not on the card, and scored as 'otherwise': {names}."))
     if shift.csi.filled:
-        remarks.append(paragraph("A bin is empty on one side, and counts half a row there."))
+        remarks.append(blocks.paragraph("A bin is empty on one side, and counts half a row there."))
     if not shift.has_moved:
         return [shares, *remarks]
     labels, before, now = rows["Bin"], rows["Baseline"].to_numpy(), rows["Month"].to_numpy()
     chart = _shares_chart("Bin", labels.to_list(), before, now, "Share of each bin")
-    return [side_by_side(chart, shares), *remarks]
+    return [blocks.side_by_side(chart, shares), *remarks]
 
 
 def _shares_chart(x: str, names: Sequence[str], before: Floats, now: Floats, title: str) -> Block:
     samples = {"Baseline": before, "This month": now}
-    rows = [
-        (n, share, s)
-        for s, shares in samples.items()
-        for n, share in zip(names, shares.tolist(), strict=True)
-    ]
-    return charts.bars(
-        frame_of(rows, x, "Share", "Sample"), x, "Share", "Sample", title=title, y_format=".1%"
-    )
+    frame = stacked({name: pl.DataFrame({x: names, "Share": own}) for name, own in samples.items()})
+    return charts.bars(frame, x, "Share", "Sample", title=title, y_format=".1%")
 
 
 def _segments(figures: MonthFigures) -> Iterator[Section]:
@@ -205,19 +179,16 @@ def _segments(figures: MonthFigures) -> Iterator[Section]:
             "Column": each.by,
             "Value": each.name,
             "Scored": each.rows,
-            "Mean score": each.mean_score,
-            "Approved": each.approval_rate,
-            "PSI": each.psi and each.psi.psi,
+            "Mean score": show(each.mean_score, ".1f"),
+            "Approved": percent(each.approval_rate),
+            "PSI": show(each.psi and each.psi.psi, ".3f"),
             "Reading": each.psi and each.psi.reading,
-            "Bad rate": each.bad_rate,
-            "Gini": each.gini,
+            "Bad rate": percent(each.bad_rate),
+            "Gini": percent(each.gini),
         }
         for each in figures.segments
     ]
     if rows:
-        frame = pl.DataFrame(rows, infer_schema_length=None)
-        formats = {"Mean score": ".1f", "PSI": ".3f"}
-        formats |= dict.fromkeys(("Approved", "Bad rate", "Gini"), ".1%")
         text = "PSI is against the segment's own baseline. Outcomes are the matured cohorts'."
-        listed = table(frame, formats, tones=STABILITY_TONES, grouped=True)
-        yield section("Segments", paragraph(text), listed)
+        listed = blocks.table(rows, tones=STABILITY_TONES, grouped=True)
+        yield blocks.section("Segments", blocks.paragraph(text), listed)

@@ -14,19 +14,9 @@ from scorewright.core.monitoring.month import MonthFigures
 from scorewright.core.monitoring.odds import ObservedOdds
 from scorewright.core.monitoring.separation import Separation
 from scorewright.core.values.months import format_month, parse_month
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Section,
-    collapsible,
-    figure,
-    key_figures,
-    paragraph,
-    section,
-    show,
-    side_by_side,
-    table,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Section, show
+from scorewright.report.comparison import interval
 from scorewright.report.monitoring.tables import frame_of
 
 
@@ -34,11 +24,11 @@ def outcome_sections(
     scaling: Scaling, figures: MonthFigures, events: Sequence[Event]
 ) -> Iterator[Section]:
     if back_end := figures.back_end:
-        yield section(
+        yield blocks.section(
             "Matured cohorts", *_ranking(back_end), *_bands(back_end), _information(back_end)
         )
         odds = _odds(back_end, back_end.odds, scaling) if back_end.odds else ()
-        yield section("Calibration", *odds, _grades(back_end))
+        yield blocks.section("Calibration", *odds, _grades(back_end))
     if figures.early:
         yield _early(figures.early, events)
 
@@ -47,16 +37,17 @@ def _ranking(back_end: BackEnd) -> Iterator[Block]:
     now, before, lowest = back_end.ranking, back_end.baseline, back_end.floor
     first, last = format_month(back_end.first_cohort), format_month(back_end.last_cohort)
     floor = "" if lowest is None else f" Both count only scores of {lowest:g} or more."
-    yield paragraph(
+    yield blocks.paragraph(
         f"{now.rows:,} accounts with {now.bads:,} bads, from {first} to {last}, against the card's "
         f"holdout samples.{floor}"
     )
     shown = []
     for name, field in {"Gini": "gini", "KS": "ks", "Bad rate": "bad_rate"}.items():
         value, usual = show(getattr(now, field), ".1%"), show(getattr(before, field), ".1%")
-        shown.append(figure(name, value, f"baseline {usual}"))
+        shown.append(blocks.figure(name, value, f"baseline {usual}"))
     change, p_value = show(back_end.gini_change, "+.1%"), show(back_end.fall_p_value, ".3f")
-    yield key_figures(*shown, figure("Change in Gini", change, f"p = {p_value} for a fall"))
+    shown.append(blocks.figure("Change in Gini", change, f"p = {p_value} for a fall"))
+    yield blocks.key_figures(*shown)
 
 
 def _bands(back_end: BackEnd) -> Iterator[Block]:
@@ -84,13 +75,13 @@ def _bands(back_end: BackEnd) -> Iterator[Block]:
     rates = bands.rename({"Bad rate": "Now"}).unpivot(
         ["Baseline", "Now"], index="Score", variable_name="Sample", value_name="Bad rate"
     )
-    yield side_by_side(
+    yield blocks.side_by_side(
         charts.bars(by_class, "Score", "Share", "Whose", title="Goods and bads", y_format=".1%"),
         charts.bars(rates, "Score", "Bad rate", "Sample", title="Bad rate", y_format=".1%"),
     )
     formats = dict.fromkeys(bands.columns[3:-1], ".1%")
     formats |= {"Goods": ",.0f", "Bads": ",.0f", "Odds": ".1f"}
-    yield table(bands, formats, tones={"riskier than below": "warning"})
+    yield blocks.table(bands, formats, tones={"riskier than below": "warning"})
 
 
 def _information(back_end: BackEnd) -> Block:
@@ -105,25 +96,18 @@ def _information(back_end: BackEnd) -> Block:
     ]
     frame = frame_of(rows, "Characteristic", "Baseline IV", "IV", "Change", "p for a fall", "Trend")
     formats = dict.fromkeys(("Baseline IV", "IV", "p for a fall"), ".3f") | {"Change": "+.0%"}
-    return table(
-        frame, formats, title="Information value on the card's bins", tones={"reversed": "warning"}
-    )
+    title = "Information value on the card's bins"
+    return blocks.table(frame, formats, title=title, tones={"reversed": "warning"})
 
 
 def _odds(back_end: BackEnd, line: ObservedOdds, scaling: Scaling) -> Iterator[Block]:
-    shifts, ratios = line.level_shift_interval, line.slope_ratio_interval
-    yield key_figures(
-        figure(
-            "Points to double the odds", show(line.actual_pdo, ".1f"), f"designed {scaling.pdo:g}"
-        ),
-        figure(
-            "Slope ratio", f"{line.slope_ratio:.2f}", f"95%: {ratios[0]:.2f} to {ratios[1]:.2f}"
-        ),
-        figure(
-            f"Shift at {line.at:.0f} points",
-            f"{line.level_shift:+.1f}",
-            f"95%: {shifts[0]:+.1f} to {shifts[1]:+.1f}",
-        ),
+    pdo, designed = show(line.actual_pdo, ".1f"), f"designed {scaling.pdo:g}"
+    ratios = f"95%: {interval(line.slope_ratio_interval, '.2f')}"
+    shifts = f"95%: {interval(line.level_shift_interval, '+.1f')}"
+    yield blocks.key_figures(
+        blocks.figure("Points to double the odds", pdo, designed),
+        blocks.figure("Slope ratio", f"{line.slope_ratio:.2f}", ratios),
+        blocks.figure(f"Shift at {line.at:.0f} points", f"{line.level_shift:+.1f}", shifts),
     )
     rows = [
         (band.mean_score, value, name)
@@ -148,7 +132,7 @@ def _grades(back_end: BackEnd) -> Block:
     rows = [(g.name, g.accounts, g.mean_pd, g.bad_rate, g.p_value) for g in back_end.grades]
     frame = frame_of(rows, "Grade", "Accounts", "Mean PD", "Bad rate", "Jeffreys p")
     formats = {"Accounts": ",.0f", "Mean PD": ".2%", "Bad rate": ".2%", "Jeffreys p": ".3f"}
-    return table(frame, formats, title="By grade; a small p says that the PD is too low")
+    return blocks.table(frame, formats, title="By grade; a small p says that the PD is too low")
 
 
 def _early(cohorts: Sequence[EarlyCohort], events: Sequence[Event]) -> Section:
@@ -159,9 +143,9 @@ def _early(cohorts: Sequence[EarlyCohort], events: Sequence[Event]) -> Section:
     ]
     frame = frame_of(rows, "Measure", "Cohort", "Accounts", "Actual", "Expected", "Ratio", "p")
     formats = {"Actual": ".2%", "Expected": ".2%", "Ratio": ".2f", "p": ".3f"}
-    return section(
+    return blocks.section(
         "Early delinquency",
-        paragraph(
+        blocks.paragraph(
             "Each young cohort against the card's samples at the same age. The expected rate is "
             "that of the same mix of score bands."
         ),
@@ -174,5 +158,5 @@ def _early(cohorts: Sequence[EarlyCohort], events: Sequence[Event]) -> Section:
             x_marks=marks,
             y_marks={"as expected": 1.0},
         ),
-        collapsible("Every cohort", table(frame, formats, grouped=True)),
+        blocks.collapsible("Every cohort", blocks.table(frame, formats, grouped=True)),
     )

@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from scorewright.core.monitoring.audits import EntryErrors, ProductionAudit
 from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
 from scorewright.core.monitoring.overrides import DecisionOverrides
-from scorewright.report.blocks import Block, Section, paragraph, section, table
+from scorewright.report import blocks
+from scorewright.report.blocks import Block, Section
 from scorewright.report.monitoring.tables import frame_of
 
 
 def process_sections(figures: MonthFigures, parameters: MonitoringParameters) -> Iterator[Section]:
     if figures.overrides:
-        yield section("Overrides", *_overrides(figures.overrides, parameters), *_outcomes(figures))
+        overrides = _overrides(figures.overrides, parameters)
+        yield blocks.section("Overrides", *overrides, *_outcomes(figures))
     if figures.production:
-        yield section("Production scores", *_production(figures.production))
+        yield blocks.section("Production scores", *_production(figures.production))
     if figures.entry:
-        yield section("Data entry", *_entry(figures.entry))
+        yield blocks.section("Data entry", *_entry(figures.entry))
     if parameters.events:
         events = sorted(parameters.events, key=lambda event: event.date)
         rows = [(str(e.date), e.event, e.scope, e.owner, e.effect) for e in events]
         names = "Date", "Event", "Scope", "Owner", "Expected effect"
-        yield section("Chronology", table(frame_of(rows, *names)))
+        yield blocks.section("Chronology", blocks.table(frame_of(rows, *names)))
 
 
 def _overrides(found: DecisionOverrides, parameters: MonitoringParameters) -> Iterator[Block]:
@@ -29,19 +31,19 @@ def _overrides(found: DecisionOverrides, parameters: MonitoringParameters) -> It
         against = "the old score, which still decides"
     elif parameters.live_from is None:
         against = "this card's cut-off, though it did not decide: they raise no alert"
-    yield paragraph(f"Decisions that contradict {against}. Referrals and exclusions are left out.")
+    yield blocks.paragraph(
+        f"Decisions that contradict {against}. Referrals and exclusions are left out."
+    )
     sides = {
         "High side: passed, yet declined": found.high_side,
         "Low side: failed, yet approved": found.low_side,
     }
     rows = [(name, s.overrides, s.rows, s.rate, s.ceiling) for name, s in sides.items() if s]
-    yield table(
-        frame_of(rows, "Side", "Overrides", "Of", "Rate", "Ceiling"),
-        {"Rate": ".1%", "Ceiling": ".1%"},
-    )
+    frame = frame_of(rows, "Side", "Overrides", "Of", "Rate", "Ceiling")
+    yield blocks.table(frame, {"Rate": ".1%", "Ceiling": ".1%"})
     if found.parts:
         parts = [(p.by.capitalize(), p.value, p.high_side, p.low_side) for p in found.parts]
-        yield table(frame_of(parts, "By", "Value", "High side", "Low side"), grouped=True)
+        yield blocks.table(frame_of(parts, "By", "Value", "High side", "Low side"), grouped=True)
 
 
 def _outcomes(figures: MonthFigures) -> Iterator[Block]:
@@ -52,7 +54,7 @@ def _outcomes(figures: MonthFigures) -> Iterator[Block]:
     names = "Reason", "Accounts", "Bad rate", "Mean PD", "Just above the cut-off", "Ratio"
     if rows:
         formats = dict.fromkeys(names[2:5], ".1%") | {"Ratio": ".2f"}
-        yield table(frame_of(rows, *names), formats, title="Matured low-side overrides")
+        yield blocks.table(frame_of(rows, *names), formats, title="Matured low-side overrides")
 
 
 def _production(found: ProductionAudit) -> Iterator[Block]:
@@ -63,26 +65,26 @@ def _production(found: ProductionAudit) -> Iterator[Block]:
         if m
     ]
     names = "Recomputed from", "Rows", "Mismatches", "Rate", "Largest", "Decisions changed"
-    yield table(frame_of(rows, *names), {"Rate": ".2%"})
-    yield paragraph(
+    yield blocks.table(frame_of(rows, *names), {"Rate": ".2%"})
+    yield blocks.paragraph(
         f"Cases that the log lacks: {found.not_logged:,}. Logged rows that the tables lack: "
         f"{found.not_recomputed:,}."
     )
     if bins := found.from_raw.bins:
-        yield table(frame_of(list(bins.items()), "Characteristic", "Rows in another bin"))
+        yield blocks.table(frame_of(list(bins.items()), "Characteristic", "Rows in another bin"))
 
 
 def _entry(found: EntryErrors) -> Iterator[Block]:
     count = found.applications
-    yield paragraph(
+    yield blocks.paragraph(
         f"In {count:,} re-keyed applications, {found.value_rate:.2%} of values differ and "
         f"{found.application_rate:.1%} of applications have an error. Re-keyed rows that match no "
         f"scored application: {found.unmatched:,}."
     )
     if effect := found.effect:
-        yield paragraph(
+        yield blocks.paragraph(
             f"The errors change {effect.mismatches / count:.1%} of scores and "
             f"{effect.decisions / count:.1%} of decisions."
         )
     rows = [(field, errors, errors / count) for field, errors in found.by_field.items()]
-    yield table(frame_of(rows, "Field", "Errors", "Rate"), {"Rate": ".1%"})
+    yield blocks.table(frame_of(rows, "Field", "Errors", "Rate"), {"Rate": ".1%"})

@@ -8,18 +8,8 @@ import polars as pl
 from scorewright.core.evaluation.stability import INVESTIGATE_FROM
 from scorewright.core.monitoring.months import month_range
 from scorewright.core.values.months import format_month
-from scorewright.report import charts
-from scorewright.report.blocks import (
-    Block,
-    Chart,
-    Section,
-    figure,
-    key_figures,
-    section,
-    side_by_side,
-    table,
-    warning,
-)
+from scorewright.report import blocks, charts
+from scorewright.report.blocks import Block, Chart, Section
 from scorewright.report.monitoring.tables import VERDICT_TONES, frame_of
 
 # Each measure's title and format.
@@ -63,29 +53,33 @@ def trend_sections(history: pl.DataFrame, events: Sequence[tuple[date, str]]) ->
     marks = {", ".join(each): month for month, each in numbers.items()}
     overall = history.filter(pl.col("segment").is_null())
     parts = [
-        section("Summary", *_summary(overall, months)),
-        section("Applicants and decisions", *_lines(overall, _FRONT_END, marks)),
-        section("Characteristics", *_heatmaps(overall, marks)),
-        section("Outcomes", *_lines(overall, _BACK_END, marks)),
+        blocks.section("Summary", *_summary(overall, months)),
+        blocks.section("Applicants and decisions", *_lines(overall, _FRONT_END, marks)),
+        blocks.section("Characteristics", *_heatmaps(overall, marks)),
+        blocks.section("Outcomes", *_lines(overall, _BACK_END, marks)),
     ]
     by_column = history.drop_nulls("segment").with_columns(subject="segment")
     for (column,), rows in by_column.partition_by("segment_by", as_dict=True).items():
-        parts.append(section(f"By {column}", *_lines(rows, list(_MEASURES), marks)))
+        parts.append(blocks.section(f"By {column}", *_lines(rows, list(_MEASURES), marks)))
     if shown:
         listed = [(number, *event) for number, event in enumerate(shown, 1)]
-        parts.append(section("Chronology", table(frame_of(listed, "Mark", "Month", "Event"))))
+        frame = frame_of(listed, "Mark", "Month", "Event")
+        parts.append(blocks.section("Chronology", blocks.table(frame)))
     return [part for part in parts if part.blocks]
 
 
 def withdrawals_section(rows: Sequence[tuple[date, datetime, str, str]]) -> Section:
     listed = [(month, f"{when:%Y-%m-%d %H:%M} UTC", who, why) for month, when, who, why in rows]
-    return section("Withdrawals", table(frame_of(listed, "Month", "Withdrawn", "By", "Reason")))
+    frame = frame_of(listed, "Month", "Withdrawn", "By", "Reason")
+    return blocks.section("Withdrawals", blocks.table(frame))
 
 
 def backfill_section(rows: Sequence[tuple[object, ...]], errors: Mapping[date, str]) -> Section:
     months = frame_of(rows, "Month", "Result", "Verdict", "Scored", "PSI", "Gini")
-    failures = (warning(error, f"{format_month(month)} failed.") for month, error in errors.items())
-    return section("Summary", table(months, {"PSI": ".3f", "Gini": ".1%"}), *failures)
+    failures = (
+        blocks.warning(error, f"{format_month(month)} failed.") for month, error in errors.items()
+    )
+    return blocks.section("Summary", blocks.table(months, {"PSI": ".3f", "Gini": ".1%"}), *failures)
 
 
 def _summary(overall: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
@@ -104,14 +98,14 @@ def _summary(overall: pl.DataFrame, months: pl.Series) -> Iterator[Block]:
         .sort("Month", descending=True)
     )
     verdict = listed["Verdict"][0]
-    yield key_figures(
-        figure("Latest verdict", verdict, format_month(months[-1]), VERDICT_TONES[verdict]),
-        figure("Months", str(len(months)), f"from {format_month(months[0])}"),
-        figure("With alerts", str((listed["Verdict"] != "keep").sum())),
+    yield blocks.key_figures(
+        blocks.figure("Latest verdict", verdict, format_month(months[-1]), VERDICT_TONES[verdict]),
+        blocks.figure("Months", str(len(months)), f"from {format_month(months[0])}"),
+        blocks.figure("With alerts", str((listed["Verdict"] != "keep").sum())),
     )
     if absent := sorted(set(month_range(months[0], months[-1])) - set(months)):
-        yield warning(", ".join(map(format_month, absent)), "Not monitored:")
-    yield table(listed, {"Scored": ",.0f", "PSI": ".3f", "Gini": ".1%"}, tones=VERDICT_TONES)
+        yield blocks.warning(", ".join(map(format_month, absent)), "Not monitored:")
+    yield blocks.table(listed, {"Scored": ",.0f", "PSI": ".3f", "Gini": ".1%"}, tones=VERDICT_TONES)
 
 
 def _lines(rows: pl.DataFrame, measures: Sequence[str], marks: dict[str, date]) -> Iterator[Block]:
@@ -125,7 +119,7 @@ def _lines(rows: pl.DataFrame, measures: Sequence[str], marks: dict[str, date]) 
         _line(held, m, marks, names) for m in measures if (held := rows.filter(measure=m)).height
     ]
     for start in range(0, len(drawn), 2):
-        yield side_by_side(*drawn[start : start + 2])
+        yield blocks.side_by_side(*drawn[start : start + 2])
 
 
 def _line(rows: pl.DataFrame, measure: str, marks: dict[str, date], names: list[str]) -> Chart:

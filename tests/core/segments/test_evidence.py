@@ -9,7 +9,7 @@ from scorewright.core.card.predicates import columns_read, matches
 from scorewright.core.card.scaling import Scaling
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.segments.alignment import alignment_line, odds_groups
-from scorewright.core.segments.mining import RuleHits, ScoredOutcomes, judge_rules, mine_rules
+from scorewright.core.segments.mining import RuleHits, ScoredOutcomes, measure_rules, mine_rules
 from scorewright.core.segments.profile import contrasts, trends
 
 
@@ -83,7 +83,7 @@ def test_a_rules_figures_by_hand():
         pds=np.array([0.2, 0.1, 0.1, 0.1, 0.1]),
         approved=np.array([0, 1, 1, 1, 1], bool),
     )
-    first, second, none = judge_rules([*map(parse_predicate, ["x < 2", "x < 4", "x > 9"])], rows)
+    first, second, none = measure_rules([*map(parse_predicate, ["x < 2", "x < 4", "x > 9"])], rows)
     assert (first.hit_rate, first.overlap, first.approved_bad_rate) == (0.2, 0, None)
     assert (second.hit_rate, second.bad_rate, second.lift) == pytest.approx((0.4, 0.75, 2.5))
     assert (second.overlap, second.approved_share, second.approved_bad_rate) == (0.5, 0.5, 0.5)

@@ -146,7 +146,7 @@ def test_without_a_decision_the_old_score_approves_as_many_of_those_who_have_one
     scores, labels, old = np.repeat([[4, 3, 2, 1, 9], [0, 0, 1, 1, 0], [9, 6, 8, 7, np.nan]], 10, 1)
     people = applicants(scores, labels, old_scores=old)
     swaps = swap_sets(people, people.scores >= 3, as_set=False)
-    assert swaps.supposed_rate == 0.5
+    assert swaps.assumed_rate == 0.5
     assert [cell.bads for cell in swaps.sets[0].cells] == [0, 0, 10, 10]
     assert [swap.cutoff for swap in swaps.sets] == [3, 1, 2]
     assert swap_sets(T, T.scores >= 554, as_set=True) is None
