@@ -194,6 +194,8 @@ def refuse_broken_months(
     months = cases.filter(pl.col("split").is_not_null())["month"].drop_nulls().unique()
     is_used = pl.col("scorable") & pl.col("month").is_in(months.implode())
     used = cases.with_columns(pl.when(is_used).then("month"))
+    # What only its cut-offs and rules read plays no part in the fit.
+    card = card.model_copy(update={"policy": Policy()})
     for month, faults in faults_by_month(card, baseline, used, features):
         raise InputError(
             f"In {month} {faults[0].message} Mend that month's data, or leave it out under "

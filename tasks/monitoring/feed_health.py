@@ -1,4 +1,4 @@
-"""Looking for broken feeds in the characteristics of each month's cases."""
+"""Looking for broken feeds in the columns that the card reads of each month's cases."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,9 +35,9 @@ def faults_by_month(
     if not samples:
         return
     wanted = pl.concat(samples)[ROW].sort()
-    columns = features.scan().select(pl.selectors.by_name(card.columns)).with_row_index(ROW)
+    columns = features.scan().select(pl.selectors.by_name(card.inputs)).with_row_index(ROW)
     values = columns.filter(pl.col(ROW).is_in(wanted.implode())).collect(engine="streaming")
     for sample in samples:
-        frame = values[wanted.search_sorted(sample[ROW])]
+        frame = card.read(values[wanted.search_sorted(sample[ROW])])
         if found := tuple(month_faults(card, baseline, frame, sample["observed_on"])):
             yield format_month(sample["month"][0]), found

@@ -69,7 +69,7 @@ def condition_column(usual: DevelopmentShares, cells: pl.Series) -> BatchColumn:
 
 
 def condition_symptoms(
-    card: Card, name: str, usual: DevelopmentShares, column: BatchColumn
+    card: Card, name: str, usual: DevelopmentShares, column: BatchColumn, in_time_order: bool
 ) -> Iterator[Symptom]:
     """The column's symptoms. Those that a file of one segment would show are a "choice"."""
     segments: list[Predicate] = [each.when for each in card.policy.cutoffs if each.when]
@@ -78,7 +78,7 @@ def condition_symptoms(
     asks_if_missing = any(IsNull(column=name) in leaves(each) for each in segments)
     # Beyond this lie defaults such as 9999.
     largest_code = 4 * max(abs(getattr(each, "low", None) or 1) for each in usual.bins)
-    for symptom in symptoms(column, False):
+    for symptom in symptoms(column, in_time_order):
         is_segment = symptom.kind == "empty" and asks_if_missing and symptom.lookalike != "none"
         if symptom.kind == "stuck" and name in columns_read(*segments):
             value = float(np.median(column.values[symptom.rows]))

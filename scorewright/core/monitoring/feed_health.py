@@ -102,7 +102,7 @@ def batch_alerts(card: Card, sample: RowSample) -> list[Alert]:
 def month_faults(
     card: Card, baseline: Baseline, frame: pl.DataFrame, days: pl.Series
 ) -> Iterator[Alert]:
-    """Find the broken characteristics of a whole month's cases, given in order of `days`."""
+    """Find the broken columns of a whole month's cases, given in order of `days`."""
     by_name = {bins.name: bins for bins in baseline.characteristics if not bins.set_by_month}
 
     def usual(name: str, _: Characteristic) -> BinDistribution | None:
@@ -121,6 +121,10 @@ def month_faults(
             if not _may_be_withdrawn(column, symptom):
                 yield _alert(name, symptom, days.to_numpy()[rows], str, True)
                 break
+    for own, found in _condition_columns(card, frame, in_time_order=True):
+        # A lender may have kept only one segment, but that does not empty a column.
+        if fault := next((s for s in found if s.kind == "empty" or s.lookalike != "choice"), None):
+            yield _alert(own.name, fault, days.to_numpy()[own.rows], str, True)
 
 
 def passed_faults(alerts: Sequence[Alert], what: str, force: bool) -> list[str]:
@@ -172,22 +176,28 @@ def _characteristic_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Findi
             yield each, shown, left
 
 
-def _condition_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
+def _condition_columns(
+    card: Card, frame: pl.DataFrame, in_time_order: bool
+) -> Iterator[tuple[_Checked, Iterator[Symptom]]]:
     """Rows under an outage are left out, as what the conditions read may be down too."""
     down = sum((source.is_down(frame) for source in card.sources), np.zeros(frame.height))
     rows = np.flatnonzero(down == 0)
     for name, recorded in card.input_columns.items():
         if recorded.development and len(rows):
             column = condition_column(recorded.development, column_of(frame, name).gather(rows))
-            own = _Checked(name, name, (), column, rows)
-            found = condition_symptoms(card, name, recorded.development, column)
-            shown = [_given_rules(card, frame, own, symptom) for symptom in found]
-            unexplained = [s for s in shown if s.lookalike != "choice"]
-            if unexplained:
-                (pooled,) = next(iter(card.parts.values())).place(frame[rows])
-                part = list(_checked(pooled, frame[rows], _development_distribution))
-                unexplained = [s for s in unexplained if not _others_differ(own, s, part)]
-            yield own, shown, unexplained
+            found = condition_symptoms(card, name, recorded.development, column, in_time_order)
+            yield _Checked(name, name, (), column, rows), found
+
+
+def _condition_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
+    for own, found in _condition_columns(card, frame, in_time_order=False):
+        shown = [_given_rules(card, frame, own, symptom) for symptom in found]
+        unexplained = [s for s in shown if s.lookalike != "choice"]
+        if unexplained:
+            (pooled,) = next(iter(card.parts.values())).place(frame[own.rows])
+            part = list(_checked(pooled, frame[own.rows], _development_distribution))
+            unexplained = [s for s in unexplained if not _others_differ(own, s, part)]
+        yield own, shown, unexplained
 
 
 def _picked_share(card: Card, frame: pl.DataFrame, found: Sequence[_Finding]) -> float:

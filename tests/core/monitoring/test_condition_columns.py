@@ -6,8 +6,9 @@ import pytest
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.predicate_sql import parse_predicate
+from scorewright.core.monitoring.baseline import Baseline
 from scorewright.core.monitoring.condition_columns import with_development_shares
-from scorewright.core.monitoring.feed_health import batch_alerts
+from scorewright.core.monitoring.feed_health import batch_alerts, month_faults
 from scorewright.core.monitoring.thinning import RowSample
 from scorewright.core.strategy.policy import Policy, RejectRule
 from scorewright.export.probes import probe_cases
@@ -109,6 +110,35 @@ def test_a_small_file_is_counted_over_all_the_cards_of_a_set(change):
 def test_one_customers_months_in_a_segment_of_a_large_file_are_no_fault():
     months = BATCH.filter(channel="branch").head(1).select(pl.all().gather([0] * 24))
     assert faults(pl.concat([BATCH.filter(channel="web"), months])) == {}
+
+
+def faults_of_month(batch):
+    """With no characteristic in the baseline, only the conditions' columns are checked."""
+    days = batch.select(pl.date(2024, 6, ROW * 30 // batch.height + 1)).to_series()
+    found = month_faults(CARD, Baseline.model_construct(characteristics=()), CARD.read(batch), days)
+    return {alert.subject: alert.message for alert in found if alert.calls_for == "fix"}
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "words"),
+    [
+        ("tenure", pl.lit(None), "is missing"),
+        ("joined", pl.lit(None), "is missing"),
+        ("tenure", pl.col("tenure") * 12, "12 times too large"),
+        ("tenure", pl.when(ROW < 900).then("tenure"), "from 2024-06-10 to 2024-06-30"),
+        ("judgment", pl.lit(9_999), "stuck"),
+        ("channel", CHANNEL.replace("web", "online"), "no condition names"),
+    ],
+)
+def test_a_month_with_a_broken_column_is_at_fault(name, change, words):
+    found = faults_of_month(BATCH.with_columns(change.alias(name)))
+    assert list(found) == [name]
+    assert words in found[name]
+
+
+@pytest.mark.parametrize("kept", [ROW >= 0, ROW < 60, CHANNEL == "web", pl.col("product") == 11])
+def test_a_sound_month_has_no_fault_even_with_one_segment_left(kept):
+    assert faults_of_month(BATCH.filter(kept)) == {}
 
 
 def test_the_card_holds_weighted_shares_and_no_applicants_value():
