@@ -1,14 +1,12 @@
 """Two models that are not scorecards, to show what the card's simplicity costs."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Prebins, cells_of, prebin
 from scorewright.core.card.conditions import Condition, Range
@@ -17,6 +15,7 @@ from scorewright.core.evaluation.ranking import AucComparison, Ranking
 from scorewright.core.evaluation.samples import SampleName
 from scorewright.core.evaluation.tally import sum_by
 from scorewright.core.fitting.options import BinningOptions, CardOptions
+from scorewright.core.threads import ThreadPool, single_threaded
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 
@@ -109,7 +108,7 @@ class ChallengerModels:
     def scores(self, frame: pl.DataFrame) -> dict[str, Floats]:
         """Higher is safer, as with the card."""
         matrix = np.column_stack([column.encode(frame) for column in self.inputs])
-        with _one_thread():
+        with single_threaded():
             boosted = self.booster.decision_function(matrix)
         return {
             "Decision tree": -self.tree.bad_rates(matrix).round(12),
@@ -173,16 +172,11 @@ def fit_challengers(
         random_state=0,
     )
     head = slice(MOST_TREE_ROWS)
-    with ThreadPoolExecutor(1) as pool, _one_thread():
+    with ThreadPool(1) as pool, single_threaded():
         tree = pool.submit(fit_tree, matrix[head], bad[head], weights[head], bad_cost, depth)
         unequal = (weights / weights.mean()).round(9) if np.ptp(weights) else None
         booster.fit(matrix, bad, sample_weight=unequal)
     return ChallengerModels(inputs, *tree.result(), booster)
-
-
-def _one_thread() -> Any:
-    # Boosting's sums would depend on its threads, which also stall on a busy machine.
-    return threadpool_limits(1, user_api="openmp")
 
 
 def cells_in_words(conditions: Sequence[Condition]) -> str:

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Prebinned
 from scorewright.core.binning.sample import Sample
@@ -11,6 +10,7 @@ from scorewright.core.card.scaling import Scaling, logistic
 from scorewright.core.evaluation.ranking import Z_95, Interval
 from scorewright.core.evaluation.tally import Tally
 from scorewright.core.fitting.logistic import Design, inverse, newton
+from scorewright.core.threads import single_threaded
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 
@@ -73,7 +73,7 @@ def _fit(tally: Tally, x: Floats) -> tuple[Floats, Floats]:
     totals = tally.totals[rows]
     sample = Sample.of(Prebinned((), len(rows), {}), tally.goods[rows] / totals, totals)
     design = Design(sample, ("score",), (rows,), (x,))
-    with threadpool_limits(1, "blas"):  # Or the last bits would depend on the core count.
+    with single_threaded():
         point, _ = newton(design, design.null_coefficients(), 1e-12, steps=_MOST_STEPS)
     good = logistic(point.coefficients[0] + point.coefficients[1] * x)
     influence = np.einsum("ij,jn", inverse(point.information * sample.mean_weight), [x**0, x])
