@@ -32,7 +32,7 @@ def test_a_key_follows_a_tables_contents_not_its_place(tmp_path):
     ("file", "voids_steps"),
     [
         ("report/assets/page.css", False),
-        ("report/assets/page.html", False),
+        ("report/page.py", False),
         ("cli/main.py", False),
         ("core/limits.py", True),
         ("sql/database.py", True),
