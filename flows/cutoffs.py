@@ -5,7 +5,7 @@ from pathlib import Path
 from scorewright.runtime.flow import flow
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.tasks.model.parent import ParentRun, with_settings
+from scorewright.tasks.model.parent import ParentRun
 from scorewright.tasks.publish.stage import publish_cutoffs
 from scorewright.tasks.publish.summaries import DevelopmentSummary
 from scorewright.tasks.strategy.stage import reset_cutoffs
@@ -24,7 +24,7 @@ def cutoff(
         refer: The same, for the lowest score that is referred.
     """
     loaded, parent = load_project(project), ParentRun(run)
-    loaded = with_settings(loaded, cutoff=loaded.settings.cutoff.overruled(approve, refer))
+    loaded = loaded.with_settings(cutoff=loaded.settings.cutoff.overruled(approve, refer))
     parent.require_usable(loaded)
     with working_on(loaded):
         strategy = reset_cutoffs(parent, loaded.settings)

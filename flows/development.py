@@ -7,14 +7,14 @@ from scorewright.runtime.flow import flow
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
 from scorewright.tasks.features.stage import build_candidates, define_candidates
-from scorewright.tasks.inputs.tables import check_all, read_inputs
+from scorewright.tasks.inputs.tables import check_contracts, read_inputs
 from scorewright.tasks.model.data import ModelData, check_and_profile
 from scorewright.tasks.model.stage import fit_model
 from scorewright.tasks.monitoring.stage import make_baseline
 from scorewright.tasks.portfolio.stage import analyse_book, open_book
 from scorewright.tasks.publish.stage import publish_card
 from scorewright.tasks.publish.summaries import DevelopmentSummary
-from scorewright.tasks.rejects.stage import allow_for_rejects
+from scorewright.tasks.rejects.stage import infer_rejects
 from scorewright.tasks.sample.split import split_sample
 from scorewright.tasks.sample.stage import label_sample, undersample_goods
 from scorewright.tasks.segments.stage import add_fallback_cards, add_segment_cards
@@ -36,7 +36,7 @@ def develop(project: Path, as_of: str | None = None) -> DevelopmentSummary:
         # Contracts. The features are defined first, so that a mistyped one stops the run early.
         inputs = read_inputs(loaded, settings.history, month)
         definitions = define_candidates(loaded, inputs)
-        checks = check_all(inputs, settings, month)
+        checks = check_contracts(inputs, settings, month)
 
         # Vintages and roll rates, which can set the performance window and the bad threshold.
         book = open_book(inputs, settings, month)
@@ -54,7 +54,7 @@ def develop(project: Path, as_of: str | None = None) -> DevelopmentSummary:
 
         # Fit, reject inference, and further cards for data outages and segments.
         model = fit_model(data)
-        model = allow_for_rejects(data, model)
+        model = infer_rejects(data, model)
         model = add_fallback_cards(data, model)
         model = add_segment_cards(data, model)
 

@@ -7,7 +7,7 @@ from scorewright.runtime.flow import flow
 from scorewright.runtime.scheduling import month_to_run
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.tasks.inputs.tables import check_all
+from scorewright.tasks.inputs.tables import check_contracts
 from scorewright.tasks.monitoring.batches import monitor_challengers
 from scorewright.tasks.monitoring.inputs import read_months
 from scorewright.tasks.monitoring.measuring import measure_figures
@@ -43,7 +43,7 @@ def monitor(project: Path, month: str | None = None, run: Path | None = None) ->
             result: MonthResult | None = reusable_figures(inputs, due)
             if result is None:
                 # Contracts, cohorts, features, scores and figures.
-                checks = check_all(inputs.tables, model.settings, due)
+                checks = check_contracts(inputs.tables, model.settings, due)
                 cohorts = select_cohorts(inputs, [due])
                 features = build_cohort_features(inputs, cohorts)
                 scored = score_cohorts(inputs, cohorts, features)

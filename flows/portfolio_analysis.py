@@ -6,7 +6,7 @@ from scorewright.core.values.months import parse_month
 from scorewright.runtime.flow import flow
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.tasks.inputs.tables import check_all, read_inputs
+from scorewright.tasks.inputs.tables import check_contracts, read_inputs
 from scorewright.tasks.portfolio.stage import analyse_book, open_book
 from scorewright.tasks.publish.stage import publish_portfolio
 from scorewright.tasks.publish.summaries import PortfolioSummary
@@ -24,7 +24,7 @@ def portfolio(project: Path, as_of: str | None = None) -> PortfolioSummary:
     settings, month = loaded.settings, parse_month(as_of) if as_of else None
     with working_on(loaded):
         inputs = read_inputs(loaded, histories=(), last=month)
-        checks = check_all(inputs, settings, month)
+        checks = check_contracts(inputs, settings, month)
         book = open_book(inputs, settings, month)
         vintages = analyse_book(inputs, book, settings)
         return publish_portfolio(loaded, month, inputs, checks, book, vintages)

@@ -7,7 +7,7 @@ from scorewright.runtime.flow import flow
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
 from scorewright.tasks.features.stage import rebuild_features
-from scorewright.tasks.inputs.tables import check_all
+from scorewright.tasks.inputs.tables import check_contracts
 from scorewright.tasks.model.data import ModelData, check_and_profile
 from scorewright.tasks.model.parent import ParentRun
 from scorewright.tasks.model.stage import refit_model
@@ -37,7 +37,7 @@ def refit(
     loaded = parent.renewed_under(load_project(project), month, months)
     with working_on(loaded):
         inputs = parent.read_inputs(loaded, month)
-        checks = check_all(inputs, loaded.settings, month)
+        checks = check_contracts(inputs, loaded.settings, month)
 
         book = open_book(inputs, loaded.settings, month)
         vintages = analyse_book(inputs, book, loaded.settings)

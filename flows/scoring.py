@@ -6,7 +6,7 @@ from scorewright.runtime.flow import flow
 from scorewright.runtime.scheduling import month_to_run
 from scorewright.runtime.working import working_on
 from scorewright.settings.project import load_project
-from scorewright.tasks.inputs.tables import check_all
+from scorewright.tasks.inputs.tables import check_contracts
 from scorewright.tasks.monitoring.inputs import read_months
 from scorewright.tasks.monitoring.model import choose_card
 from scorewright.tasks.monitoring.scoring import (
@@ -50,7 +50,7 @@ def score_month(
         check_copy(model, out)
     with working_on(loaded):
         inputs = read_months(model, [due])
-        checks = check_all(inputs.tables, model.settings, due)
+        checks = check_contracts(inputs.tables, model.settings, due)
         cohorts = select_cohorts(inputs, [due])
         features = build_cohort_features(inputs, cohorts)
         scored = score_cohorts(inputs, cohorts, features)

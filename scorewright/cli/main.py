@@ -28,7 +28,7 @@ COMMANDS = {
     "monitor": "compare one month with the live card's baseline",
     "backfill": "monitor a range of past months",
     "withdraw": "take a month that was stored in error out of the history",
-    "evaluate": "judge anybody's score, from rows or from a band table",
+    "evaluate": "evaluate any score, from rows or from a band table",
     "export": "write a card as SQL, PMML, Excel or CSV",
     "serve": "run the Prefect server, its UI and the scheduled deployments",
 }

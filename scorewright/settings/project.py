@@ -179,6 +179,9 @@ class Project(Value):
         """For a workspace on S3, its place in this machine's cache."""
         return (self.folder / local_path(self.settings.workspace).expanduser()).resolve()
 
+    def with_settings(self, **changes: object) -> Self:
+        return self.model_copy(update={"settings": self.settings.model_copy(update=changes)})
+
 
 def load_project(path: Path | str) -> Project:
     file = Path(path)

@@ -10,7 +10,7 @@ from scorewright.storage.table import ROW, Table
 _ROUTING = "[segments]", "[sources]"
 
 
-def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
+def require_allowed(settings: Settings, candidates: FeatureSet, protected: Sequence[str]) -> None:
     """A decision may turn on the old score, but on no other role and on nothing protected."""
     roles = settings.application_column_types().keys() - {settings.applications.old_score}
     for setting, read in settings.condition_columns().items():
@@ -24,7 +24,7 @@ def refuse_barred(settings: Settings, candidates: FeatureSet, protected: Sequenc
                 raise InputError(f"{setting} reads '{name}', which has a role, so no decision may.")
 
 
-def further_columns(settings: Settings, candidates: FeatureSet, applications: Table) -> list[str]:
+def policy_columns(settings: Settings, candidates: FeatureSet, applications: Table) -> list[str]:
     """The columns of the applications that cut-offs and rules read and that are no candidates."""
     known = applications.dtypes.keys() - {ROW, *candidates.names}
     return [name for name in settings.cutoff.columns | settings.rules.columns if name in known]

@@ -9,7 +9,7 @@ from scorewright.settings.project import Project, Settings
 from scorewright.storage.table import Table
 from scorewright.tasks.features.building import build_features
 from scorewright.tasks.features.candidates import choose_candidates
-from scorewright.tasks.features.condition_columns import refuse_barred, routing_columns
+from scorewright.tasks.features.condition_columns import require_allowed, routing_columns
 from scorewright.tasks.features.crosses import learn_crosses
 from scorewright.tasks.features.definitions import define_features
 from scorewright.tasks.inputs.rejects_table import LISTED
@@ -41,7 +41,7 @@ def define_candidates(project: Project, inputs: Inputs) -> FeatureSet:
     definitions = define_features(
         settings.features, settings.histories(), inputs["applications"], roles, project.folder
     )
-    refuse_barred(settings, definitions, settings.features.protected)
+    require_allowed(settings, definitions, settings.features.protected)
     return definitions
 
 

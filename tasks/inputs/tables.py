@@ -149,7 +149,7 @@ def _linked(
     return with_matching_keys(found, key, applications, partner) if key and partner else found
 
 
-def check_all(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:
+def check_contracts(inputs: Inputs, settings: Settings, as_of: date | None) -> Checks:
     unread = {history.name for history in settings.history} - inputs.sources.keys()
     monthly, events = settings.performance, settings.events
     return check_inputs(

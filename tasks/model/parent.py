@@ -10,7 +10,7 @@ from scorewright.settings.project import Project, Settings
 from scorewright.settings.strategy import Cutoff
 from scorewright.storage.runs import Run
 from scorewright.storage.table import Table
-from scorewright.tasks.features.condition_columns import refuse_barred
+from scorewright.tasks.features.condition_columns import require_allowed
 from scorewright.tasks.inputs.schemas import column_specs
 from scorewright.tasks.inputs.tables import Inputs, read_inputs
 from scorewright.tasks.model.renewal import Recency, recent_sample
@@ -19,10 +19,6 @@ from scorewright.tasks.sample.labels import BadDefinition
 from scorewright.tasks.sample.stage import Labels
 
 MOST_MONTHS = 600
-
-
-def with_settings(project: Project, **changes: object) -> Project:
-    return project.model_copy(update={"settings": project.settings.model_copy(update=changes)})
 
 
 class ParentRun(Run):
@@ -64,10 +60,10 @@ class ParentRun(Run):
         self._require_same_outcome(project)
         then, now = self.manifest.settings, project.settings
         if self.card.policy.cutoffs and not now.cutoff.approve:
-            project = with_settings(project, cutoff=Cutoff.model_validate(then["cutoff"]))
-        refuse_barred(project.settings, self.features, now.features.protected)
+            project = project.with_settings(cutoff=Cutoff.model_validate(then["cutoff"]))
+        require_allowed(project.settings, self.features, now.features.protected)
         limits = {key: then["label"][key] for key in ("window", "bad_dpd", "good_dpd", "measure")}
-        return with_settings(project, label=now.label.model_copy(update=limits))
+        return project.with_settings(label=now.label.model_copy(update=limits))
 
     def read_inputs(self, project: Project, as_of: date | None) -> Inputs:
         """The project's tables, with the types and spellings that this run gave their columns."""

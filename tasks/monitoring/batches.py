@@ -10,7 +10,7 @@ from scorewright.core.values.months import parse_month
 from scorewright.runtime.mapping import mapped
 from scorewright.runtime.scheduling import ended_month
 from scorewright.settings.project import Project
-from scorewright.tasks.inputs.tables import check_all
+from scorewright.tasks.inputs.tables import check_contracts
 from scorewright.tasks.monitoring.inputs import MonthInputs, read_months
 from scorewright.tasks.monitoring.measuring import measure_figures
 from scorewright.tasks.monitoring.model import MonitoredModel, choose_card, promoted
@@ -108,13 +108,13 @@ def _measure_together(inputs: MonthInputs, months: Sequence[date]) -> dict[date,
         return reused
     settings = inputs.model.settings
     # Our contracts hold for a month if they do for a later one. The user's own need not.
-    shared = None if settings.expectations else check_all(inputs.tables, settings, max(stale))
+    shared = None if settings.expectations else check_contracts(inputs.tables, settings, max(stale))
     cohorts = select_cohorts(inputs, stale)
     scored = score_cohorts(inputs, cohorts, build_cohort_features(inputs, cohorts))
 
     def measure(month: date) -> MonthResult:
         try:
-            checks = shared or check_all(inputs.tables, settings, month)
+            checks = shared or check_contracts(inputs.tables, settings, month)
             return measure_figures(inputs, month, checks, scored)
         except InputError as error:
             return data_error(inputs.model, error)

@@ -10,7 +10,7 @@ from scorewright.tasks.inputs.tables import Inputs
 from scorewright.tasks.portfolio.book import Book, book_from_outcomes, book_from_performance
 from scorewright.tasks.portfolio.measures import analyse_portfolio, analyse_rolls
 from scorewright.tasks.portfolio.vintages import analyse_vintages
-from scorewright.tasks.sample.labels import require_days
+from scorewright.tasks.sample.labels import require_dpd_in_days
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def analyse_book(inputs: Inputs, book: Book, settings: Settings) -> BookAnalysis
     is_auto = label.bad_dpd == "auto"
     bad_dpd = rolls.results.threshold.bad_dpd if rolls and is_auto else int(label.bad_dpd)
     if months and settings.performance:
-        require_days(months, settings.performance.dpd, bad_dpd)
+        require_dpd_in_days(months, settings.performance.dpd, bad_dpd)
     # A snapshot's window starts at any MOB, so it has no place on a curve from booking.
     from_booking = settings.case_type.starts_at_booking
     window = label.window if label.window != "auto" and from_booking else None

@@ -52,7 +52,7 @@ class RejectInference(Value):
 
 
 @step("Compare ways to infer the rejects")
-def infer_rejects(
+def compare_inference(
     out: Path,
     fit: Fit,
     pool: Pool,

@@ -8,11 +8,11 @@ from scorewright.settings.cases import SnapshotCase
 from scorewright.settings.rejects import Rejects
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.stage import FittedModel
-from scorewright.tasks.rejects.inference import RejectInference, infer_rejects
+from scorewright.tasks.rejects.inference import RejectInference, compare_inference
 from scorewright.tasks.rejects.pool import pool_applicants
 
 
-def allow_for_rejects(data: ModelData, model: FittedModel) -> FittedModel:
+def infer_rejects(data: ModelData, model: FittedModel) -> FittedModel:
     """Wherever past decisions are known, the methods are compared, even if none is chosen."""
     settings, rejects, fit = data.settings, data.settings.rejects, model.fit
     asked = rejects != Rejects()
@@ -28,7 +28,7 @@ def allow_for_rejects(data: ModelData, model: FittedModel) -> FittedModel:
     applications, old_score = data.inputs["applications"], settings.applications.old_score
     pool = pool_applicants(*tables, fit.card.names, applications, old_score, rejects.given)
     if pool.rejects or pool.test_loans:
-        found = infer_rejects(fit, pool, *tables, settings.card, rejects.options, data.seed)
+        found = compare_inference(fit, pool, *tables, settings.card, rejects.options, data.seed)
     else:
         found = RejectInference(fit=fit, results=SkippedInference(requested=asked))
     return replace(

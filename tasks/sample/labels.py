@@ -58,7 +58,7 @@ def define(kind: Kind, label: Label, window: int | None, bad_dpd: int | None) ->
     )
 
 
-def require_days(account_months: Table, column: str, bad_dpd: int) -> None:
+def require_dpd_in_days(account_months: Table, column: str, bad_dpd: int) -> None:
     highest = account_months.scan().select(pl.max("dpd")).collect().item() or 0
     if 0 < highest <= MOST_BUCKETS < bad_dpd:
         raise InputError(

@@ -13,9 +13,8 @@ from scorewright.runtime.mapping import mapped
 from scorewright.storage.table import Table
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.fitting import fit_on_development
-from scorewright.tasks.model.parent import with_settings
 from scorewright.tasks.model.stage import FittedModel, fit_model
-from scorewright.tasks.rejects.stage import allow_for_rejects
+from scorewright.tasks.rejects.stage import infer_rejects
 from scorewright.tasks.segments.finding import AlignedCard, align_card, find_segments
 from scorewright.tasks.segments.review import review_segments
 from scorewright.tasks.segments.sources import (
@@ -71,13 +70,11 @@ def _segment_card(
     data: ModelData, pooled: FittedModel, sample: Table
 ) -> tuple[AlignedCard, Table | None] | str:
     """A card made as the pooled one was, and its `fitted_on`. Or else why none can be made."""
-    own = replace(
-        data, sample=sample, project=with_settings(data.project, card=_fine(data, pooled))
-    )
+    own = replace(data, sample=sample, project=data.project.with_settings(card=_fine(data, pooled)))
     try:
         model = fit_model(own)
         if pooled.fitted_on:
-            model = allow_for_rejects(own, model)
+            model = infer_rejects(own, model)
         card = model.card
         if data.settings.sources:
             # A source that the pooled card does without has no fallback, so none may lean on it.

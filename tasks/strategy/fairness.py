@@ -31,7 +31,7 @@ def assess_fairness(
     if provisional is None:
         approved = population.decisions(card.policy) == APPROVE
     else:
-        approved = (cases["score"] >= provisional) & pl.Series(~population.ruled_out)
+        approved = (cases["score"] >= provisional) & pl.Series(~population.never_approved)
     cases = cases.filter(rows)
     places = tables.cases.read(["scorable"]).to_series().arg_true().to_numpy()[rows]
     bins = bins_of(card.place(tables.features.read(list(card.columns))))[places]

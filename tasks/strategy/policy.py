@@ -62,7 +62,7 @@ def set_policy(
     population, stakes = Population.read(tables, cutoff, rules), cutoff.stakes
     samples = population.cutoff_samples()
     rows = population.in_samples(*samples)
-    if population.ruled_out[rows].all():
+    if population.never_approved[rows].all():
         raise InputError("[rules.adopt] The rules decline every applicant.")
     applicants = population.applicants(rows)
 

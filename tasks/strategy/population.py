@@ -28,7 +28,7 @@ class Population:
     settings: Cutoff
     no_data: pl.Series
     # Approved at no cut-off: those whom a rule declines, and those `referred` for having no data.
-    ruled_out: Mask
+    never_approved: Mask
     referred: Mask
     old_score_reversed: bool = False
 
@@ -72,7 +72,7 @@ class Population:
         pds = assumed.zip_with(cases["label"].is_null() & assumed.is_not_null(), cases["pd"])
         weights, labels, rejected = (cases[c].to_numpy() for c in ("weight", "label", "rejected"))
         return Applicants(
-            np.where(self.ruled_out[rows], -np.inf, cases["score"].to_numpy()),
+            np.where(self.never_approved[rows], -np.inf, cases["score"].to_numpy()),
             Amounts.of_applicants(weights, labels, rejected, pds.to_numpy(), self._exposure(rows)),
             cases["old_score"].to_numpy(),
             self.old_approved(rows),
@@ -100,7 +100,7 @@ class Population:
         return np.where(lacking, mean, amounts)
 
     def _add_old_policy(self) -> None:
-        """An old cut-off comes before the past decision, for those who have an old score."""
+        """An old cut-off outranks the past decision, for those who have an old score."""
         old_cutoff, accepted = self.settings.old_cutoff, ~pl.col("rejected")
         if "old_score" not in self.cases.columns:
             if old_cutoff is not None:

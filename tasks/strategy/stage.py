@@ -12,7 +12,7 @@ from scorewright.core.segments.results import RuleResults
 from scorewright.core.strategy.fairness import FairnessResults
 from scorewright.settings.project import Settings
 from scorewright.storage.table import Table
-from scorewright.tasks.features.condition_columns import further_columns, refuse_barred
+from scorewright.tasks.features.condition_columns import policy_columns, require_allowed
 from scorewright.tasks.model.data import ModelData
 from scorewright.tasks.model.input_schema import with_input_schema
 from scorewright.tasks.model.parent import ParentRun
@@ -32,7 +32,7 @@ from scorewright.tasks.validation.stage import Validation
 
 @dataclass(frozen=True)
 class CreditStrategy:
-    """`card` is the finished one. `candidates` can also build what its conditions read."""
+    """`card` is the finished one. `candidates` also defines the columns that its policy reads."""
 
     card: Card
     candidates: FeatureSet
@@ -44,10 +44,10 @@ class CreditStrategy:
 
 
 def set_cutoffs(data: ModelData, model: FittedModel, validation: Validation) -> CreditStrategy:
-    """For a card that was just fitted."""
+    """Set the grades, cut-offs, rules and reasons of a card that was just fitted."""
     settings, applications = data.settings, data.inputs["applications"]
     protected, old_score = settings.features.protected, settings.applications.old_score
-    columns = further_columns(settings, data.features.definitions, applications)
+    columns = policy_columns(settings, data.features.definitions, applications)
     candidates = data.features.definitions.with_columns(columns)
     tables = DecisionTables.of(
         model.card,
@@ -60,7 +60,7 @@ def set_cutoffs(data: ModelData, model: FittedModel, validation: Validation) -> 
 
 
 def reset_cutoffs(parent: ParentRun, settings: Settings) -> CreditStrategy:
-    """For a finished run's card. What was protected in that run stays so."""
+    """Set them again for a finished run's card. What was protected in that run stays so."""
     card, candidates = parent.card, parent.document("candidates", FeatureSet)
     protected = tuple(dict.fromkeys([*parent.summary["fairness"], *settings.features.protected]))
     features = read_published_features(parent.table("features"), card, candidates)
@@ -78,7 +78,7 @@ def _strategy(
     reject_pds: Table | None,
     settings: Settings,
 ) -> CreditStrategy:
-    refuse_barred(settings, candidates, protected)
+    require_allowed(settings, candidates, protected)
     adopted, cutoff = adopted_rules(card, candidates, settings), settings.cutoff
     policy = set_policy(tables, card.scaling, settings.grades, cutoff, reject_pds, adopted)
     card = card.model_copy(update={"policy": policy.results.policy})

@@ -121,7 +121,7 @@ def _verdict(results: Sequence[CutoffResult], provisional: int | None) -> Block:
     if not results:
         return blocks.note(
             "It gives a score, a PD and a grade, but no decision. Where a figure needs a cut-off, "
-            f"this report supposes {provisional}. Set yours under [cutoff] in the project file, or "
+            f"this report assumes {provisional}. Set yours under [cutoff] in the project file, or "
             "with the cutoff command.",
             "The card has no cut-off.",
         )

@@ -24,7 +24,9 @@ _TONES: dict[str, Tone] = dict.fromkeys((_ADVERSE, _PROXY, "PD too low", "PD too
 
 def fairness_section(results: FairnessResults) -> Section:
     provisional = results.provisional
-    basis = "the card's cut-off" if provisional is None else f"a supposed cut-off of {provisional}"
+    basis = (
+        "the card's cut-off" if provisional is None else f"a provisional cut-off of {provisional}"
+    )
     body: list[Block] = [
         blocks.paragraph(
             f"Protected columns are never in the card, but it can still treat their groups "

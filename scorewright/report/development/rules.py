@@ -35,7 +35,7 @@ def rules_section(results: RuleResults, settings: Rules) -> Section:
         for number, rule in enumerate(rules, 1)
     )
     figures = (_figures(number, rule) for number, rule in enumerate(rules, 1))
-    cutoff = "its cut-off" if provisional is None else f"a supposed cut-off of {provisional}"
+    cutoff = "its cut-off" if provisional is None else f"a provisional cut-off of {provisional}"
     return blocks.section(
         "Reject rules",
         blocks.paragraph(

@@ -56,9 +56,9 @@ def _verdict(comparison: SegmentComparison) -> Note:
     gain = interval(latest.gain_interval if latest else None)
     reason = f"In the {sample} sample, their gain in Gini over one card is {gain}, at 95%."
     if comparison.beats_one_card:
-        return blocks.note(reason, "The split earns its keep.", "good")
+        return blocks.note(reason, "The segments beat one card.", "good")
     advice = f"{reason} Each further card is one more to explain and to watch."
-    return blocks.note(advice, "Use one card: the split does not earn its keep.", "warning")
+    return blocks.note(advice, "Use one card: the segments do not beat it.", "warning")
 
 
 def _gains(comparison: SegmentComparison) -> Block:

@@ -47,7 +47,7 @@ def _about(swaps: SwapAnalysis, inferred: bool) -> Iterator[str]:
     )
     if swaps.assumed_rate is not None:
         yield (
-            f"No old decision is known, so the old policy is supposed to approve the best "
+            f"No old decision is known, so the old policy is assumed to approve the best "
             f"{percent(swaps.assumed_rate)} by the old score, of those who have one."
         )
     if inferred:
