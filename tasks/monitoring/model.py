@@ -139,7 +139,7 @@ class MonitoredModel:
             add_months(due, -window - POOLED_COHORTS) if due and window else add_months(month, -3)
         )
 
-    def parameters(self, month: date, data_end: date | None) -> MonitoringParameters:
+    def parameters(self, month: date, outcomes_until: date | None) -> MonitoringParameters:
         settings, recorded = self.settings, self.run.manifest.settings
         options, gates = settings.monitoring, Gates.model_validate(recorded["gates"])
         events = [
@@ -154,7 +154,7 @@ class MonitoredModel:
             floor = max((each for each in floors if each is not None), default=None)
         return MonitoringParameters(
             month=month,
-            outcomes_until=min(month, data_end) if data_end and self.follows_outcomes else None,
+            outcomes_until=outcomes_until,
             samples_until=self.reference.samples_until,
             window=self.reference.label.window_months,
             every=as_developed.case_type.cohort_interval,

@@ -29,8 +29,8 @@ def verdict_of(alerts: Sequence[Alert]) -> Verdict:
     return max(calls, key=get_args(Verdict).index)
 
 
-def chance_below(z: float) -> float:
-    """The standard normal distribution function."""
+def p_value_below_zero(change: float, se: float) -> float:
+    """The one-sided z-test that a change is negative. With no standard error, it is exact."""
     from scipy.special import ndtr
 
-    return float(ndtr(z))
+    return float(ndtr(change / se) if se else change >= 0)

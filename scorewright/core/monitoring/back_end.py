@@ -11,7 +11,7 @@ from scorewright.core.evaluation.calibration import groups, jeffreys
 from scorewright.core.evaluation.ranking import Ranking, ranking
 from scorewright.core.evaluation.samples import band_names
 from scorewright.core.evaluation.tally import Tally
-from scorewright.core.monitoring.alerts import chance_below
+from scorewright.core.monitoring.alerts import p_value_below_zero
 from scorewright.core.monitoring.baseline import Baseline, from_score
 from scorewright.core.monitoring.odds import ObservedOdds, odds_line
 from scorewright.core.monitoring.rows import tally_of
@@ -78,7 +78,7 @@ def back_end_report(
         fall_p_value=fall_p_value(ranked_before, ranked),
         bands=_bands(now, before, baseline.cuts),
         grades=_grades(card, now, baseline.cuts),
-        separations=_separations(baseline, rows, baseline.band_from(floor)),
+        separations=_separations(baseline, rows, floor),
         odds=odds_line(now, card.scaling, floor),
     )
 
@@ -88,16 +88,14 @@ def fall_p_value(baseline: Ranking, current: Ranking) -> float | None:
     if baseline.auc is None or current.auc is None or current.auc_se is None:
         return None
     se = math.hypot(current.auc_se, baseline.auc_se or 0.0)
-    return (
-        chance_below((current.auc - baseline.auc) / se)
-        if se
-        else float(current.auc >= baseline.auc)
-    )
+    return p_value_below_zero(current.auc - baseline.auc, se)
 
 
 def _separations(
-    baseline: Baseline, rows: pl.DataFrame, band: int
+    baseline: Baseline, rows: pl.DataFrame, floor: float | None
 ) -> dict[str, tuple[Separation, Separation]]:
+    # The lowest band that lies wholly at or above the floor.
+    band = 0 if floor is None else int(np.searchsorted(baseline.cuts, floor)) + 1
     if band > len(baseline.cuts):
         return {}
     upper = from_score(rows, baseline.cuts[band - 1] if band else None)
@@ -116,7 +114,7 @@ def _bands(now: Tally, before: Tally, edges: tuple[float, ...]) -> tuple[BandOut
     for (_, riskier), (number, safer) in pairwise(held.items()):
         pooled = safer.joined(riskier).bad_rate
         se = math.sqrt(pooled * (1 - pooled) * (1 / safer.size + 1 / riskier.size))
-        reversals[number] = chance_below((riskier.bad_rate - safer.bad_rate) / se) if se else 1.0
+        reversals[number] = p_value_below_zero(riskier.bad_rate - safer.bad_rate, se)
     return tuple(
         BandOutcome(
             name=band_names(cuts)[number],

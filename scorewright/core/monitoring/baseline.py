@@ -16,7 +16,6 @@ from scorewright.core.monitoring.early import EarlyRates
 from scorewright.core.monitoring.rows import (
     BAD,
     PART,
-    bands_of,
     bin_column,
     by_column,
     label_column,
@@ -25,7 +24,7 @@ from scorewright.core.monitoring.rows import (
 )
 from scorewright.core.monitoring.separation import Separation
 from scorewright.core.value import Value
-from scorewright.core.values.weights import Floats, effective_size
+from scorewright.core.values.weights import Floats
 
 BANDS = 10
 MOST_SEGMENTS = 20
@@ -92,13 +91,6 @@ class Baseline(Value):
     rules: dict[str, BinDistribution] = Field(default_factory=dict)
     exclusions: dict[str, BinDistribution] = Field(default_factory=dict)
 
-    def band_from(self, floor: float | None) -> int:
-        """The lowest band that lies wholly at or above `floor`; one past the last if none does."""
-        return 0 if floor is None else int(np.searchsorted(self.cuts, floor)) + 1
-
-    def band_distribution(self, rows: pl.DataFrame) -> BinDistribution:
-        return _band_distribution(rows, self.cuts)
-
 
 def build_baseline(
     card: Card, rows: pl.DataFrame, early: Sequence[str], by: Sequence[str]
@@ -109,20 +101,19 @@ def build_baseline(
     cuts = tuple(everyone.equal_cuts(BANDS).tolist())
     held_out = rows.filter("held_out").drop_nulls(label_column(BAD))
     floors = None, *cuts
-    size = effective_size(rows["weight"].to_numpy())
-    characteristics = [_parts_used(card, rows, size, len(floors))] if card.variants else []
+    bands = BinDistribution.over_bands(rows, cuts)
+    characteristics = [_parts_used(card, rows, bands.size, len(floors))] if card.variants else []
     for each in card.titled:
         woe = tuple(b.woe for b in each.bins)
         needed = "score", "weight", label_column(BAD), bin_column(each.name)
         own = held_out.select(pl.selectors.by_name(needed))
-        unread = (i for i, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise))
-        applicants = BinDistribution.over_bins(rows, each.name, len(woe), size)
+        applicants = BinDistribution.over_bins(rows, each.name, len(woe), bands.size)
         bins = BaselineBins(
             name=each.name,
             labels=tuple(b.label for b in each.bins),
             points=tuple(b.points for b in each.bins),
             woe=woe,
-            unread=tuple(unread),
+            unread=(n for n, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise)),
             applicants=applicants,
             separations=tuple(Separation.of(from_score(own, f), each.name, woe) for f in floors),
             set_by_month=_is_set_by_month(rows, each.name, applicants.shares),
@@ -135,10 +126,12 @@ def build_baseline(
         mean_score=mean_of(rows, pl.col("score")),
         approval_rate=approval_rate(rows),
         cuts=cuts,
-        bands=_band_distribution(rows, cuts),
+        bands=bands,
         characteristics=tuple(characteristics),
         segments={
-            column: {name: _band_distribution(part, cuts) for name, part in segments(rows, column)}
+            column: {
+                name: BinDistribution.over_bands(own, cuts) for name, own in segments(rows, column)
+            }
             for column in by
         },
         outcomes=BaselineOutcomes.of(held_out),
@@ -194,8 +187,3 @@ def segments(rows: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
     parts = named.partition_by("segment", as_dict=True)
     names = sorted((name for (name,) in parts), key=lambda name: (order.get(name, 0), name))
     return [(name, parts[name,]) for name in names]
-
-
-def _band_distribution(rows: pl.DataFrame, cuts: tuple[float, ...]) -> BinDistribution:
-    weights = rows["weight"].to_numpy()
-    return BinDistribution.of(bands_of(rows, cuts), len(cuts) + 1, weights, effective_size(weights))

@@ -28,9 +28,9 @@ def decision_at(cutoff: float, score: str = "score") -> pl.Expr:
     return pl.when(passes).then(pl.lit(APPROVE)).when(~passes).then(pl.lit(DECLINE))
 
 
-def advice_in_force(events: Sequence[Event], score: str = "score", own: str = "advice") -> pl.Expr:
-    """The card's `own` decision, unless the log had moved the cut-off by `observed_on`."""
-    advice = pl.col(own)
+def advice_in_force(events: Sequence[Event], score: str = "score") -> pl.Expr:
+    """The decision in `advice`, unless the log had moved the cut-off by `observed_on`."""
+    advice = pl.col("advice")
     for event in sorted(events, key=lambda event: event.date):
         if event.cutoff is not None:
             moved = pl.col("observed_on") >= event.date

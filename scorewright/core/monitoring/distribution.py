@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorewright.core.evaluation.stability import CHANCE, Stability, stability
 from scorewright.core.evaluation.tally import sum_by
-from scorewright.core.monitoring.rows import bin_column, binned_rows
+from scorewright.core.monitoring.rows import bands_of, bin_column, binned_rows
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats, effective_size
 
@@ -22,17 +22,21 @@ class BinDistribution(Value):
     size: float
 
     @classmethod
-    def of(cls, codes: NDArray[Any], bins: int, weights: Floats, size: float) -> Self:
-        return cls(weights=tuple(sum_by(codes, weights, bins).tolist()), size=size)
+    def of(cls, codes: NDArray[Any], bins: int, weights: Floats, size: float | None = None) -> Self:
+        """Give the weights' effective `size` where it is already known."""
+        size = effective_size(weights) if size is None else size
+        return cls(weights=sum_by(codes, weights, bins).tolist(), size=size)
+
+    @classmethod
+    def over_bands(cls, rows: pl.DataFrame, cuts: tuple[float, ...]) -> Self:
+        return cls.of(bands_of(rows, cuts), len(cuts) + 1, rows["weight"].to_numpy())
 
     @classmethod
     def over_bins(cls, rows: pl.DataFrame, name: str, bins: int, size: float) -> Self:
         """Over the bins of the characteristic `name`. `size` is the effective size of `rows`."""
         own = binned_rows(rows.select("weight", pl.selectors.by_name(bin_column(name))), name)
         weights, codes = (column.to_numpy() for column in own)
-        return cls.of(
-            codes, bins, weights, size if len(own) == len(rows) else effective_size(weights)
-        )
+        return cls.of(codes, bins, weights, size if len(own) == len(rows) else None)
 
     @property
     def shares(self) -> Floats:

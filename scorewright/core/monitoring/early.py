@@ -1,6 +1,5 @@
 """Early delinquency of young cohorts, against the development vintage at the same age."""
 
-from datetime import date
 from typing import Self
 
 import numpy as np
@@ -54,21 +53,18 @@ def early_cohorts(
     label = label_column(measure)
     known = rows.select("month", "weight", "score", label).drop_nulls()
     known = known.with_columns(rate=np.array(baseline.rates)[bands_of(known, cuts)])
-    found = []
-    cohort: date
-    for (cohort,), accounts in sorted(known.partition_by("month", as_dict=True).items()):
-        if group := group_of(accounts, pl.col(label), pl.col("rate")):
-            found.append(
-                EarlyCohort(
-                    measure=measure,
-                    cohort=cohort,
-                    accounts=accounts.height,
-                    actual=group.bad_rate,
-                    expected=group.mean_pd,
-                    p_value=excess_p_value(group, baseline.size),
-                )
-            )
-    return found
+    return [
+        EarlyCohort(
+            measure=measure,
+            cohort=cohort,
+            accounts=accounts.height,
+            actual=group.bad_rate,
+            expected=group.mean_pd,
+            p_value=excess_p_value(group, baseline.size),
+        )
+        for (cohort,), accounts in sorted(known.partition_by("month", as_dict=True).items())
+        if (group := group_of(accounts, pl.col(label), pl.col("rate")))
+    ]
 
 
 def excess_p_value(group: CalibrationGroup, baseline_size: float) -> float:

@@ -1,7 +1,7 @@
 """Whether a batch's columns come from a working feed, for scoring and for monitoring."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.card.card import POOLED, BinnedRows, Card, titled
-from scorewright.core.card.characteristic import Bin, Characteristic
+from scorewright.core.card.characteristic import Bin
 from scorewright.core.card.conditions import Missing, OneOf, Range
 from scorewright.core.card.predicates import columns_read, joined, matches
 from scorewright.core.errors import InputError
@@ -103,18 +103,12 @@ def month_faults(
     card: Card, baseline: Baseline, frame: pl.DataFrame, days: pl.Series
 ) -> Iterator[Alert]:
     """Find the broken columns of a whole month's cases, given in order of `days`."""
-    by_name = {bins.name: bins for bins in baseline.characteristics if not bins.set_by_month}
-
-    def usual(name: str, _: Characteristic) -> BinDistribution | None:
-        return by_name[name].applicants if name in by_name else None
-
+    usual = {b.name: b.applicants for b in baseline.characteristics if not b.set_by_month}
     checked = (each for placed in card.place(frame) for each in _checked(placed, frame, usual))
     columns = [(each.name, each.column, each.rows) for each in checked]
-    if PART in by_name and not any(source.is_down(frame).any() for source in card.sources):
+    if PART in usual and not any(source.is_down(frame).any() for source in card.sources):
         route, titles = card.route(frame), [OneOf(values=(title,)) for title in card.parts]
-        used = BatchColumn(
-            [*titles], by_name[PART].applicants, route.astype(np.uint8), route.astype(float)
-        )
+        used = BatchColumn([*titles], usual[PART], route.astype(np.uint8), route.astype(float))
         columns.append((PART, used, np.arange(frame.height)))
     for name, column, rows in columns:
         for symptom in symptoms(column, True):
@@ -136,23 +130,22 @@ def passed_faults(alerts: Sequence[Alert], what: str, force: bool) -> list[str]:
     return faults
 
 
-def _development_distribution(_: str, characteristic: Characteristic) -> BinDistribution | None:
+def _development_distribution(bins: Sequence[Bin]) -> BinDistribution | None:
     """The bins' weights, which undo undersampling, with the rejects where they were inferred."""
-    bins = characteristic.bins
     weights = tuple(each.weight + each.inferred_goods + each.inferred_bads for each in bins)
     size = sum(each.rows for each in bins)
     return BinDistribution(weights=weights, size=size) if size and any(weights) else None
 
 
 def _checked(
-    placed: BinnedRows,
-    frame: pl.DataFrame,
-    usual: Callable[[str, Characteristic], BinDistribution | None],
+    placed: BinnedRows, frame: pl.DataFrame, usual: Mapping[str, BinDistribution] | None = None
 ) -> Iterator[_Checked]:
+    """One part's characteristics, against their `usual` distributions or else development's."""
     rows = np.arange(frame.height)[placed.rows]
     for each in placed.card.characteristics:
         name = titled(each.name, placed.title)
-        if len(rows) and (distribution := usual(name, each)):
+        distribution = _development_distribution(each.bins) if usual is None else usual.get(name)
+        if len(rows) and distribution:
             values = comparable(column_of(frame, each.name).gather(rows), each.kind)
             column = BatchColumn(each.conditions, distribution, placed.assigned[each.name], values)
             yield _Checked(name, each.name, each.bins, column, rows)
@@ -160,7 +153,7 @@ def _checked(
 
 def _characteristic_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
     for placed in card.place(frame):
-        part = list(_checked(placed, frame, _development_distribution))
+        part = list(_checked(placed, frame))
         found = {each.name: list(symptoms(each.column, False)) for each in part}
         # What else is broken shows nothing about the applicants.
         sound = [
@@ -195,7 +188,7 @@ def _condition_findings(card: Card, frame: pl.DataFrame) -> Iterator[_Finding]:
         unexplained = [s for s in shown if s.lookalike != "choice"]
         if unexplained:
             (pooled,) = next(iter(card.parts.values())).place(frame[own.rows])
-            part = list(_checked(pooled, frame[own.rows], _development_distribution))
+            part = list(_checked(pooled, frame[own.rows]))
             unexplained = [s for s in unexplained if not _others_differ(own, s, part)]
         yield own, shown, unexplained
 

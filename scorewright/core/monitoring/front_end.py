@@ -57,7 +57,7 @@ def front_end_report(
     baseline: Baseline, rows: pl.DataFrame, excluded: Mapping[str, int] | None = None
 ) -> FrontEnd | None:
     """None for a month with no rows of any weight. `excluded` counts unscored cases by reason."""
-    bands = baseline.band_distribution(rows)
+    bands = BinDistribution.over_bands(rows, baseline.cuts)
     if (psi := bands.against(baseline.bands)) is None:
         return None
     chance, shifts = FAMILY_CHANCE / len(baseline.characteristics), []
@@ -76,8 +76,7 @@ def front_end_report(
                 unlisted=_unlisted(rows, bins),
             )
         )
-    names = () if excluded is None else baseline.exclusions
-    left_out = exclusion_distributions(excluded or {}, rows.height, names)
+    left_out = exclusion_distributions(excluded or {}, rows.height, baseline.exclusions)
     return FrontEnd(
         rows=rows.height,
         mean_score=mean_of(rows, pl.col("score")),

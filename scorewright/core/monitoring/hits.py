@@ -11,7 +11,6 @@ from scorewright.core.evaluation.stability import INVESTIGATE_FROM
 from scorewright.core.monitoring.alerts import FAMILY_CHANCE, Alert, Verdict
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.value import Value
-from scorewright.core.values.weights import effective_size
 
 # A rare rule can double and leave the PSI far below its limit.
 LARGE_RATIO = 2
@@ -38,10 +37,7 @@ def rule_distributions(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, Bi
         return {}
     weights = rows["weight"].to_numpy()
     spared = {name: rows["rule"].ne_missing(name).to_numpy().astype(np.uint8) for name in names}
-    return {
-        n: BinDistribution.of(codes, 2, weights, effective_size(weights))
-        for n, codes in spared.items()
-    }
+    return {name: BinDistribution.of(codes, 2, weights) for name, codes in spared.items()}
 
 
 def exclusion_distributions(

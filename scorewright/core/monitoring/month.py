@@ -23,6 +23,7 @@ from scorewright.core.monitoring.back_end import BackEnd, back_end_report
 from scorewright.core.monitoring.baseline import Baseline, approval_rate, from_score, segments
 from scorewright.core.monitoring.chronology import Event, advice_in_force, decision_at
 from scorewright.core.monitoring.decay import back_end_alerts, early_alerts
+from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.early import EarlyCohort, early_cohorts
 from scorewright.core.monitoring.front_end import FrontEnd, front_end_alerts, front_end_report
 from scorewright.core.monitoring.limits import AlertLimits
@@ -193,12 +194,11 @@ def month_alerts(
 
 
 def _with_advice(rows: pl.DataFrame, parameters: MonitoringParameters) -> pl.DataFrame:
-    if parameters.old_cutoff is None:
-        return rows.with_columns(deciding_score="score", advice=advice_in_force(parameters.events))
-    rows = rows.with_columns(
-        deciding_score="old_score", advice=decision_at(parameters.old_cutoff, "old_score")
-    )
-    return rows.with_columns(advice=advice_in_force(parameters.events, "old_score"))
+    score = "score"
+    if parameters.old_cutoff is not None:
+        score = "old_score"
+        rows = rows.with_columns(advice=decision_at(parameters.old_cutoff, score))
+    return rows.with_columns(deciding_score=score, advice=advice_in_force(parameters.events, score))
 
 
 def _cohorts_with_outcomes(
@@ -262,7 +262,7 @@ def _segments(
                 rows=rows.height,
                 mean_score=mean_of(rows, pl.col("score")),
                 approval_rate=approval_rate(rows),
-                psi=usual and baseline.band_distribution(rows).against(usual),
+                psi=usual and BinDistribution.over_bands(rows, baseline.cuts).against(usual),
                 bad_rate=ranked.bad_rate if ranked.rows >= FEWEST_SHOWN else None,
                 gini=ranked.gini if ranked.bads >= parameters.limits.min_bads else None,
             )

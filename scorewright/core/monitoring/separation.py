@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.evaluation.bivariate import BinCounts, count_cells
-from scorewright.core.monitoring.alerts import chance_below
+from scorewright.core.monitoring.alerts import p_value_below_zero
 from scorewright.core.monitoring.rows import BAD, bin_column, binned_rows, label_column
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats, effective_size
@@ -40,18 +40,14 @@ class Separation(Value):
         return self.iv / baseline.iv - 1 if baseline.iv else None
 
     def fall_p_value(self, baseline: "Separation") -> float:
-        return _p_value(self.gap - baseline.gap, math.hypot(self.gap_se, baseline.gap_se))
+        return p_value_below_zero(self.gap - baseline.gap, math.hypot(self.gap_se, baseline.gap_se))
 
     @property
     def reversal_p_value(self) -> float:
-        return _p_value(self.gap, self.gap_se)
+        return p_value_below_zero(self.gap, self.gap_se)
 
 
 def _mean(woe: tuple[float, ...], weights: Floats, size: float) -> tuple[float, float]:
     """The weighted mean WOE, and the variance of that mean."""
     mean = float(np.average(woe, weights=weights))
     return mean, float(np.average((np.array(woe) - mean) ** 2, weights=weights)) / size
-
-
-def _p_value(change: float, se: float) -> float:
-    return chance_below(change / se) if se else float(change >= 0)
