@@ -1,11 +1,17 @@
 """The months of a table that a run needs."""
 
+import re
 from collections.abc import Collection
 from datetime import date, timedelta
 
-from scorewright.core.monitoring.months import month_shown
 from scorewright.core.value import Value
 from scorewright.core.values.months import add_months
+
+_MONTH = re.compile(
+    r"(?<![0-9])((?:19|20)[0-9]{2})(?:[-_/]?(0[1-9]|1[0-2])(?:[0-3][0-9])?|/month=(0?[1-9]|1[0-2]))"
+    r"(?![0-9])",
+    re.IGNORECASE,
+)
 
 
 class DateRange(Value):
@@ -36,3 +42,9 @@ class DateRange(Value):
         first = self.first or date.min
         kept = {label: month for label, month in shown.items() if first <= month <= self.last}
         return kept if self.prunes and len(labels) == len(shown) > len(kept) else {}
+
+
+def month_shown(path: str) -> date | None:
+    """As in `month=2024-03/`, `year=2024/month=3/` or `a_202403.csv`. None unless just one."""
+    found = {date(int(year), int(plain or keyed), 1) for year, plain, keyed in _MONTH.findall(path)}
+    return found.pop() if len(found) == 1 else None

@@ -5,8 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from scorewright.core.errors import InputError
-from scorewright.core.monitoring.months import month_range
-from scorewright.core.values.months import parse_month
+from scorewright.core.values.months import month_range, parse_month
 from scorewright.runtime.mapping import mapped
 from scorewright.runtime.scheduling import ended_month
 from scorewright.settings.project import Project

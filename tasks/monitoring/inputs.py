@@ -20,9 +20,8 @@ from scorewright.core.monitoring.feeds import (
     shortfall,
 )
 from scorewright.core.monitoring.month import MonitoringParameters
-from scorewright.core.monitoring.months import month_range
 from scorewright.core.value import Value
-from scorewright.core.values.months import add_months, format_month
+from scorewright.core.values.months import add_months, format_month, month_range
 from scorewright.core.values.text import matching_codes, name_key
 from scorewright.intake.card_inputs import card_specs
 from scorewright.intake.date_range import DateRange

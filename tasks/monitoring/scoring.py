@@ -10,9 +10,8 @@ from datetime import date
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.feed_health import passed_faults
 from scorewright.core.monitoring.front_end import front_end_alerts, front_end_report
-from scorewright.core.monitoring.months import month_range
 from scorewright.core.monitoring.rows import BAD
-from scorewright.core.values.months import format_month
+from scorewright.core.values.months import format_month, month_range
 from scorewright.settings.cases import SnapshotCase
 from scorewright.storage.table import Table
 from scorewright.tasks.features.building import build_features

@@ -35,6 +35,10 @@ def months_between(first: date, last: date) -> int:
     return (last.year - first.year) * 12 + last.month - first.month
 
 
+def month_range(first: date, last: date) -> list[date]:
+    return [add_months(first, count) for count in range(months_between(first, last) + 1)]
+
+
 Month = Annotated[
     date,
     BeforeValidator(parse_month),

@@ -6,8 +6,7 @@ from datetime import date, datetime
 import polars as pl
 
 from scorewright.core.evaluation.stability import INVESTIGATE_FROM
-from scorewright.core.monitoring.months import month_range
-from scorewright.core.values.months import format_month
+from scorewright.core.values.months import format_month, month_range
 from scorewright.report import blocks, charts
 from scorewright.report.blocks import Block, Chart, Section
 from scorewright.report.monitoring.tables import VERDICT_TONES, frame_of

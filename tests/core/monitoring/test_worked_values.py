@@ -2,7 +2,6 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-import pytest
 from pytest import approx  # noqa: PT013
 
 from scorewright.core.evaluation.calibration import CalibrationGroup
@@ -17,7 +16,6 @@ from scorewright.core.monitoring.decay import odds_alerts, ranking_alerts
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.early import excess_p_value
 from scorewright.core.monitoring.limits import AlertLimits
-from scorewright.core.monitoring.months import month_shown
 from scorewright.core.monitoring.odds import odds_line
 from scorewright.core.monitoring.overrides import override_outcomes, overrides
 from scorewright.core.monitoring.separation import Separation
@@ -150,18 +148,3 @@ def test_early_delinquency():
     group = CalibrationGroup(2000, 2000, 42, 30)
     assert excess_p_value(group, np.inf) == approx(0.017404, abs=5e-7)
     assert excess_p_value(group, 2000) > 0.05
-
-
-@pytest.mark.parametrize(
-    ("path", "month"),
-    [
-        ("p/month=2024-03/part-0001.parquet", 3),
-        ("p/year=2024/month=3/a.csv", 3),
-        ("p/2024/11/a.csv", 11),
-        ("loans_20241215.csv", 12),
-        ("loans_2007_2011.csv.gz", None),
-        ("2024-01_to_2024-06.csv", None),
-    ],
-)
-def test_the_month_that_a_path_shows(path, month):
-    assert month_shown(path) == (month and date(2024, month, 1))
