@@ -54,8 +54,8 @@ def score_month(
         cohorts = select_cohorts(inputs, [due])
         features = build_cohort_features(inputs, cohorts)
         scored = score_cohorts(inputs, cohorts, features)
-        review = review_scores(inputs, due, scored, force)
-        summary = publish_scores(inputs, due, scored.rows, checks, review)
+        reviewed = review_scores(inputs, due, checks, scored, force)
+        summary = publish_scores(inputs, scored.rows, reviewed)
     if out:
         summary = copy_scores(summary, out)
     show_scores(loaded.name, summary)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from scorewright.core.checks import Checks
 from scorewright.core.errors import InputError
 from scorewright.core.monitoring.feed_health import passed_faults
 from scorewright.core.monitoring.front_end import front_end_alerts, front_end_report
@@ -23,7 +24,7 @@ from scorewright.tasks.monitoring.cohorts import (
 )
 from scorewright.tasks.monitoring.feed_health import Faults, check_feeds
 from scorewright.tasks.monitoring.inputs import MonthInputs
-from scorewright.tasks.monitoring.summaries import ScoreReview
+from scorewright.tasks.monitoring.summaries import ScoredMonth
 from scorewright.tasks.portfolio.book import Book
 from scorewright.tasks.portfolio.stage import open_book
 from scorewright.tasks.sample.stage import take_cases
@@ -86,8 +87,8 @@ def score_cohorts(inputs: MonthInputs, cohorts: CohortCases, features: Table) ->
 
 
 def review_scores(
-    inputs: MonthInputs, month: date, scored: ScoredCohorts, force: bool
-) -> ScoreReview:
+    inputs: MonthInputs, month: date, checks: Checks, scored: ScoredCohorts, force: bool
+) -> ScoredMonth:
     """Refuse a month with a broken feed, unless forced: people are decided on by these scores."""
     baseline, name = inputs.model.baseline, format_month(month)
     excluded, faults = scored.cohorts.excluded.get(name, {}), scored.faults.get(name, ())
@@ -97,5 +98,14 @@ def review_scores(
     alerts = [alert for alert in alerts if alert.subject not in inputs.model.down]
     forced = passed_faults(alerts, name, force)
     warned = (a.message for a in alerts if a.check != "sample size" and a.message not in forced)
-    mean_score = front_end.mean_score if front_end else None
-    return ScoreReview(excluded=excluded, mean_score=mean_score, warnings=warned, forced=forced)
+    return ScoredMonth(
+        month=month,
+        card=inputs.model.run.name,
+        retrospective=inputs.model.role == "retrospective",
+        rows=scored.rows.rows,
+        excluded=excluded,
+        mean_score=front_end.mean_score if front_end else None,
+        warnings=warned,
+        forced=forced,
+        checks=checks,
+    )

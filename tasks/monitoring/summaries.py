@@ -89,15 +89,6 @@ class BackfillSummary(Value):
         return cls(months=months, failed=failed, trends=trends)
 
 
-class ScoreReview(Value):
-    """What the checks of a month's scores add to its `ScoredMonth`."""
-
-    excluded: dict[str, int]
-    mean_score: float | None
-    warnings: tuple[str, ...]
-    forced: tuple[str, ...]
-
-
 class ScoredMonth(RunSummary):
     """`forced` are the faults that `force` let through."""
 
@@ -107,7 +98,7 @@ class ScoredMonth(RunSummary):
     rows: int
     excluded: dict[str, int]
     mean_score: float | None
-    scores: Place
+    scores: Place = Path()
     forced: tuple[str, ...] = ()
     # The cells of the user's copy that were kept from becoming formulas.
     guarded_cells: int = 0

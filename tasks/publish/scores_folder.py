@@ -1,11 +1,9 @@
 """Publishing a month's scores: their folder, a copy for the user, and what Prefect shows."""
 
-from datetime import date
 from pathlib import Path
 
 import polars as pl
 
-from scorewright.core.checks import Checks
 from scorewright.core.strategy.policy import OUTPUTS
 from scorewright.core.values.months import format_month
 from scorewright.intake.destinations import check_destination
@@ -18,7 +16,7 @@ from scorewright.storage.runs import MANIFEST, Run
 from scorewright.storage.table import Table
 from scorewright.tasks.monitoring.inputs import MonthInputs
 from scorewright.tasks.monitoring.model import MonitoredModel
-from scorewright.tasks.monitoring.summaries import ScoredMonth, ScoreReview
+from scorewright.tasks.monitoring.summaries import ScoredMonth
 from scorewright.tasks.publish.prefect_ui import show_run
 
 SCORES = "scores.parquet"
@@ -31,25 +29,14 @@ def check_copy(model: MonitoredModel, out: Path) -> None:
     writer_for(out)
 
 
-def publish_scores(
-    inputs: MonthInputs, month: date, rows: Table, checks: Checks, review: ScoreReview
-) -> ScoredMonth:
+def publish_scores(inputs: MonthInputs, rows: Table, reviewed: ScoredMonth) -> ScoredMonth:
     """Write a new version of the month's scores, unless the stored ones are the same."""
-    model, card = inputs.model, inputs.model.run.name
+    model, month, card = inputs.model, reviewed.month, reviewed.card
     columns = (name for name in _COLUMNS if name in rows.dtypes)
     scores = rows.scan().select(*columns, "^reason_.*$").collect()
 
     def summary(folder: Path) -> ScoredMonth:
-        return ScoredMonth(
-            run_dir=folder,
-            month=month,
-            card=card,
-            retrospective=model.role == "retrospective",
-            rows=scores.height,
-            scores=folder / SCORES,
-            checks=checks,
-            **dict(review),
-        )
+        return reviewed.model_copy(update={"run_dir": folder, "scores": folder / SCORES})
 
     with locked(model.results.folder):
         stored = model.results.current(month)
