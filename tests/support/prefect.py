@@ -60,7 +60,7 @@ def without_prefect(request, monkeypatch):
             return flow.fn(*args, **kwargs)
 
     def call_task(task, task_run_id=None, *, parameters, dependencies):
-        return task.fn(parameters["work"].unquote())
+        return task.fn(parameters["work"])
 
     def submit_task(runner, task, **arguments):
         return SimpleNamespace(task_run_id=uuid4(), result=lambda: call_task(task, **arguments))
