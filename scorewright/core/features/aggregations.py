@@ -3,47 +3,9 @@
 The set is that of Mei Zixing's book 智能风控 (Intelligent Risk Control).
 """
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-Aggregation = Literal[
-    "months_positive",
-    "months_zero",
-    "ever_positive",
-    "mean",
-    "total",
-    "total_before_latest",
-    "maximum",
-    "minimum",
-    "months_since_positive",
-    "months_since_zero",
-    "latest_over_mean",
-    "latest_over_min",
-    "max_rise",
-    "max_fall",
-    "std_dev",
-    "coef_variation",
-    "latest_minus_mean",
-    "latest_minus_min",
-    "latest_minus_max",
-    "latest_rel_max",
-    "value_range",
-    "count_rises",
-    "count_falls",
-    "count_flat",
-    "always_rising",
-    "always_falling",
-    "trimmed_mean",
-    "latest_over_max",
-    "latest_rel_mean",
-    "latest_rel_min",
-    "months_since_max",
-    "mean_over_prior",
-    "mean_minus_prior",
-    "max_over_prior",
-    "min_over_prior",
-]
-
-_WORDS: dict[Aggregation, str] = {
+_WORDS = {
     "months_positive": "Number of {window} in which {x} was above zero",
     "months_zero": "Number of {window} in which {x} was zero",
     "ever_positive": "Whether {x} was above zero in any of {window}",
@@ -80,6 +42,11 @@ _WORDS: dict[Aggregation, str] = {
     "max_over_prior": "Highest value of {x} in {window} divided by that of {span} before",
     "min_over_prior": "Lowest value of {x} in {window} divided by that of {span} before",
 }
+
+if TYPE_CHECKING:
+    Aggregation = str  # A type checker cannot read a Literal's names from a dict.
+else:
+    Aggregation = Literal[*_WORDS]
 
 
 def in_words(aggregation: Aggregation, series: str, window: int) -> str:
