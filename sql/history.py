@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.errors import InputError
-from scorewright.core.features.definitions import FeatureNote, Timeline, notes_on, require_column
+from scorewright.core.features.definitions import FeatureNote, FeatureSet, notes_on, require_column
 from scorewright.core.features.history_calendar import Calendar, month_number
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, query
@@ -23,16 +23,13 @@ class KnownHistory:
     """One history in `db`, which it has to itself. `columns` are the values that will be read."""
 
     def __init__(
-        self,
-        db: Database,
-        name: str,
-        timeline: Timeline,
-        table: Table,
-        columns: Sequence[str],
-        cases: pl.DataFrame,
+        self, db: Database, features: FeatureSet, name: str, table: Table, cases: pl.DataFrame
     ) -> None:
+        timeline = features.histories[name]
         self.db, self.timeline, self.title = db, timeline, f"History '{name}'"
-        self.dtypes, self.columns, self.cases = table.dtypes, columns, cases.height
+        self.dtypes, self.cases = table.dtypes, cases.height
+        self.columns = [c for c in features.history_columns(name) if c not in timeline.roles]
+        self.longest_window = max((each.window for each in features.aggregates_of(name)), default=0)
         self.observations = cases.select(
             position=pl.int_range(pl.len(), dtype=pl.Int32),
             owner=timeline.matched_by,
@@ -97,8 +94,8 @@ class KnownHistory:
             self._refuse_repeats(rows.height - rows.n_unique(["__case", "months_back"]))
         return rows
 
-    def notes(self, longest_window: int) -> list[FeatureNote]:
-        rows = self._rows(self.columns)
+    def notes(self) -> list[FeatureNote]:
+        rows, longest_window = self._rows(self.columns), self.longest_window
         usable = self.db.row(
             query("features/usable_rows", history_rows=rows, width=len(self.columns)),
             **self._codes(self.columns),

@@ -16,8 +16,9 @@ from scorewright.core.value import Value
 from scorewright.runtime.mapping import in_parts, worker_slots
 from scorewright.runtime.step import step
 from scorewright.sql.database import Database
+from scorewright.sql.history import KnownHistory
 from scorewright.storage.table import Table
-from scorewright.tasks.features.inputs import FeatureInputs, known_history, longest_window
+from scorewright.tasks.features.inputs import FeatureInputs
 
 # Cases are finished and written a block at a time, so the whole table is never in memory.
 BLOCK_CELLS, BLOCK_ROWS = 24_000_000, 250_000
@@ -38,8 +39,7 @@ class _Sources(Value):
 
     def inputs(self, rows: slice, noted: bool = False) -> FeatureInputs:
         points = self.cases.read(_POINTS, rows)
-        inputs = FeatureInputs(self.definitions, points["observed_on"])
-        inputs.gather(self.applications, points["source_row"])
+        inputs = FeatureInputs(self.definitions, self.applications, points)
         for name, table in self.histories.items():
             inputs.join(name, table, points, noted)
         inputs.run_files()
@@ -54,12 +54,10 @@ class _Sources(Value):
         """Counted over all cases, since what one partition leaves out another may use."""
         features, points = self.definitions, self.cases.read(_POINTS)
         mapped = [each.name for each in features.definitions if isinstance(each, MappedColumn)]
-        inputs = FeatureInputs(features.only(mapped), points["observed_on"])
-        inputs.gather(self.applications, points["source_row"])
+        inputs = FeatureInputs(features.only(mapped), self.applications, points)
         for name, table in self.histories.items():
             with Database() as db:
-                history = known_history(db, features, name, table, points)
-                inputs.notes += history.notes(longest_window(features, name))
+                inputs.notes += KnownHistory(db, features, name, table, points).notes()
         return tuple(inputs.notes)
 
 

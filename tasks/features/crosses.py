@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.features.crosses import CrossKind, CrossSample, CrossTrial, cross_values
 from scorewright.core.features.definitions import FeatureSet, matching, require_column
 from scorewright.core.value import Value
+from scorewright.core.values.columns import as_numbers
 from scorewright.runtime.step import step
 from scorewright.settings.features import Crosses
 from scorewright.storage.table import Table
@@ -28,21 +30,12 @@ def learn_crosses(
 
     Parents come from `definitions.names`, so a feature withheld from those is in no cross.
     """
-    known = definitions.names
-    kinds: tuple[CrossKind, ...] = ("grid", "tree", "ratio", "difference")
-    asked = [
-        (
-            kind,
-            tuple(
-                require_column(p, known, "[features.crosses]: the set of candidates")
-                for p in parents
-            ),
-        )
-        for kind in kinds
+    known, title = definitions.names, "[features.crosses]: the set of candidates"
+    asked: list[tuple[CrossKind, tuple[str, ...]]] = [
+        (kind, tuple(require_column(parent, known, title) for parent in parents))
+        for kind in get_args(CrossKind)
         for parents in getattr(crosses, kind)
     ]
-    if not crosses.wanted:
-        return CrossedFeatures(definitions=definitions, table=features, tried=())
     frame = features.read(known if crosses.search else sorted({p for _, ps in asked for p in ps}))
     development = _development(sample, frame, definitions)
     if crosses.search:
@@ -63,9 +56,7 @@ def learn_crosses(
 def _development(sample: Table, frame: pl.DataFrame, definitions: FeatureSet) -> CrossSample:
     cases = sample.read(["split", "label", "weight"])
     used = (cases["split"] == "development") & cases["label"].is_not_null() & (cases["weight"] > 0)
-    labels, weights = (
-        cases[c].filter(used).cast(pl.Float64).to_numpy() for c in ("label", "weight")
-    )
+    labels, weights = (as_numbers(cases[name].filter(used)) for name in ("label", "weight"))
     if not 0 < labels.sum() < len(labels):
         raise InputError("Crosses need both goods and bads in the development sample.")
-    return CrossSample.of(frame.filter(used), labels, weights, definitions.specials)
+    return CrossSample(frame.filter(used), labels, weights, definitions.specials)

@@ -124,23 +124,16 @@ class _Draft:
         parents = tuple(each for each in found if each in self.defined)
         specials = _specials_of(parents, self.settings.specials)
         coded = tuple(name for name, codes in specials.items() if tests_for(sql, name, codes))
+        words = " ".join(sql.split())
         self._add(
-            Expression(
-                name=name,
-                description=" ".join(sql.split()),
-                parents=parents,
-                sql=sql,
-                with_codes=coded,
-            )
+            Expression(name=name, description=words, parents=parents, sql=sql, with_codes=coded)
         )
 
     def finish(self) -> FeatureSet:
         settings = self.settings
         known = [*self.columns, *self.defined, *self.history_columns]
         for setting in ("ignore", "protected", "specials", "descriptions"):
-            _resolve(
-                f"[features] {setting}", getattr(settings, setting), known, "column or feature"
-            )
+            _resolve(f"[features] {setting}", getattr(settings, setting), known)
         for each in self.defined.values():
             self._refuse_barred(f"Feature '{each.name}'", each.parents)
         for name, words in settings.descriptions.items():
@@ -190,7 +183,7 @@ class _Draft:
         self.defined[definition.name] = definition
 
     def _allowed(self, setting: str, names: Iterable[str], known: Sequence[str]) -> list[str]:
-        found = _resolve(f"[features] {setting}", names, known, "column or feature")
+        found = _resolve(f"[features] {setting}", names, known)
         self._refuse_barred(f"[features] {setting}", found)
         return found
 
@@ -205,7 +198,9 @@ class _Draft:
                 )
 
 
-def _resolve(title: str, names: Iterable[str], known: Sequence[str], noun: str) -> list[str]:
+def _resolve(
+    title: str, names: Iterable[str], known: Sequence[str], noun: str = "column or feature"
+) -> list[str]:
     """Each name once, as `known` spells it."""
     found = []
     for name in names:

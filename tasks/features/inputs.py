@@ -1,7 +1,5 @@
 """From the tables to the features of some cases."""
 
-from dataclasses import dataclass, field
-
 import polars as pl
 
 from scorewright.core.features.aggregations import months_read
@@ -25,24 +23,18 @@ from scorewright.sql.user_features import run_expression, run_file
 from scorewright.storage.table import Table
 
 
-@dataclass
 class FeatureInputs:
     """What is worked out for a whole partition of cases at once."""
 
-    features: FeatureSet
-    observed_on: pl.Series
-    columns: dict[str, pl.Series] = field(default_factory=dict)
-    grids: dict[tuple[str, str | None], Grid] = field(default_factory=dict)
-    known_rows: dict[str, dict[str, pl.DataFrame]] = field(default_factory=dict)
-    notes: list[FeatureNote] = field(default_factory=list)
-
-    def gather(self, applications: Table, source_rows: pl.Series) -> None:
-        known, wanted = applications.dtypes.names(), self.features.application_columns
+    def __init__(self, features: FeatureSet, applications: Table, points: pl.DataFrame) -> None:
+        self.features, self.observed_on = features, points["observed_on"]
+        self.grids: dict[tuple[str, str | None], Grid] = {}
+        self.known_rows: dict[str, dict[str, pl.DataFrame]] = {}
+        self.notes: list[FeatureNote] = []
+        known, wanted = applications.dtypes.names(), features.application_columns
         found = [require_column(name, known, "The applications table") for name in wanted]
-        frame = _rows_of(applications, found, source_rows) if found else pl.DataFrame()
-        self.columns = {
-            name: column.alias(name) for name, column in zip(wanted, frame, strict=True)
-        }
+        frame = _rows_of(applications, found, points["source_row"]) if found else pl.DataFrame()
+        self.columns = {name: each.alias(name) for name, each in zip(wanted, frame, strict=True)}
         for each in self.features.definitions:
             if isinstance(each, MappedColumn):
                 self._map(each)
@@ -53,16 +45,14 @@ class FeatureInputs:
         text = Categories(feature.numbers).normalise(text)
         numbers = text.replace_strict(feature.numbers, default=None, return_dtype=pl.Float64)
         self.columns[feature.name] = numbers.alias(feature.name)
-        unmapped = {
-            "cases with text that the map lacks, read as missing": numbers.null_count()
-            - text.null_count()
-        }
-        self.notes += notes_on(f"Feature '{feature.name}'", unmapped)
+        unmapped = numbers.null_count() - text.null_count()
+        finding = "cases with text that the map lacks, read as missing"
+        self.notes += notes_on(f"Feature '{feature.name}'", {finding: unmapped})
 
     def join(self, name: str, table: Table, points: pl.DataFrame, noted: bool) -> None:
         aggregates = self.features.aggregates_of(name)
         with Database() as db:
-            history = known_history(db, self.features, name, table, points)
+            history = KnownHistory(db, self.features, name, table, points)
             if aggregates:
                 series = list(dict.fromkeys(each.column for each in aggregates))
                 depth = max(months_read(each.aggregation, each.window) for each in aggregates)
@@ -72,7 +62,7 @@ class FeatureInputs:
                     rows = history.known_rows(source.histories[name])
                     self.known_rows.setdefault(file, {})[name] = rows
             if noted:
-                self.notes += history.notes(longest_window(self.features, name))
+                self.notes += history.notes()
 
     def run_files(self) -> None:
         wanted = [each for each in self.features.definitions if isinstance(each, FileColumn)]
@@ -109,18 +99,6 @@ class FeatureInputs:
         """All that the user's SQL sees of a case."""
         given = [observed_on, *self._plain(parents, columns)]
         return pl.DataFrame({values.name.strip(): values for values in given})
-
-
-def known_history(
-    db: Database, features: FeatureSet, name: str, table: Table, points: pl.DataFrame
-) -> KnownHistory:
-    timeline = features.histories[name]
-    columns = [c for c in features.history_columns(name) if c not in timeline.roles]
-    return KnownHistory(db, name, timeline, table, columns, points)
-
-
-def longest_window(features: FeatureSet, history: str) -> int:
-    return max((each.window for each in features.aggregates_of(history)), default=0)
 
 
 def _rows_of(table: Table, columns: list[str], rows: pl.Series) -> pl.DataFrame:

@@ -1,7 +1,6 @@
 """Crosses: features of two or more parents, through which an additive card sees an interaction."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
@@ -56,20 +55,12 @@ def cross_values(cross: Cross, columns: Mapping[str, pl.Series], specials: Speci
     return pl.Series(cross.name, np.where(np.isfinite(values), values, np.nan), nan_to_null=True)
 
 
-@dataclass(frozen=True)
 class CrossSample:
     """The labelled development rows, which alone are used to learn and test a cross."""
 
-    columns: Mapping[str, pl.Series]
-    sample: Sample
-    specials: Specials
-
-    @classmethod
-    def of(
-        cls, rows: pl.DataFrame, labels: Floats, weights: Floats, specials: Specials
-    ) -> "CrossSample":
-        sample = Sample.of(Prebinned((), rows.height, {}), labels, weights)
-        return cls(rows.to_dict(), sample, specials)
+    def __init__(self, rows: pl.DataFrame, labels: Floats, weights: Floats, specials: Specials):
+        self.columns, self.specials = rows.to_dict(), specials
+        self.sample = Sample.of(Prebinned((), rows.height, {}), labels, weights)
 
     def strongest(self, count: int) -> list[str]:
         binned = (self._binned(column, BinningOptions()) for column in self.columns.values())
@@ -84,9 +75,8 @@ class CrossSample:
         bins = GRID_BINS if kind == "grid" else FINE_BINS
         axes = tuple(self._axis(self.columns[parent], bins) for parent in parents)
         if kind == "grid":
-            cells: list[Cell] = list(
-                product(*([(i,) for i in range(len(a.conditions))] for a in axes))
-            )
+            single_bins = ([(i,) for i in range(len(axis.conditions))] for axis in axes)
+            cells: list[Cell] = list(product(*single_bins))
         else:
             cells = list(self._leaves(axes, _codes(axes, [self.columns[p] for p in parents])))
         if len(cells) > 256:

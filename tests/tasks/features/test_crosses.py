@@ -15,7 +15,7 @@ def test_the_worked_grid():
         {"a": ["low"] * 200 + ["high"] * 200, "b": (["low"] * 100 + ["high"] * 100) * 2}
     )
     labels = np.concatenate([np.arange(100) < bads for bads in (10, 30, 30, 10)]) * 1.0
-    development = CrossSample.of(rows, labels, np.ones(400), {})
+    development = CrossSample(rows, labels, np.ones(400), {})
     tried = development.evaluate(development.learn("grid", ("a", "b")), tries=1)
     assert tried.iv == pytest.approx(0.421852, abs=1e-6)
     assert tried.kept
