@@ -181,12 +181,8 @@ class WoeEncoder(OneToOneFeatureMixin, TransformerMixin, _CardEstimator):  # typ
         options, frame = self._options(), self._frame(X, reset=True)
         labels = self._labels(y, frame.height)
         weights = labelled_weights(labels, checked_weights(sample_weight, frame.height))
-        if not weights.all():
-            frame, labels, weights = (
-                frame.filter(weights > 0),
-                labels[weights > 0],
-                weights[weights > 0],
-            )
+        if not (used := weights > 0).all():
+            frame, labels, weights = frame.filter(used), labels[used], weights[used]
         table = prebin(frame, weights, options, self.specials)
         for name, reason in table.unusable.items():
             raise InputError(f"'{name}' cannot be binned. {reason}")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -67,8 +68,8 @@ def score_file(
     bare = all(len(part.schema) == len(needs) for part in parts)
     reader = Reader(parts, form, needs, only=(), keep_empty_rows=bare)
     keeps_types = write is write_delimited or all(part.declared for part in parts)
-    added = partial(outputs, card, reasons=reasons, points=points)
-    scorer = _Scorer(card, added, {} if keeps_types else _number_types(reader.raw_frames()))
+    types = {} if keeps_types else _number_types(reader.raw_frames())
+    scorer = _Scorer(card, partial(outputs, card, reasons=reasons, points=points), types)
     with whole(out) as draft:
         guarded = reader.read(lambda batches: write(scorer.frames(batches), draft))
         alerts = batch_alerts(card, scorer.sample)
@@ -88,37 +89,36 @@ def score_file(
     )
 
 
+@dataclass
 class _Scorer:
-    def __init__(
-        self, card: Card, added: Callable[..., pl.DataFrame], types: dict[str, pl.DataType]
-    ) -> None:
-        self._card, self._added, self._types = card, added, types
+    card: Card
+    outputs: Callable[..., pl.DataFrame]
+    types: dict[str, pl.DataType]
+
+    def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+        """The counts start afresh, since the reader may go through the file a second time."""
         self.sample, self.without_data = RowSample(), 0
         self.otherwise: Counter[str] = Counter()
         self.new_gaps: Counter[str] = Counter()
         self.fallbacks: Counter[str] = Counter()
         self.renamed: dict[str, str] = {}
-
-    def frames(self, batches: Iterator[Batch]) -> Iterator[pl.DataFrame]:
-        self.sample, self.without_data = RowSample(), 0
-        self.otherwise, self.new_gaps, self.fallbacks = Counter(), Counter(), Counter()
         for batch in batches:
-            table = ready_to_score(self._card, batch.typed)
-            placed = self._card.place(table)
-            added = self._added(table, placed).cast({pl.Enum: pl.String})
+            table = ready_to_score(self.card, batch.typed)
+            placed = self.card.place(table)
+            added = self.outputs(table, placed).cast({pl.Enum: pl.String})
             self.sample.add(table)
-            self.without_data += int(self._card.without_data(table).sum())
+            self.without_data += int(self.card.without_data(table).sum())
             for each in placed:
                 self.otherwise.update(each.card.otherwise_counts(each.assigned))
                 self.new_gaps.update(each.card.new_gap_counts(each.assigned))
-            if self._card.sources:
+            if self.card.sources:
                 self.fallbacks.update(dict(added["fallback"].drop_nulls().value_counts().rows()))
             self.renamed = _free_names(batch.raw.columns, added.columns)
             kept = {self.renamed.get(c.name, c.name): self._typed(c) for c in batch.raw}
             yield pl.DataFrame(kept).hstack(added)
 
     def _typed(self, column: pl.Series) -> pl.Series:
-        return column.cast(self._types[column.name]) if column.name in self._types else column
+        return column.cast(self.types[column.name]) if column.name in self.types else column
 
 
 def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
@@ -136,17 +136,12 @@ def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
 
 def _number_types(frames: Iterator[pl.DataFrame]) -> dict[str, pl.DataType]:
     """The text columns that hold nothing but plain numbers, for a format that has types."""
-    whole_so_far: dict[str, bool] = {}
-    text: set[str] = set()
-    for frame in frames:
-        for column in frame:
-            if column.name in text or column.dtype != pl.String or not column.count():
-                continue
-            values = column.rename("value")
-            if not values.str.contains(_WHOLE).all():
-                whole_so_far[column.name] = False
-                if not values.str.contains(_DECIMAL).all():
-                    text.add(column.name)
-            whole_so_far.setdefault(column.name, True)
-    numbers = {name: integers for name, integers in whole_so_far.items() if name not in text}
-    return {name: pl.Int64() if integers else pl.Float64() for name, integers in numbers.items()}
+    types: dict[str, pl.DataType] = {}
+    for column in (column for frame in frames for column in frame):
+        so_far, values = types.get(column.name, pl.Int64()), column.rename("value")
+        if so_far == pl.String or values.dtype != pl.String or not values.count():
+            continue
+        if not values.str.contains(_WHOLE).all():
+            so_far = pl.Float64() if values.str.contains(_DECIMAL).all() else pl.String()
+        types[column.name] = so_far
+    return {name: dtype for name, dtype in types.items() if dtype != pl.String}

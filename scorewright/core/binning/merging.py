@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +13,7 @@ from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.binning.woe import information_value, weight_of_evidence
 from scorewright.core.card.characteristic import Bin, Characteristic
-from scorewright.core.card.conditions import Condition, OneOf, Range
+from scorewright.core.card.conditions import Condition, OneOf, Range, listed_values
 from scorewright.core.fitting.options import Overrides
 from scorewright.core.threads import map_in_threads
 from scorewright.core.values.weights import Floats
@@ -109,9 +108,7 @@ class Binning:
             return Range(low=first.low, high=last.high)
         if position >= self.ordinary:
             return last
-        return OneOf(
-            values=tuple(str(v) for c in members if isinstance(c, OneOf) for v in c.values)
-        )
+        return OneOf(values=tuple(map(str, listed_values(members))))
 
 
 @dataclass(frozen=True)
@@ -124,11 +121,8 @@ class Shape:
 
 def bin_columns(sample: Sample) -> list[Binning]:
     columns = sample.table.columns
-    counts = map_in_threads(sample.count, columns, sample.table.rows)
-    return [
-        merge_cells(column, goods, bads, sample.design_effect)
-        for column, (goods, bads) in zip(columns, counts, strict=True)
-    ]
+    counts = zip(columns, map_in_threads(sample.count, columns, sample.table.rows), strict=True)
+    return [merge_cells(column, *counted, sample.design_effect) for column, counted in counts]
 
 
 def merge_cells(
@@ -228,7 +222,7 @@ def _by_rank(rank: Positions, by_cell: Floats) -> Floats:
 
 
 def _positions(edges: list[int]) -> Positions:
-    return np.repeat(np.arange(len(edges) - 1), [end - start for start, end in pairwise(edges)])
+    return np.repeat(np.arange(len(edges) - 1), np.diff(edges))
 
 
 def _tidy(number: float) -> float:

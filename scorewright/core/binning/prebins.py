@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scorewright.core.binning.cuts import UNSUPERVISED, SortedValues, equal_frequency_cuts
 from scorewright.core.card.bins import assign, category_positions
 from scorewright.core.card.card import Card
+from scorewright.core.card.characteristic import Characteristic
 from scorewright.core.card.conditions import (
     Condition,
     Missing,
@@ -90,11 +91,8 @@ class Prebinned:
     def take(self, rows: NDArray[Any]) -> Self:
         """The rows that a mask or an array of positions picks, with the same cells."""
         picked = np.flatnonzero(rows) if rows.dtype == bool else rows
-        columns = map_in_threads(
-            lambda column: replace(column, cells=column.cells.take(picked)),
-            self.columns,
-            len(picked),
-        )
+        cells = map_in_threads(lambda column: column.cells.take(picked), self.columns, len(picked))
+        columns = (replace(c, cells=own) for c, own in zip(self.columns, cells, strict=True))
         return replace(self, columns=tuple(columns), rows=len(picked))
 
 
@@ -148,19 +146,12 @@ def prebin(
 def hold_bins(card: Card, features: pl.DataFrame) -> Prebinned:
     """The card's own bins as cells that never merge, for refitting its points alone."""
     assigned = card.assign(features)
-    columns = tuple(
-        Prebins(
-            c.name,
-            c.kind,
-            tuple(c.conditions),
-            assigned[c.name],
-            BinningOptions(),
-            c.overrides or Overrides(),
-            held=True,
-        )
-        for c in card.characteristics
-    )
-    return Prebinned(columns, features.height, {})
+
+    def held(c: Characteristic) -> Prebins:
+        cells, own = assigned[c.name], c.overrides or Overrides()
+        return Prebins(c.name, c.kind, tuple(c.conditions), cells, BinningOptions(), own, held=True)
+
+    return Prebinned(tuple(map(held, card.characteristics)), features.height, {})
 
 
 def in_cells_of(columns: Sequence[Prebins], features: pl.DataFrame) -> Prebinned:

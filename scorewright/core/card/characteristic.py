@@ -88,26 +88,12 @@ class Characteristic(Value):
         """One row for each bin."""
         total = sum(b.weight for b in self.bins) or 1.0
         rows = [
-            (
-                self.name,
-                b.label,
-                b.points,
-                b.woe,
-                b.rows,
-                b.weight / total,
-                b.goods,
-                b.bads,
-                b.bad_rate,
-            )
-            for b in self.bins
+            dict(b, bin=b.label, share=b.weight / total, bad_rate=b.bad_rate) for b in self.bins
         ]
-        schema = {"characteristic": str, "bin": str, "points": int, "woe": float, "rows": int}
-        schema |= dict.fromkeys(("share", "goods", "bads", "bad_rate"), float)
-        table = pl.DataFrame(rows, schema=schema, orient="row")
-        added = ("inferred_goods", "inferred_bads") if self.has_inferred else ()
-        return table.with_columns(
-            pl.Series(name, [getattr(b, name) for b in self.bins], pl.Float64) for name in added
-        )
+        inferred = ("inferred_goods", "inferred_bads") if self.has_inferred else ()
+        schema = {"bin": str, "points": int, "woe": float, "rows": int}
+        schema |= dict.fromkeys(("share", "goods", "bads", "bad_rate", *inferred), float)
+        return pl.DataFrame(rows, schema).select(pl.lit(self.name).alias("characteristic"), *schema)
 
     def _repr_html_(self) -> str:
         return table_html(self.table())

@@ -18,6 +18,8 @@ from scorewright.core.values.text import category_key, category_keys
 
 Percent = Literal["number", "fraction"]
 
+_cached_categories = lru_cache(maxsize=1_024)(Categories)
+
 
 class DevelopmentShares(Value):
     """How the `rows` of development filled some bins of a column that a condition reads.
@@ -72,7 +74,7 @@ class InputColumn(Value):
         return cls(kind=kind, missing=tuple(words), percent=percent if kind == "number" else None)
 
     def categories(self, held: Iterable[str]) -> Categories:
-        return _categories(tuple(held), self.missing)
+        return _cached_categories(tuple(held), self.missing)
 
     def comparable(self, constants: Iterable[Constant]) -> list[Constant]:
         """A condition's constants. To a column of numbers, true is 1 and '4' is 4."""
@@ -85,9 +87,8 @@ class InputColumn(Value):
         """With null for no value, and text in the spelling of the `held` categories."""
         values = column.alias("value")
         if self.kind == "number":
-            values = (
-                _without_words(values, self.categories(())) if is_text(values.dtype) else values
-            )
+            if is_text(values.dtype):
+                values = _without_words(values, self.categories(()))
             codes = numbers_among(self.missing)
             if codes or is_text(column.dtype):
                 numbers = as_numbers(values.alias(column.name))
@@ -111,11 +112,6 @@ def numbers_among(words: Iterable[str]) -> list[float]:
 def _numbers_among(words: tuple[str, ...]) -> tuple[float, ...]:
     numbers = pl.Series(words, dtype=pl.String).str.strip_chars().cast(pl.Float64, strict=False)
     return tuple(numbers.drop_nulls().drop_nans().unique(maintain_order=True))
-
-
-@lru_cache(maxsize=1_024)
-def _categories(held: tuple[str, ...], missing: tuple[str, ...]) -> Categories:
-    return Categories(held, missing)
 
 
 def _without_words(values: pl.Series, missing: Categories) -> pl.Series:

@@ -122,18 +122,18 @@ def first_match(predicates: Sequence[Predicate], frame: pl.DataFrame) -> NDArray
 def columns_read(*predicates: Predicate) -> dict[str, Kind | None]:
     """Each column and how to read it. None if all that is asked is whether it is missing."""
     kinds: dict[str, Kind | None] = {}
-    for leaf in (leaf for predicate in predicates for leaf in leaves(predicate)):
-        kind, known = _kind(leaf), kinds.get(leaf.column)
-        if kind and known and kind != known:
-            raise InputError(f"Column '{leaf.column}' is compared with both numbers and text.")
-        kinds[leaf.column] = kind or known
+    for name, constants in constants_of(predicates).items():
+        are_numbers = {isinstance(each, float) for each in constants}
+        if len(are_numbers) > 1:
+            raise InputError(f"Column '{name}' is compared with both numbers and text.")
+        kinds[name] = None if not constants else "number" if any(are_numbers) else "category"
     return kinds
 
 
 def constants_of(predicates: Iterable[Predicate]) -> dict[str, list[Constant]]:
     """By column. A column that is only asked whether it is missing has none."""
     found: dict[str, list[Constant]] = {}
-    for leaf in (leaf for predicate in predicates for leaf in leaves(predicate)):
+    for leaf in leaves(*predicates):
         named = found.setdefault(leaf.column, [])
         if isinstance(leaf, Comparison | Among):
             named += leaf.values if isinstance(leaf, Among) else [leaf.value]
@@ -188,21 +188,14 @@ def _read(column: pl.Series, like: Constant) -> pl.Series:
     return truths
 
 
-def leaves(predicate: Predicate) -> Iterator[Leaf]:
-    if isinstance(predicate, Not):
-        yield from leaves(predicate.part)
-    elif isinstance(predicate, Junction):
-        for part in predicate.parts:
-            yield from leaves(part)
-    else:
-        yield predicate
-
-
-def _kind(leaf: Leaf) -> Kind | None:
-    if isinstance(leaf, IsNull):
-        return None
-    constant = leaf.value if isinstance(leaf, Comparison) else leaf.values[0]
-    return "number" if isinstance(constant, float) else "category"
+def leaves(*predicates: Predicate) -> Iterator[Leaf]:
+    for predicate in predicates:
+        if isinstance(predicate, Not):
+            yield from leaves(predicate.part)
+        elif isinstance(predicate, Junction):
+            yield from leaves(*predicate.parts)
+        else:
+            yield predicate
 
 
 def _spelled(value: Constant) -> str:

@@ -76,9 +76,8 @@ def _flags(
     binning = model.binnings[name]
     if binning.column.overrides.groups and not (binning.goods + binning.bads)[:-2].all():
         flags.append("One of its groups holds no development row. Check the spelling.")
-    steps = np.diff(model.effects[name][: binning.ordinary]) * np.diff(
-        binning.woe[: binning.ordinary]
-    )
+    ordinary = slice(binning.ordinary)
+    steps = np.diff(model.effects[name][ordinary]) * np.diff(binning.woe[ordinary])
     if model.method == "joint" and binning.iv < WEAK_IV and (steps < -1e-9).any():
         flags.append("Alone it has no trend. Its points show its effect given the others.")
     elif name in short.forced and model.effects[name] @ binning.woe < 0:

@@ -36,7 +36,6 @@ def fit_card(
     *,
     specials: Specials | None = None,
     later: pl.DataFrame | None = None,
-    later_weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     seed: int = 0,
 ) -> Fit:
@@ -48,16 +47,7 @@ def fit_card(
     outcome = checked_labels(labels, features.height)
     weight = checked_weights(weights, features.height)
     table = prebin(features, labelled_weights(outcome, weight), options, specials)
-    return fit_prebinned(
-        table,
-        outcome,
-        weight,
-        options,
-        later=later,
-        later_weights=later_weights,
-        groups=groups,
-        seed=seed,
-    )
+    return fit_prebinned(table, outcome, weight, options, later=later, groups=groups, seed=seed)
 
 
 def fit_prebinned(
@@ -92,9 +82,8 @@ def fit_prebinned(
             trial = try_methods(sample, group[rows], unstable, options)
             method = "joint" if trial and trial.joint_wins else "woe"
         short = shortlist(sample, binnings, unstable, options, method)
-        model = with_regression(
-            fit_model(short, options.selection, method), sample, options.selection
-        )
+        model = fit_model(short, options.selection, method)
+        model = with_regression(model, sample, options.selection)
         regression, *second = (summarise(design, point) for design, point in model.stages)
     unlabelled = int(np.isnan(outcome).sum())
     return Fit(
@@ -124,15 +113,10 @@ def _check_names(table: Prebinned, options: CardOptions) -> None:
 def _card(model: Model, sample: Sample, scaling: Scaling) -> Card:
     """The intercept is shared out evenly, and each bin's points are rounded once."""
     share = (scaling.offset - scaling.factor * model.intercept) / len(model.effects)
-    binnings = sorted(
-        (model.binnings[n] for n in model.effects), key=lambda b: (-b.iv, by_name(b.name))
-    )
-    characteristics = [
-        b.characteristic(
-            whole_points(share + scaling.factor * model.effects[b.name]), sample.mean_weight
-        )
-        for b in binnings
-    ]
+    characteristics = []
+    for name in sorted(model.effects, key=lambda name: (-model.binnings[name].iv, by_name(name))):
+        points = whole_points(share + scaling.factor * model.effects[name])
+        characteristics.append(model.binnings[name].characteristic(points, sample.mean_weight))
     return Card(scaling=scaling, characteristics=tuple(characteristics))
 
 

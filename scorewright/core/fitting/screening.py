@@ -29,10 +29,8 @@ def screen_alone(
         return "weak", f"IV {iv:.4f} is below {least:g}."
     chance = chance_iv(binning, sample)
     if options.min_iv != 0 and iv < chance:
-        return (
-            "weak",
-            f"IV {iv:.4f} is below the {chance:.4f} that noise would give in this sample.",
-        )
+        reason = f"IV {iv:.4f} is below the {chance:.4f} that noise would give in this sample."
+        return "weak", reason
     return None
 
 
@@ -64,14 +62,11 @@ def screen_together(
     kept: list[int] = []
     for i, name in enumerate(names):
         strengths = np.abs(correlation[i, kept])
-        if name in forced or strengths.max(initial=0) <= options.max_correlation:
+        if name in forced or (strongest := strengths.max(initial=0)) <= options.max_correlation:
             kept.append(i)
             continue
         twin = names[kept[strengths.argmax()]]
-        dropped[name] = (
-            "correlated",
-            f"Correlation {strengths.max():.2f} with '{twin}', which stays.",
-        )
+        dropped[name] = "correlated", f"Correlation {strongest:.2f} with '{twin}', which stays."
     inflated, vifs = _screen_vif(
         [names[i] for i in kept], correlation[np.ix_(kept, kept)], forced, options.max_vif
     )

@@ -23,12 +23,10 @@ def screen_stability(
     max_psi: float,
 ) -> tuple[dict[str, float], Verdicts]:
     """Each PSI, and those dropped: above the limit, and above what chance gives at these sizes."""
+    if isinstance(later, pl.DataFrame):
+        later = in_cells_of([each.column for each in binnings], later) if later.height else None
     if later is None:
         return {}, {}
-    if isinstance(later, pl.DataFrame):
-        if later.is_empty():
-            return {}, {}
-        later = in_cells_of([binning.column for binning in binnings], later)
     cells = {column.name: column.cells for column in later.columns}
     weights = checked_weights(later_weights, later.rows)
     sizes = effective_size(sample.weights), effective_size(weights)
@@ -38,12 +36,10 @@ def screen_stability(
         counts = binning.by_bin(np.bincount(cells[column.name], weights, len(column.conditions)))
         return round(psi(binning.goods + binning.bads, counts, sizes) or 0.0, 10)
 
-    shifts = dict(
-        zip((b.name for b in binnings), map_in_threads(shift, binnings, later.rows), strict=True)
-    )
+    shifts = list(zip(binnings, map_in_threads(shift, binnings, later.rows), strict=True))
     unstable: Verdicts = {
-        b.name: ("unstable", f"PSI {shifts[b.name]:.3f} out of time is above {max_psi:g}.")
-        for b in binnings
-        if shifts[b.name] > max_psi and shifts[b.name] > critical_value(b.filled_bins, *sizes)
+        binning.name: ("unstable", f"PSI {value:.3f} out of time is above {max_psi:g}.")
+        for binning, value in shifts
+        if value > max_psi and value > critical_value(binning.filled_bins, *sizes)
     }
-    return shifts, unstable
+    return {binning.name: value for binning, value in shifts}, unstable
