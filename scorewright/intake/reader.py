@@ -19,13 +19,13 @@ from scorewright.intake.cells import Cells, ColumnSpec
 from scorewright.intake.columns import SourceColumn, all_columns, as_text
 from scorewright.intake.date_range import DateRange
 from scorewright.intake.evidence import TypeEvidence
+from scorewright.intake.joining import Place, joined
 from scorewright.intake.part import Part, unnamed
 from scorewright.intake.plans import ParsePlan, Planner
 from scorewright.intake.spellings import UNIT, plain_integers
 from scorewright.settings.sources import FileFormat
 
 Result = TypeVar("Result")
-Place = Callable[[int], str]
 _UNIT = rf"(?i)^[(\[]?(-|{UNIT}|USD|EUR|GBP|years|months|weeks|days)[)\]]?$"
 _TOTAL = r"(?i)^\s*(grand )?(totals?|sum):?\s*$"
 
@@ -173,7 +173,7 @@ class Reader:
         floats: set[str] = set()
         missing = numbers_among(self._form.missing)
         with ThreadPool(thread_count()) as pool:
-            for whole, place in _ahead(self._raw_batches(floats)):
+            for whole, place in _ahead(joined(self._raw_batches(floats))):
                 raw = self._as_of.hide(whole) if self._as_of else whole
                 cells = list(pool.map(partial(self._examine, raw, place), parsed))
                 self._plans = self._plans or self._plan_columns()
