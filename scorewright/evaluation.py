@@ -57,7 +57,7 @@ def evaluate(
     reader = _Tables(columns, reading or FileFormat())
     tables = [each for each in (table, later) if each is not None]
     factor_tables = [each for each in (factors, later_factors) if each is not None]
-    if not columns.has_score:
+    if not columns.ranked:
         if factor_tables:
             raise InputError("--factors goes beside a score's table. Give --band, --score or --pd.")
         tables, factor_tables = [], tables

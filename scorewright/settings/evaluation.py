@@ -37,10 +37,6 @@ class Columns(Value):
         return self.score or self.pd or self.band or ""
 
     @property
-    def has_score(self) -> bool:
-        return bool(self.ranked)
-
-    @property
     def negated(self) -> bool:
         return self.high_is_risky or self.pd is not None
 

@@ -1,6 +1,6 @@
 """The settings that say what a card may be built from: `[[history]]` and `[features]`."""
 
-from typing import Annotated, ClassVar, Self, get_args
+from typing import Annotated, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -9,7 +9,7 @@ from scorewright.core.features.aggregations import Aggregation
 from scorewright.core.value import Value
 from scorewright.core.values.columns import ColumnType
 from scorewright.core.values.months import Month
-from scorewright.settings.tables import RoleSource
+from scorewright.settings.tables import Role, RoleSource
 
 LONGEST_WINDOW = 60
 
@@ -20,20 +20,12 @@ Pair = tuple[str, str]
 class History(RoleSource):
     """A monthly series (`month`) or dated events (`date`), of a customer or of an account."""
 
-    ROLES: ClassVar[dict[str, ColumnType]] = {
-        "customer": "key",
-        "id": "key",
-        "month": "date",
-        "date": "date",
-        "known_at": "date",
-    }
-
     name: str = Field(min_length=1)
-    customer: str | None = None
-    id: str | None = None
-    month: str | None = None
-    date: str | None = None
-    known_at: str | None = None
+    customer: Annotated[str | None, Role("key")] = None
+    id: Annotated[str | None, Role("key")] = None
+    month: Annotated[str | None, Role("date")] = None
+    date: Annotated[str | None, Role("date")] = None
+    known_at: Annotated[str | None, Role("date")] = None
     lag_months: int = Field(default=0, ge=0, le=LONGEST_WINDOW)
     covered_from: Month | None = None
     columns: tuple[str, ...] = ()

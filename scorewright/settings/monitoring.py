@@ -1,34 +1,24 @@
 """What is monitored each month: `[monitoring]`."""
 
-from typing import ClassVar
+from typing import Annotated
 
 from scorewright.core.monitoring.chronology import Event
 from scorewright.core.monitoring.limits import AlertLimits
-from scorewright.core.values.columns import ColumnType
-from scorewright.settings.tables import RoleSource
+from scorewright.settings.tables import Role, RoleSource
 
 
 class Rekeyed(RoleSource):
     """Applications keyed again from their documents. `date` is the application's own."""
 
-    ROLES: ClassVar[dict[str, ColumnType]] = {"id": "key", "date": "date"}
-
-    id: str
-    date: str
+    id: Annotated[str, Role("key")]
+    date: Annotated[str, Role("date")]
 
 
 class ProductionLog(Rekeyed):
     """The scores that production gave, and perhaps the features that it gave them on."""
 
-    ROLES: ClassVar[dict[str, ColumnType]] = {
-        "id": "key",
-        "date": "date",
-        "score": "number",
-        "pd": "number",
-    }
-
-    score: str = "score"
-    pd: str | None = None
+    score: Annotated[str, Role("number")] = "score"
+    pd: Annotated[str | None, Role("number")] = None
 
 
 class Monitoring(AlertLimits):

@@ -1,7 +1,6 @@
 """Pydantic's and TOML's errors in the words of the project file."""
 
 import re
-from collections.abc import Iterator
 from tomllib import TOMLDecodeError
 from typing import get_args, get_origin
 
@@ -50,7 +49,8 @@ def _sentence(text: str) -> str:
 def _cause(details: ErrorDetails, model: type[BaseModel], root: type[BaseModel]) -> str:
     if details["type"] == "extra_forbidden":
         key = str(details["loc"][-1])
-        homes = [name for name, table in _tables(root) if key in table.model_fields]
+        tables = {name: _model_in(field.annotation) for name, field in root.model_fields.items()}
+        homes = [name for name, table in tables.items() if table and key in table.model_fields]
         elsewhere = f" It belongs under [{homes[0]}]." if homes else ""
         if key in root.model_fields:
             elsewhere = " It belongs at the top of the file, before any [table]."
@@ -61,12 +61,6 @@ def _cause(details: ErrorDetails, model: type[BaseModel], root: type[BaseModel])
         table = isinstance(details["input"], dict)
         return "write it as [[...]], in double brackets" if table else "should be a list, [...]"
     return details["msg"].removeprefix("Value error, ").replace("Input should", "should")
-
-
-def _tables(root: type[BaseModel]) -> Iterator[tuple[str, type[BaseModel]]]:
-    for name, field in root.model_fields.items():
-        if model := _model_in(field.annotation):
-            yield name, model
 
 
 def _locate(

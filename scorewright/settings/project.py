@@ -23,14 +23,12 @@ from scorewright.settings.monitoring import Monitoring
 from scorewright.settings.places import local_path
 from scorewright.settings.portfolio import Portfolio
 from scorewright.settings.problems import explain, explain_syntax
-from scorewright.settings.reasons import ReasonSettings
 from scorewright.settings.rejects import Rejects
 from scorewright.settings.report import Challengers, ProfileSettings
-from scorewright.settings.sample import Kind, Snapshots, Split
-from scorewright.settings.sampling import Sampling
+from scorewright.settings.sample import Kind, Sampling, Snapshots, Split
 from scorewright.settings.schedule import Schedule
 from scorewright.settings.segments import DataSource, Rules, Segments, parsed
-from scorewright.settings.strategy import Cutoff, Grades
+from scorewright.settings.strategy import Cutoff, Grades, ReasonSettings
 from scorewright.settings.tables import Applications, Events, Performance
 
 _TABLE_NAMES = ("applications", "performance", "events")

@@ -1,8 +1,8 @@
-"""Which cases make the sample, and how it is divided."""
+"""Which cases make the sample, and how it is divided: `[snapshots]`, `[split]`, `[sampling]`."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from scorewright.core.value import Value
 
@@ -26,3 +26,18 @@ class Split(Value):
     oot_months: NonNegativeInt | None = None
     oot_share: float = Field(0.2, gt=0, lt=1)
     seed: NonNegativeInt = 0
+
+
+class Sampling(Value):
+    """Undersampling of the development goods."""
+
+    method: Literal["none", "random", "stratified", "cluster"] = "none"
+    goods_per_bad: float = Field(1.0, gt=0)
+    # Columns of the applications. Strata are their values within each cohort month.
+    by: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _strata_are_used(self) -> Self:
+        if self.by and self.method != "stratified":
+            raise ValueError('by names strata, so it needs method = "stratified"')
+        return self

@@ -1,12 +1,13 @@
-"""From a score to a decision: `[grades]` and `[cutoff]`."""
+"""From a score to a decision and its reasons: `[grades]`, `[cutoff]` and `[reasons]`."""
 
 import re
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
 
-from scorewright.core.card.predicates import Predicate, columns_read
+from scorewright.core.card.predicates import columns_read
+from scorewright.core.card.reasons import Wording
 from scorewright.core.errors import InputError
 from scorewright.core.strategy.amounts import Stakes
 from scorewright.core.strategy.cutoffs import CutoffRequest
@@ -14,6 +15,7 @@ from scorewright.core.strategy.rules import CutoffRule
 from scorewright.core.value import Value
 from scorewright.core.values.columns import Kind
 from scorewright.settings.problems import explain
+from scorewright.settings.segments import parsed
 
 EVERYONE, EVERYONE_ELSE = "everyone", "everyone else"
 
@@ -66,9 +68,7 @@ class SegmentCutoff(Value):
 
     @property
     def request(self) -> CutoffRequest:
-        from scorewright.core.card.predicate_sql import parse_predicate
-
-        return CutoffRequest(self.name, parse_predicate(self.when), self.approve, self.refer)
+        return CutoffRequest(self.name, parsed(self.when), self.approve, self.refer)
 
 
 class Cutoff(Value):
@@ -97,14 +97,10 @@ class Cutoff(Value):
         return [*(segment.request for segment in self.segments), rest]
 
     @property
-    def predicates(self) -> list[Predicate]:
-        return [request.when for request in self.requests if request.when]
-
-    @property
     def columns(self) -> dict[str, Kind | None]:
         """All that the segments and the profit read."""
         exposure: dict[str, Kind | None] = {self.exposure: "number"} if self.exposure else {}
-        return exposure | columns_read(*self.predicates)
+        return exposure | columns_read(*(each.when for each in self.requests if each.when))
 
     def overruled(self, approve: str | None, refer: str | None) -> Self:
         """With rules as typed on a command line: `560`, `ks` or `bad_rate=0.05`."""
@@ -130,8 +126,18 @@ class Cutoff(Value):
         }
         if not self.stakes and (self.gain or self.loss or self.exposure or "profit" in rules):
             raise ValueError("profit needs both gain, earned on a good, and loss, lost on a bad")
-        columns_read(*self.predicates)
+        columns_read(*(each.when for each in requests if each.when))
         return self
+
+
+class ReasonSettings(Wording):
+    """`near_cutoff` compares with those at most `within` points (default: one PDO) above it.
+
+    Until the card has a cut-off, it compares with all applicants.
+    """
+
+    method: Literal["near_cutoff", "all_applicants"] = "near_cutoff"
+    within: PositiveFloat | None = None
 
 
 def _as_written(typed: str) -> object:

@@ -1,6 +1,7 @@
 """The lender's tables and the role of each column in them."""
 
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
@@ -11,38 +12,37 @@ from scorewright.settings.sources import Source
 Codes = tuple[str | bool | int | float, ...]
 
 
+@dataclass(frozen=True)
+class Role:
+    """Marks a setting that names a column, and says how that column must be read."""
+
+    type: ColumnType
+
+
 class RoleSource(Source):
     """A source in which some settings name a column."""
 
-    ROLES: ClassVar[dict[str, ColumnType]] = {}
-
     def column_types(self) -> dict[str, ColumnType]:
         """Each column that has a role, and how it must be read."""
-        named = ((getattr(self, role), column_type) for role, column_type in self.ROLES.items())
-        return {column: column_type for column, column_type in named if column is not None}
+        return {
+            column: role.type
+            for setting, field in type(self).model_fields.items()
+            for role in field.metadata
+            if isinstance(role, Role) and (column := getattr(self, setting)) is not None
+        }
 
 
 class Applications(RoleSource):
     """One row per thing to score."""
 
-    ROLES = {
-        "id": "key",
-        "customer": "key",
-        "date": "date",
-        "booked": "date",
-        "weight": "number",
-        "decision": "code",
-        "old_score": "number",
-    }
-
-    id: str | None = None
-    customer: str | None = None
-    date: str | None = None
-    booked: str | None = None
-    weight: str | None = None
-    decision: str | None = None
+    id: Annotated[str | None, Role("key")] = None
+    customer: Annotated[str | None, Role("key")] = None
+    date: Annotated[str | None, Role("date")] = None
+    booked: Annotated[str | None, Role("date")] = None
+    weight: Annotated[str | None, Role("number")] = None
+    decision: Annotated[str | None, Role("code")] = None
     rejected: Codes = ()
-    old_score: str | None = None
+    old_score: Annotated[str | None, Role("number")] = None
 
     @model_validator(mode="after")
     def _decision_is_whole(self) -> Self:
@@ -54,38 +54,24 @@ class Applications(RoleSource):
 class Performance(RoleSource):
     """One row per account and month."""
 
-    ROLES = {
-        "id": "key",
-        "month": "date",
-        "dpd": "number",
-        "balance": "number",
-        "written_off": "flag",
-        "closed": "flag",
-        "limit": "number",
-        "write_off_amount": "number",
-        "recovery": "number",
-    }
-
-    id: str
-    month: str
-    dpd: str
-    balance: str | None = None
-    written_off: str | None = None
-    closed: str | None = None
-    limit: str | None = None
-    write_off_amount: str | None = None
-    recovery: str | None = None
+    id: Annotated[str, Role("key")]
+    month: Annotated[str, Role("date")]
+    dpd: Annotated[str, Role("number")]
+    balance: Annotated[str | None, Role("number")] = None
+    written_off: Annotated[str | None, Role("flag")] = None
+    closed: Annotated[str | None, Role("flag")] = None
+    limit: Annotated[str | None, Role("number")] = None
+    write_off_amount: Annotated[str | None, Role("number")] = None
+    recovery: Annotated[str | None, Role("number")] = None
     observed_until: Month | None = None
 
 
 class Events(RoleSource):
     """One row per dated outcome, such as a confirmed fraud, a response or a closure."""
 
-    ROLES = {"id": "key", "customer": "key", "date": "date"}
-
-    id: str | None = None
-    customer: str | None = None
-    date: str
+    id: Annotated[str | None, Role("key")] = None
+    customer: Annotated[str | None, Role("key")] = None
+    date: Annotated[str, Role("date")]
 
     @model_validator(mode="after")
     def _one_key(self) -> Self:

@@ -11,7 +11,7 @@ from scorewright.core.values.columns import as_numbers, natural_kind
 from scorewright.core.values.groups import named_groups
 from scorewright.core.values.weights import Floats
 from scorewright.runtime.step import step
-from scorewright.settings.sampling import Sampling
+from scorewright.settings.sample import Sampling
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.application_columns import named_column
 

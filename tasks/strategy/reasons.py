@@ -12,7 +12,7 @@ from scorewright.core.strategy.results import ReasonResults
 from scorewright.core.value import Value
 from scorewright.core.values.weights import Floats
 from scorewright.runtime.step import step
-from scorewright.settings.reasons import ReasonSettings
+from scorewright.settings.strategy import ReasonSettings
 from scorewright.storage.table import Table
 from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 

@@ -8,7 +8,7 @@ from scorewright.core.errors import suggestion
 from scorewright.core.strategy.results import ReasonResults
 from scorewright.report import blocks
 from scorewright.report.blocks import Block, Section, show
-from scorewright.settings.reasons import ReasonSettings
+from scorewright.settings.strategy import ReasonSettings
 
 
 def reasons_warnings(

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from scorewright.core.errors import InputError
-from scorewright.settings.sampling import Sampling
+from scorewright.settings.sample import Sampling
 from scorewright.storage.table import Table
 from scorewright.tasks.sample.undersampling import undersample
 

@@ -3,7 +3,7 @@ import pytest
 
 from scorewright.report.blocks import TextTable
 from scorewright.report.development.reasons import reasons_section, reasons_warnings
-from scorewright.settings.reasons import ReasonSettings
+from scorewright.settings.strategy import ReasonSettings
 from scorewright.tasks.strategy.reasons import learn_reasons
 from support import cards
 from support.judged import blocks_in, stored
