@@ -1,5 +1,6 @@
 """Fitting a column's type to what a user's expectation measures."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
@@ -10,9 +11,10 @@ from scorewright.core.card.conditions import number_text
 from scorewright.core.errors import InputError
 from scorewright.sql.text import quote
 
-_OF_TEXT = ("_lengths_", "_like_", "_regex")
-_AVERAGES = ("_mean_", "_median_")
-_OF_NUMBERS = (*_AVERAGES, "_stdev_", "sum_", "_min_", "_max_", "_values_to_be_between")
+# Families of expectations, by what their names hold.
+_OF_TEXT = re.compile("_lengths_|_like_|_regex")
+_OF_MOMENTS = re.compile("_mean_|_median_|_stdev_")
+_OF_NUMBERS = re.compile(f"{_OF_MOMENTS.pattern}|sum_|_min_|_max_|_values_to_be_between")
 _BOUNDS = ("min_value", "max_value")
 _EPOCH = date(1970, 1, 1)
 
@@ -28,13 +30,13 @@ def converted(
     if isinstance(values, list) and not all(_fits(v, t) for v in values for t in dtypes.values()):
         return _as_text(dtypes), given | {"value_set": list(map(_text, values))}
     mixed = len({dtype == pl.String for dtype in dtypes.values()}) > 1
-    if _is_one_of(kind, _OF_TEXT) or (kind.endswith("pair_values_to_be_equal") and mixed):
+    if _OF_TEXT.search(kind) or (kind.endswith("pair_values_to_be_equal") and mixed):
         return _as_text(dtypes), given
-    if not (_is_one_of(kind, _OF_NUMBERS) or (mixed and "_greater_than_" in kind)):
+    if not (_OF_NUMBERS.search(kind) or (mixed and "_greater_than_" in kind)):
         return {}, given
     casts = {}
     for name, dtype in dtypes.items():
-        if dtype == pl.Date and _is_one_of(kind, (*_AVERAGES, "_stdev_")):
+        if dtype == pl.Date and _OF_MOMENTS.search(kind):
             casts[name] = f"{quote(name)} - date '{_EPOCH}'"
             given |= {key: _days(given[key]) for key in _BOUNDS if key in given}
         elif dtype == pl.Boolean or (dtype == pl.String and not _has_words(given)):
@@ -45,10 +47,6 @@ def converted(
                 "Write the rule as a SQL condition."
             )
     return casts, given
-
-
-def _is_one_of(kind: str, family: tuple[str, ...]) -> bool:
-    return any(part in kind for part in family)
 
 
 def _fits(value: object, dtype: pl.DataType) -> bool:

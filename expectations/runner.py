@@ -20,7 +20,7 @@ from scorewright.expectations.dialect import execution_engine
 from scorewright.expectations.rules import BreachQuery, ContractRule, Suite
 from scorewright.sql.database import Database
 from scorewright.sql.errors import STATEMENT_ERRORS, cause_of
-from scorewright.sql.text import Sql, quote
+from scorewright.sql.text import quote
 from scorewright.storage.files import whole
 
 
@@ -152,17 +152,14 @@ class _SuiteRun:
         if result.success:
             return None
         if found := result.result.get("unexpected_index_query"):
-            self._keep_rows(table, Sql(found.rstrip("; \n")))
+            view, key, keys = quote(self.suite.view), quote(self.suite.key), found.rstrip("; \n")
+            self.db.keep(table, f"select * from {view} semi join (\n{keys}\n) using ({key})")
         elif not isinstance(rule.test, BreachQuery):
             observed = result.result.get("observed_value")
             private = "" if observed is None else f"{rule.text}: observed {observed}"
             return _Problem(rule, f"fails for the table, of {self.rows:,} rows.", private=private)
         count = self.db.row(f"select count(*) as rows from {quote(table)}")["rows"]
         return _Problem(rule, f"is broken by {count:,} row{'' if count == 1 else 's'}.", table)
-
-    def _keep_rows(self, table: str, found: Sql) -> None:
-        view, key = quote(self.suite.view), quote(self.suite.key)
-        self.db.keep(table, f"select * from {view} semi join (\n{found}\n) using ({key})")
 
     def _raised(self, rule: ContractRule, cause: str, *, is_public: bool) -> _Problem:
         if not rule.user_defined:

@@ -1,6 +1,7 @@
 """The contracts of the tables that join to the applications: performance, history and events."""
 
 from datetime import date
+from typing import Any
 
 from scorewright.core.portfolio.continuity import MonthCount, collapses
 from scorewright.expectations.applications import no_stray_dates
@@ -32,13 +33,13 @@ def performance_rules(
         source.cut_at(db, last_month, {roles.month: 0}),
         present(roles.id),
         present(roles.month),
+        between(roles.dpd, 0, MOST_DPD),
     ]
-    rules.append(between(roles.dpd, 0, MOST_DPD))
     amounts = roles.balance, roles.limit, roles.write_off_amount, roles.recovery
     rules += [between(column, -MOST_AMOUNT, MOST_AMOUNT) for column in amounts if column]
     rules.append(_one_row_a_month(db, source, "account", roles.id, roles.month))
     rules.append(_no_collapse(db, source, last_month if roles.observed_until else None))
-    link = _Link(source, roles.id, applications, theirs.id or ROW)
+    link = _Link(source, applications)
     starts = {"booking": theirs.booked, "the application": theirs.date if applied else None}
     for event, start in starts.items():
         if start:
@@ -62,7 +63,7 @@ def history_rules(
     applications: SourceView[Applications],
     as_of: date | None,
 ) -> list[ContractRule]:
-    roles, link = source.roles, _link_of(source, applications)
+    roles, link = source.roles, _Link(source, applications)
     dated = roles.month or roles.date
     assert dated
     rules = [source.cut_at(db, as_of, {roles.known_at: 0, dated: roles.lag_months})]
@@ -80,7 +81,7 @@ def event_rules(
     label: Label,
     as_of: date | None,
 ) -> list[ContractRule]:
-    link, dated = _link_of(source, applications), source.roles.date
+    link, dated = _Link(source, applications), source.roles.date
     rules = [source.cut_at(db, _earliest(as_of, label.observed_until), {dated: 0})]
     rules += [present(link.key), present(dated)]
     if label.observed_until is None:
@@ -91,15 +92,12 @@ def event_rules(
 class _Link:
     """How a table's `key` meets its `partner` column in the applications."""
 
-    def __init__(
-        self,
-        source: SourceView[RoleSource],
-        key: str,
-        applications: SourceView[Applications],
-        partner: str,
-    ) -> None:
-        self.source, self.key, self.partner = source, key, partner
-        self.own_type, self.partner_type = source.dtypes[key], applications.dtypes[partner]
+    def __init__(self, source: SourceView[Any], applications: SourceView[Applications]) -> None:
+        own, theirs = source.roles, applications.roles
+        self.source, self.key = source, own.id or own.customer
+        self.partner = (None if own.id else theirs.customer) or theirs.id or ROW
+        self.own_type = source.dtypes[self.key]
+        self.partner_type = applications.dtypes[self.partner]
         self.mixed = self.own_type.is_numeric() != self.partner_type.is_numeric()
         self.cast = Sql("::varchar" if self.mixed else "")
 
@@ -126,14 +124,6 @@ class _Link:
         return rules
 
 
-def _link_of(source: SourceView[History | Events], applications: SourceView[Applications]) -> _Link:
-    theirs = applications.roles
-    key = source.roles.id or source.roles.customer
-    assert key
-    partner = (None if source.roles.id else theirs.customer) or theirs.id or ROW
-    return _Link(source, key, applications, partner)
-
-
 def _earliest(*months: date | None) -> date | None:
     return min(filter(None, months), default=None)
 
@@ -155,9 +145,8 @@ def _one_row_a_month(
     db.keep(_spans(source), query("contracts/spans", **shape))
     test = rows("repeated_months", spans=_spans(source), **shape)
     if known_at:
-        return ContractRule(
-            f"one row per {whose}, month and date known", (key, month, known_at), test
-        )
+        text = f"one row per {whose}, month and date known"
+        return ContractRule(text, (key, month, known_at), test)
     return ContractRule(f"one row per {whose} and month", (key, month), test)
 
 

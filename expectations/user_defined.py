@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import great_expectations.expectations as gxe
@@ -62,11 +63,10 @@ _COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
 
 
 def user_rule(expectation: Expectation, view: str, columns: pl.Schema) -> ContractRule:
+    rule = partial(ContractRule, user_defined=True)
     if expectation.type is None:
         test = rows("unmet", table=view, condition=Sql(expectation.condition))
-        return ContractRule(
-            expectation.name or str(expectation.condition), (), test, user_defined=True
-        )
+        return rule(expectation.name or str(expectation.condition), (), test)
     arguments = _with_actual_names(columns, expectation.arguments)
     built = _build(expectation.type, arguments)
     named = [getattr(built, key) for key in _COLUMN_ARGUMENTS if hasattr(built, key)]
@@ -85,12 +85,9 @@ def user_rule(expectation: Expectation, view: str, columns: pl.Schema) -> Contra
     text = expectation.name or f"{expectation.type} {shown}".rstrip()
     if isinstance(built, gxe.ExpectCompoundColumnsToBeUnique):
         # The library's own query is slow here, and cannot list the rows at fault.
-        return ContractRule(
-            text, tuple(named), rows("repeats", table=view, keys=named), user_defined=True
-        )
+        return rule(text, tuple(named), rows("repeats", table=view, keys=named))
     casts, arguments = converted(expectation.type, arguments, {n: columns[n] for n in named})
-    built = _build(expectation.type, arguments)
-    return ContractRule(text, tuple(named), built, user_defined=True, casts=casts)
+    return rule(text, tuple(named), _build(expectation.type, arguments), casts=casts)
 
 
 def _with_actual_names(columns: Collection[str], arguments: dict[str, Any]) -> dict[str, Any]:

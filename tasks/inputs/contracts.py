@@ -34,22 +34,15 @@ def check_inputs(
     as_of: date | None = None,
 ) -> Checks:
     """Hold the lender's typed tables to their contracts and to the user's own expectations."""
-    from scorewright.expectations.inputs import InputContracts
+    from scorewright.expectations.inputs import enforce_inputs
     from scorewright.expectations.sources import SourceView
 
-    contracts = InputContracts(
-        applications=SourceView("applications", "applications", *applications),
-        performance=SourceView("performance", "performance", *performance) if performance else None,
-        events=SourceView("events", "events", *events) if events else None,
-        history=[
-            SourceView(roles.name, f"history_{number}", table, roles)
-            for number, (table, roles) in enumerate(history, start=1)
-        ],
-        label=label,
-        as_of=as_of,
-        applied=kind in KINDS_AT_APPLICATION,
-    )
-    return contracts.enforce(expectations, current_job().workspace.breaches)
+    named = {"applications": applications, "performance": performance, "events": events}
+    sources = [SourceView(name, name, *source) for name, source in named.items() if source]
+    for number, (table, roles) in enumerate(history, start=1):
+        sources.append(SourceView(roles.name, f"history_{number}", table, roles))
+    applied, breaches = kind in KINDS_AT_APPLICATION, current_job().workspace.breaches
+    return enforce_inputs(sources, label, expectations, as_of, applied, breaches)
 
 
 @step("Check the sample")
