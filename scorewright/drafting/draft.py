@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from scorewright.core.features.candidates import reason_to_withhold
-from scorewright.drafting import features, roles
+from scorewright.drafting import guesses
 from scorewright.intake.reader import Batch, Reader
 from scorewright.settings.sources import Source
 
@@ -19,7 +19,7 @@ _SAMPLE_CELLS = 20_000_000
 class Draft:
     keys: dict[str, str]
     """The settings id, customer and date, where there is a guess."""
-    outcome: roles.Outcome | None
+    outcome: guesses.Outcome | None
     candidates: list[str]
     ignore: dict[str, str]
     """With the reason for each."""
@@ -29,26 +29,26 @@ class Draft:
 
 def draft_project(reader: Reader) -> Draft:
     columns = {column.name: column.rename("value") for column in reader.read(_spread_sample)}
-    keys, outcome = roles.guess_keys(columns), roles.guess_outcome(columns)
-    if date := roles.guess_date(columns):
+    keys, outcome = guesses.guess_keys(columns), guesses.guess_outcome(columns)
+    if date := guesses.guess_date(columns):
         keys["date"] = date
-    rows, taken = features.labelled_rows(columns, outcome), [*keys.values()]
+    rows, taken = guesses.labelled_rows(columns, outcome), [*keys.values()]
     taken += [outcome.column] if outcome else []
     free = [name for name in columns if name not in taken]
-    protected = [name for name in free if roles.says(features.PROTECTED, name)]
+    protected = [name for name in free if guesses.says(guesses.PROTECTED, name)]
     candidates, ignore = [], {}
     for name in free:
         if name in protected:
             continue
         if name in reader.ambiguities:
             ignore[name] = str(reader.ambiguities[name])
-        elif roles.says(features.WRITTEN_LATER, name):
+        elif guesses.says(guesses.WRITTEN_LATER, name):
             ignore[name] = "Its name suggests that it was written after the decision."
         elif reason := reason_to_withhold(columns[name].alias(name), rows):
             ignore[name] = reason
         elif columns[name].n_unique() > 1:
             candidates.append(name)
-    specials = {name: c for name in candidates if (c := features.special_codes(columns[name]))}
+    specials = {name: c for name in candidates if (c := guesses.special_codes(columns[name]))}
     return Draft(keys, outcome, candidates, ignore, protected, specials)
 
 
@@ -83,7 +83,7 @@ def as_toml(draft: Draft, name: str, source: Source) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _label(outcome: roles.Outcome | None) -> Iterator[str]:
+def _label(outcome: guesses.Outcome | None) -> Iterator[str]:
     if outcome is None:
         yield "# No column is clearly the outcome. Name it here, or add a [performance] table."
         yield '# column = "..."\n# bad = ["..."]\n# good = ["..."]'
@@ -96,7 +96,7 @@ def _label(outcome: roles.Outcome | None) -> Iterator[str]:
 def _features(draft: Draft) -> Iterator[str]:
     yield from _comment(f"The candidates, leaving out constant columns: {_toml(draft.candidates)}")
     yield "# Ignore any that was not known on the day of the decision. No test finds every leak."
-    if opinions := [name for name in draft.candidates if roles.says(features.LENDERS_VIEW, name)]:
+    if opinions := [name for name in draft.candidates if guesses.says(guesses.LENDERS_VIEW, name)]:
         yield from _comment(f"These may hold the lender's own view of the risk: {_toml(opinions)}")
     yield "ignore = ["
     for reason in dict.fromkeys(draft.ignore.values()):
