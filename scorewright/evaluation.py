@@ -17,7 +17,8 @@ from scorewright.core.values.columns import as_categories, as_numbers, column_of
 from scorewright.core.values.weights import Floats, checked_weights
 from scorewright.intake.cells import ColumnSpec
 from scorewright.intake.destinations import check_destination
-from scorewright.intake.tables import read_columns
+from scorewright.intake.files import find_files, open_files
+from scorewright.intake.reader import Reader
 from scorewright.scoring.frames import as_polars
 from scorewright.settings.evaluation import Columns
 from scorewright.settings.sources import FileFormat
@@ -120,8 +121,10 @@ class _Tables:
 
     def _read(self, table: Any, needs: Mapping[str, ColumnSpec]) -> pl.DataFrame:
         if isinstance(table, str | PathLike):
-            frame, notes = read_columns(Path(table), self._form, needs)
-            self.notes += notes
+            parts = open_files(find_files(str(Path(table)), Path.cwd()), self._form)
+            reader = Reader(parts, self._form, needs, only=())
+            frame = reader.read(lambda batches: pl.concat(b.typed for b in batches), raw=False)
+            self.notes += reader.notes()
             return frame
         frame = as_polars(table, needs)
         if frame.is_empty():

@@ -12,7 +12,6 @@ from scorewright.core.errors import InputError
 from scorewright.core.value import Value
 from scorewright.export.pmml import card_pmml
 from scorewright.export.probes import probe_cases
-from scorewright.export.routes import unseen_outages
 from scorewright.export.spreadsheets import csv_bytes, workbook_bytes
 from scorewright.export.tables import card_tables, points_table
 from scorewright.intake.destinations import check_destination
@@ -86,9 +85,10 @@ def export_card(
         )
     if FORMATS[form].scores:
         warnings += [
-            f"No column shows an outage of '{name}', so this export never falls back. Set "
-            f"[sources.{name}] down."
-            for name in unseen_outages(card)
+            f"No column shows an outage of '{source.name}', so this export never falls back. Set "
+            f"[sources.{source.name}] down."
+            for source in card.sources
+            if source.outage is None
         ]
     _, guarded_cells = guard_formulas(probes)
     if guarded_cells:
@@ -96,8 +96,10 @@ def export_card(
             "Text that starts like a formula has an apostrophe before it in CSV files, so check "
             "an installation with the Parquet probes."
         )
-    files = zip((out, *beside), (content, csv_bytes(probes), parquet.getvalue()), strict=True)
-    _write_together(dict(files))
+    contents = content, csv_bytes(probes), parquet.getvalue()
+    with ExitStack() as drafts:  # No file takes its name until all are written.
+        for path, data in zip((out, *beside), contents, strict=True):
+            drafts.enter_context(whole(path)).write_bytes(data)
     return ExportResult(
         out=out, format=form, probes=tuple(beside), probe_rows=len(probes), warnings=tuple(warnings)
     )
@@ -111,10 +113,3 @@ def _format(out: Path, asked: str | None) -> str:
     if ending != form and ending in (*FORMATS, "json"):
         raise InputError(f"{out} is no name for a {form} export. End it in .{form}.")
     return form
-
-
-def _write_together(contents: dict[Path, bytes]) -> None:
-    """No file takes its name until all are written."""
-    with ExitStack() as drafts:
-        for path, content in contents.items():
-            drafts.enter_context(whole(path)).write_bytes(content)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import compress
 from random import Random
-from typing import Any
 
 import polars as pl
 
@@ -62,7 +61,7 @@ def probe_cases(card: Card) -> pl.DataFrame:
         ]
         tried = [*(own if title else ()), *_rising_scores(part, cells, way_in if title else {})]
         probes += [(titled(label, title), way_in | changed) for label, changed in tried]
-    probes = [probe for probe, fits in zip(probes, _scorable(card, probes), strict=True) if fits]
+    probes = list(compress(probes, _scorable(card, [row for _, row in probes])))
     inputs = _frame([row for _, row in probes])
     read = card.read(inputs)
     expected = outputs(card, read, card.place(read), reasons=True).cast({pl.Enum: pl.String})
@@ -97,22 +96,24 @@ def _ways_in(
         drawn = {name: random.choice([*cells[name].values()]) for name in sorted(choosing)}
         blank = (c for source in card.sources if random.random() < 0.4 for c in source.columns)
         rows.append(usual | drawn | dict.fromkeys(blank))
-    rows = list(compress(rows, _scorable(card, [("", row) for row in rows])))
+    rows = list(compress(rows, _scorable(card, rows)))
     route = card.route(_frame(rows)).tolist()
     parts = enumerate(card.parts.items())
     return {title: (part, rows[route.index(n)]) for n, (title, part) in parts if n in route}
 
 
-def _scorable(card: Card, probes: list[Probe]) -> list[bool]:
+def _scorable(card: Card, rows: list[Row]) -> list[bool]:
     """A card made of sources alone has no score for a row in which all are down."""
-    frame, outages = card.read(_frame([row for _, row in probes])), {v.down for v in card.variants}
+    frame, outages = card.read(_frame(rows)), {v.down for v in card.variants}
     down = {source.name: source.is_down(frame) for source in card.sources}
-    rows = (tuple(name for name in down if down[name][row]) for row in range(len(probes)))
-    return [not names or names in outages for names in rows]
+    by_row = (tuple(name for name in down if down[name][row]) for row in range(len(rows)))
+    return [not names or names in outages for names in by_row]
 
 
 def _frame(rows: list[Row]) -> pl.DataFrame:
-    return pl.DataFrame(_typed(name, [row[name] for row in rows]) for name in rows[0])
+    return pl.DataFrame(
+        pl.Series(name, [row[name] for row in rows], strict=False) for name in rows[0]
+    )
 
 
 def _cells(characteristic: Characteristic) -> Iterator[tuple[str, Cell]]:
@@ -143,7 +144,7 @@ def _rising_scores(card: Card, cells: dict[str, dict[str, Cell]], fixed: Row) ->
     rungs = {}
     for c in card.characteristics:
         values = list(cells[c.name].values())
-        points = (c.bins[code].points for code in c.assign(_typed(c.name, values)))
+        points = (c.bins[code].points for code in c.assign(pl.Series(c.name, values, strict=False)))
         rungs[c.name] = [v for _, v in sorted(dict(zip(points, values, strict=True)).items())]
     row = {name: values[0] for name, values in rungs.items()}
     others = {name: list(own.values()) for name, own in cells.items() if name not in rungs | fixed}
@@ -152,10 +153,6 @@ def _rising_scores(card: Card, cells: dict[str, dict[str, Cell]], fixed: Row) ->
         row.update(step)
         turns = {name: values[number % len(values)] for name, values in others.items()}
         yield f"rising score, step {number}", row | turns
-
-
-def _typed(name: str, values: list[Any]) -> pl.Series:
-    return pl.Series(name, values, strict=False)
 
 
 def _unused(name: str, taken: Iterable[str]) -> str:

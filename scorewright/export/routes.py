@@ -53,8 +53,3 @@ def routes(card: Card) -> list[Route]:
         marks = blank | {"fallback": variant.title if variant else None}
         found.append(Route(joined("and", outage), part, marks))
     return [*found, *usual]
-
-
-def unseen_outages(card: Card) -> list[str]:
-    """The sources whose outage shows in no column, so that an export cannot switch by itself."""
-    return [source.name for source in card.sources if source.outage is None]

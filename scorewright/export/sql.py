@@ -29,9 +29,11 @@ def card_sql(
     _refuse_clashes(engine, list(card.inputs))
     ways, inputs = routes(card), SqlConditions(engine, _APPLICANT, card)
     total = _by_route(ways, inputs, [_total(way.card, inputs) for way in ways])
-    first = {"score": case(((test, exp.null()) for test in inputs.unreadable()), total)}
+    unreadable = [(test, exp.null()) for test in inputs.unreadable()]
+    first = {"score": case(unreadable, total)}
     if policy.decides:
-        first["rule"] = _rule(card, engine, inputs)
+        hits = [(inputs.truth(when), engine.text(name)) for name, when in overrides(card)]
+        first["rule"] = case([*unreadable, *hits], exp.null())
     for name in first:
         if engine.name_key(prefix + name) in map(engine.name_key, card.constants):
             raise InputError(
@@ -58,12 +60,6 @@ def card_sql(
 
 def _named(values: dict[str, exp.Expr], engine: Dialect, prefix: str) -> list[exp.Expr]:
     return [exp.alias_(value, engine.identifier(prefix + name)) for name, value in values.items()]
-
-
-def _rule(card: Card, engine: Dialect, inputs: SqlConditions) -> exp.Expr:
-    unread = [(test, exp.null()) for test in inputs.unreadable()]
-    hits = [(inputs.truth(when), engine.text(name)) for name, when in overrides(card)]
-    return case([*unread, *hits], exp.null())
 
 
 def _total(card: Card | None, inputs: SqlConditions) -> exp.Expr:

@@ -57,7 +57,8 @@ def _conflicts(out: Path, inputs: Sequence[Path]) -> Iterator[str]:
     for folder in _folders_above([out]):
         if _manifest(folder):
             yield f"is in the run {folder}, which never changes"
-        if _is_in_workspace(places, folder) and any(map(_manifest, _runs(folder))):
+        runs = Workspace(root=folder).runs
+        if _is_in_workspace(places, folder) and any(map(_manifest, _listed(runs, "*"))):
             yield f"is in the workspace {folder}, whose files are never overwritten"
     around = _folders_above([out, *inputs, Path.cwd() / "*"])
     manifests = {folder: found for folder in around if (found := _manifest(folder))}
@@ -109,10 +110,6 @@ def _listed(folder: Path, pattern: str) -> list[Path]:
     with suppress(OSError):
         return list(folder.glob(pattern))
     return []
-
-
-def _runs(root: Path) -> list[Path]:
-    return _listed(Workspace(root=root).runs, "*")
 
 
 def _is_in_workspace(places: Iterable[Path], root: Path) -> bool:

@@ -19,6 +19,7 @@ from scorewright.settings.sources import FileFormat
 # numbers stand beside a handful of words. The share holds for dates too.
 _MOSTLY = 0.8
 _MANY_NUMBERS, _FEW_WORDS = 20, 3
+_SIGNS_OF_TEXT_KEYS = {"not number", "not whole", "beyond integers"}
 _ORDER_HINT = "Set date_format to %d/%m/%Y or %m/%d/%Y, with the file's own separators."
 
 
@@ -92,12 +93,8 @@ class Planner:
             case "flag":
                 cause = "this is not true or false, yes or no, 1 or 0."
                 return ParsePlan("flag", ambiguity=_ambiguity(seen, "not flag", cause))
-            case "key":
-                named = {"not number", "not whole", "beyond integers"} & seen.first.keys()
-                whole = seen.may_be_numbers and not named
-                return (
-                    ParsePlan("integer", huge="huge" in seen.first) if whole else ParsePlan("text")
-                )
+            case "key" if seen.may_be_numbers and _SIGNS_OF_TEXT_KEYS.isdisjoint(seen.first):
+                return ParsePlan("integer", huge="huge" in seen.first)
             case "code":
                 return self._code(seen)
             case "any":
@@ -164,9 +161,9 @@ class Planner:
             return "." if "." in self._marks else ",", None
         cause = "the mark may set off decimals or thousands. Set decimal to '.' or ','."
         ambiguity = _ambiguity(seen, "either ,", cause)
-        return ".", ambiguity if self._point_is_usual else ambiguity or _ambiguity(
-            seen, "either .", cause
-        )
+        if ambiguity is None and not self._point_is_usual:
+            ambiguity = _ambiguity(seen, "either .", cause)
+        return ".", ambiguity
 
     def _percent(self, seen: TypeEvidence) -> str | None:
         return self._form.percent or seen.spec.percent

@@ -62,9 +62,11 @@ def draw_applicants(
     visits = rng.choice([1, 2, 3], count, p=[0.86, 0.11, 0.03])
     customer = rng.permutation(np.repeat(np.arange(count), visits)[:count])
     month, day = np.divmod(np.sort(rng.integers(plan.months * 28, size=count)), 28)
-    customers = _draw_customers(rng, int(customer.max()) + 1)
+    people = int(customer.max()) + 1
+    borrowing, lateness, shopping = rng.standard_normal((3, people))
+    customers = Customers(borrowing, lateness, shopping, thin_file=rng.random(people) < 0.06)
 
-    person, person_risk = _draw_people(rng, len(customers.borrowing))
+    person, person_risk = _draw_people(rng, people)
     drifted = plan.drift & (month >= plan.months - DRIFT_MONTHS)
     request, request_risk = _draw_requests(rng, drifted, plan)
     effects = person_risk[customer].hstack(request_risk)
@@ -78,11 +80,6 @@ def draw_applicants(
         risk=effects.to_numpy().sum(axis=1) + bureau,
         legacy_risk=legacy.to_numpy().sum(axis=1) + 0.5 * bureau,
     )
-
-
-def _draw_customers(rng: Generator, count: int) -> Customers:
-    borrowing, lateness, shopping = rng.standard_normal((3, count))
-    return Customers(borrowing, lateness, shopping, thin_file=rng.random(count) < 0.06)
 
 
 def _bureau_risk(customers: Customers) -> Floats:

@@ -43,11 +43,7 @@ def walk(rng: Generator, risk: Floats, last_mob: Integers) -> States:
     return states
 
 
-def performance_rows(rng: Generator, accounts: Accounts, plan: PortfolioPlan) -> pl.DataFrame:
-    return pl.concat(_rows_by_mob(rng, accounts, plan))
-
-
-def _rows_by_mob(rng: Generator, accounts: Accounts, plan: PortfolioPlan) -> Iterator[pl.DataFrame]:
+def rows_by_mob(rng: Generator, accounts: Accounts, plan: PortfolioPlan) -> Iterator[pl.DataFrame]:
     count = len(accounts.booked)
     # Under 30, so that 90 days past due is exactly M4.
     days_since_due = rng.integers(1, 29, count, dtype=np.int32)

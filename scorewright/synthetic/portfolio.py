@@ -10,7 +10,7 @@ from scorewright.synthetic import chain
 from scorewright.synthetic.applicants import draw_applicants
 from scorewright.synthetic.bureau import bureau_tables
 from scorewright.synthetic.decisions import decide
-from scorewright.synthetic.paths import Accounts, States, performance_rows, walk
+from scorewright.synthetic.paths import Accounts, States, rows_by_mob, walk
 from scorewright.synthetic.plan import Floats, Integers, PortfolioPlan
 
 PIECE = 200_000
@@ -79,7 +79,7 @@ def _piece(plan: PortfolioPlan, first_id: int, count: int) -> SyntheticPortfolio
     return SyntheticPortfolio(
         plan=plan,
         applications=pl.DataFrame(keys).hstack(applicants.form).hstack(decisions),
-        performance=performance_rows(rng, accounts, plan),
+        performance=pl.concat(rows_by_mob(rng, accounts, plan)),
         bureau=bureau,
         enquiries=enquiries,
         truth=_truth(ids, applicants.risk, states, plan.window),
@@ -90,12 +90,11 @@ def _truth(ids: Integers, risk: Floats, states: States, window: int) -> pl.DataF
     is_bad = states[: FOLLOWED_MONTHS + 1] >= BAD_BUCKET
     worst = pl.lit(pl.Series(states[: window + 1].max(axis=0)))
     pd = chain.chance_of_reaching(BAD_BUCKET, window, risk)
+    not_good = chain.chance_of_reaching(INDETERMINATE_BUCKET, window, risk)
     return pl.select(
         application_id=pl.Series(ids),
         pd=pl.Series(pd),
-        p_indeterminate=pl.Series(
-            chain.chance_of_reaching(INDETERMINATE_BUCKET, window, risk) - pd
-        ),
+        p_indeterminate=pl.Series(not_good - pd),
         bad=(worst >= BAD_BUCKET).cast(pl.Int8),
         outcome=pl.when(worst >= BAD_BUCKET)
         .then(pl.lit("bad"))

@@ -5,12 +5,17 @@ import pytest
 
 from scorewright.core.errors import InputError
 from scorewright.intake.cells import ColumnSpec
-from scorewright.intake.tables import read_columns
+from scorewright.intake.files import find_files, open_files
+from scorewright.intake.reader import Reader
 from scorewright.settings.sources import FileFormat, Source
 from scorewright.tasks.features.candidates import choose_candidates
 from scorewright.tasks.inputs.application_columns import named_column
 from scorewright.tasks.inputs.reading import read_source
 from support.sources import steps_run_directly  # noqa: F401
+
+
+def read_columns(path, form, specs):
+    return Reader(open_files(find_files(str(path), path.parent), form), form, specs).read(list)
 
 
 @pytest.mark.usefixtures("steps_run_directly")
