@@ -1,7 +1,7 @@
 """What puts a value in a bin. Labels derive from these conditions and are never parsed."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,10 +17,7 @@ class Missing(Value):
     """Null or NaN."""
 
     kind: Literal["missing"] = "missing"
-
-    @property
-    def label(self) -> str:
-        return "missing"
+    label: ClassVar[str] = "missing"
 
 
 class OneOf(Value):
@@ -60,10 +57,7 @@ class Otherwise(Value):
     """Any category that no other bin holds."""
 
     kind: Literal["otherwise"] = "otherwise"
-
-    @property
-    def label(self) -> str:
-        return "otherwise"
+    label: ClassVar[str] = "otherwise"
 
 
 Condition = Annotated[Missing | OneOf | Range | Otherwise, Field(discriminator="kind")]

@@ -18,8 +18,8 @@ from scorewright.core.fitting.model import Model, fit_model, with_regression
 from scorewright.core.fitting.options import CardOptions, Method
 from scorewright.core.fitting.order import group_numbers, shuffled
 from scorewright.core.fitting.results import Fit, MethodTrial
+from scorewright.core.fitting.screening import screen_stability
 from scorewright.core.fitting.shortlist import shortlist
-from scorewright.core.fitting.stability import screen_stability
 from scorewright.core.fitting.trial import try_methods
 from scorewright.core.threads import single_threaded
 from scorewright.core.values.columns import by_name

@@ -44,13 +44,14 @@ def fit_model(short: Shortlist, options: SelectionOptions, method: Method) -> Mo
     if options.max_characteristics:
         reserved = len(set(short.forced) & set(options.second_stage))
         first = _capped(options, options.max_characteristics - reserved)
-    model = _fit_woe(short, first) if method == "woe" else _fit_joint(short, first)
-    return _with_second_stage(model, short, options)
+    names = [name for name in short.passed if name not in options.second_stage]
+    fit = _fit_woe if method == "woe" else _fit_joint
+    return _with_second_stage(fit(short, names, first), short, options)
 
 
-def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
+def _fit_woe(short: Shortlist, names: list[str], options: SelectionOptions) -> Model:
     """An unpenalised logistic regression on the chosen characteristics' WOE."""
-    woe = {name: short.binnings[name].woe for name in _first_stage(short, options)}
+    woe = {name: short.binnings[name].woe for name in names}
     design = Design.of(short.sample, short.binnings, woe)
     chosen = _at_least_one(design, short.forced, options)
     design, point, effects = _regress(design, chosen, woe)
@@ -58,9 +59,9 @@ def _fit_woe(short: Shortlist, options: SelectionOptions) -> Model:
     return Model("woe", short.binnings, effects, intercept, chosen.dropped, ((design, point),))
 
 
-def _fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
+def _fit_joint(short: Shortlist, names: list[str], options: SelectionOptions) -> Model:
     """Bins and points learned together. The same selection then tests the learned shapes."""
-    sample, names = short.sample, _first_stage(short, options)
+    sample = short.sample
     noise_columns = sum(
         fate == "weak" and short.binnings[name].filled_bins > 1
         for name, (fate, _) in short.dropped.items()
@@ -71,7 +72,7 @@ def _fit_joint(short: Shortlist, options: SelectionOptions) -> Model:
     least = 0 if options.method == "all" else min(_LEAST_EFFECT, max(sizes.values()))
     useful = [n for n in names if n in short.forced or sizes[n] >= max(least, 1e-9)]
     if not useful:
-        return _fit_woe(short, options)
+        return _fit_woe(short, names, options)
     design = Design.of(sample, joint.binnings, {name: joint.bin_effects(name) for name in useful})
     chosen = _at_least_one(design, short.forced, options)
     joint.keep(chosen.names)
@@ -102,9 +103,8 @@ def _with_second_stage(model: Model, short: Shortlist, options: SelectionOptions
     woe = {name: short.binnings[name].woe for name in short.passed if name in options.second_stage}
     if not woe:
         return model
-    design = replace(
-        Design.of(short.sample, short.binnings, woe), offset=model.logits(short.sample)
-    )
+    first_stage = model.logits(short.sample)
+    design = replace(Design.of(short.sample, short.binnings, woe), offset=first_stage)
     if options.max_characteristics:
         options = _capped(options, options.max_characteristics - len(model.effects))
     chosen = select(design, short.forced, options)
@@ -129,10 +129,6 @@ def _regress(
 
 def _capped(options: SelectionOptions, room: int) -> SelectionOptions:
     return options.model_copy(update={"max_characteristics": max(room, 0)})
-
-
-def _first_stage(short: Shortlist, options: SelectionOptions) -> list[str]:
-    return [name for name in short.passed if name not in options.second_stage]
 
 
 def _at_least_one(design: Design, forced: Sequence[str], options: SelectionOptions) -> Selection:

@@ -81,17 +81,13 @@ def as_numbers(column: pl.Series) -> Floats:
 def as_categories(column: pl.Series) -> pl.Series:
     """Text, with null for missing: 1, 1.0 and "1" are all "1", and True is "true"."""
     _require_binnable(column)
-    return _as_text(column.alias(_PLAIN)).alias(column.name)
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    if not (column.dtype.is_float() or column.dtype.is_decimal()):
-        return column.cast(pl.String)
-    distinct = column.drop_nulls().unique()
-    spelled = [
-        None if x != x else number_text(float(x)) for x in distinct.cast(pl.String).cast(float)
-    ]
-    return column.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
+    values = column.alias(_PLAIN)
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        distinct = values.drop_nulls().unique()
+        numbers = distinct.cast(pl.String).cast(float)
+        spelled = [None if number != number else number_text(number) for number in numbers]
+        values = values.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
+    return values.cast(pl.String).alias(column.name)
 
 
 def category_text(value: str | float | bool) -> str:
