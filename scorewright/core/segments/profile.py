@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from scorewright.core.binning.prebins import Prebins
 from scorewright.core.binning.sample import Sample
 from scorewright.core.evaluation.tally import sum_by
+from scorewright.core.threads import single_threaded
 from scorewright.core.values.weights import Floats, Mask
 
 Segments = NDArray[np.intp]
@@ -114,5 +114,5 @@ def picture(points: Floats, seed: int) -> Sequence[Floats]:
 
     perplexity = min(30.0, (len(points) - 1) / 3)
     model = TSNE(perplexity=perplexity, max_iter=350, init="random", angle=0.8, random_state=seed)
-    with threadpool_limits(1):
+    with single_threaded():
         return list(model.fit_transform(points).astype(np.float64).T)
