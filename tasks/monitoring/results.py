@@ -10,6 +10,7 @@ from scorewright.core.errors import InputError
 from scorewright.core.monitoring.month import MonitoringParameters, MonthFigures
 from scorewright.core.value import Value
 from scorewright.runtime.cache import computation_fingerprint, digest_of
+from scorewright.storage.bucket import fetch
 from scorewright.storage.files import fingerprint
 from scorewright.tasks.monitoring.inputs import MonthInputs
 from scorewright.tasks.monitoring.model import MonitoredModel
@@ -40,7 +41,10 @@ def fingerprint_month(
 ) -> tuple[str, dict[str, str]]:
     """One key for all that the figures depend on, and a digest of each part, named for users."""
     model, month = inputs.model, parameters.month
-    run = [fingerprint(model.folder / f"{name}.json") for name in ("card", "features", "baseline")]
+    files = [model.folder / f"{name}.json" for name in ("card", "features", "baseline")]
+    for file in files:
+        fetch(file)  # A Dask worker has its own cache of a workspace on S3.
+    run = [fingerprint(file) for file in files]
     used = {"applications", "performance", "events", "history", "expectations", "exclusions"}
     settings = model.settings.model_dump(include={*used, "snapshots", "label", "monitoring"})
     # The parameters hold as much of these as the month can see.
