@@ -114,8 +114,7 @@ def _listed(folder: Path, pattern: str) -> list[Path]:
 
 def _is_in_workspace(places: Iterable[Path], root: Path) -> bool:
     """Its own folders count, and not the root, which may be the project's folder itself."""
-    names = [name for name, each in vars(Workspace).items() if isinstance(each, property)]
-    own = [_real(getattr(Workspace(root=root), name)) for name in names]
+    own = [_real(folder) for folder in Workspace(root).folders]
     return any(place.is_relative_to(folder) for place in places for folder in own)
 
 

@@ -29,9 +29,7 @@ def in_use(workspace: Workspace) -> Iterator[None]:
 
 def _sweep(workspace: Workspace) -> None:
     StepStore(workspace.steps).drop_unfinished()
-    # Not the root itself, which may hold the user's own files or another workspace.
-    monthly = workspace.promotions, workspace.monitoring, workspace.scores
-    for folder in (workspace.runs, workspace.steps, workspace.spill, workspace.breaches, *monthly):
+    for folder in workspace.folders:
         for draft in list(folder.rglob(DRAFTS)):
             remove_if_abandoned(draft)
 

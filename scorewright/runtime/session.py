@@ -185,16 +185,13 @@ def _keep_loopback_from_proxies() -> None:
 
 @contextmanager
 def _progress_only() -> Iterator[None]:
-    progress, terminal = (
-        logging.getLogger("scorewright.progress"),
-        logging.StreamHandler(sys.stderr),
-    )
-    loggers = [progress, *map(logging.getLogger, _RUN_LOGGERS)]
+    progress = logging.getLogger("scorewright.progress")
+    terminal = logging.StreamHandler(sys.stderr)
     progress.setLevel(logging.INFO)
     for queue in ("EventsWorker", "APILogWorker"):  # They warn whenever a last item is on its way.
         logging.getLogger(queue).setLevel(logging.ERROR)
     progress.addHandler(terminal)
-    for logger in loggers:
+    for logger in (progress, *map(logging.getLogger, _RUN_LOGGERS)):
         logger.propagate = False
     try:
         yield

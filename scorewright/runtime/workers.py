@@ -109,9 +109,8 @@ async def preflight_check(
 
 async def clean_up(requirements: WorkerRequirements) -> None:
     await asyncio.to_thread(deliver_records)
-    await asyncio.to_thread(
-        StepStore(Workspace(root=local_path(requirements.workspace)).steps).prune
-    )
+    workspace = Workspace(local_path(requirements.workspace))
+    await asyncio.to_thread(StepStore(workspace.steps).prune)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from scorewright.core.errors import InputError
 from scorewright.core.value import Value
@@ -12,6 +12,7 @@ from scorewright.core.values.months import Month, format_month
 from scorewright.settings.places import is_remote
 from scorewright.storage.bucket import claim, fetch, fetch_folder, find
 from scorewright.storage.files import fingerprint, write_text
+from scorewright.storage.runs import parsed
 from scorewright.storage.table import Place
 from scorewright.storage.workspace import Workspace
 
@@ -64,7 +65,7 @@ class Promotions:
     def entries(self) -> list[Promotion]:
         files, self._last = self._list()
         fetch_folder(self.folder)
-        return [_read(file) for file in files]
+        return [parsed(file, Promotion) for file in files]
 
     def at(self, month: date, role: Role = "live") -> Promotion | None:
         """The latest entry that had taken effect by that month, if it names a run."""
@@ -97,10 +98,3 @@ class Promotions:
     def _list(self) -> tuple[list[Path], int]:
         files = find(self.folder, f"{'[0-9]' * 6}.json")
         return files, max((int(file.stem) for file in files), default=0)
-
-
-def _read(file: Path) -> Promotion:
-    try:
-        return Promotion.model_validate_json(file.read_bytes())
-    except ValidationError:
-        raise InputError(f"{file} is damaged, or needs a later version of Scorewright.") from None

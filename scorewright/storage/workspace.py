@@ -2,38 +2,19 @@
 
 from pathlib import Path
 
-from scorewright.core.value import Value
 
-
-class Workspace(Value):
-    root: Path
-
-    @property
-    def runs(self) -> Path:
-        return self.root / "runs"
-
-    @property
-    def steps(self) -> Path:
-        return self.root / "steps"
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.runs = root / "runs"
+        self.steps = root / "steps"
+        self.spill = root / "spill"  # What a query cannot keep in memory, while it runs.
+        self.breaches = root / "breaches"  # The rows that broke a contract.
+        self.promotions = root / "promotions"
+        self.monitoring = root / "monitoring"
+        self.scores = root / "scores"
 
     @property
-    def spill(self) -> Path:
-        """Holds what a query cannot keep in memory, while it runs."""
-        return self.root / "spill"
-
-    @property
-    def breaches(self) -> Path:
-        """Holds the rows that broke a contract."""
-        return self.root / "breaches"
-
-    @property
-    def promotions(self) -> Path:
-        return self.root / "promotions"
-
-    @property
-    def monitoring(self) -> Path:
-        return self.root / "monitoring"
-
-    @property
-    def scores(self) -> Path:
-        return self.root / "scores"
+    def folders(self) -> list[Path]:
+        """Not the root itself, which may hold the user's own files or another workspace."""
+        return [folder for folder in vars(self).values() if folder != self.root]
