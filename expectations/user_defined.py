@@ -11,7 +11,7 @@ from great_expectations.compatibility.pydantic import ValidationError
 from great_expectations.exceptions import GreatExpectationsError
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import matching
+from scorewright.core.values.text import matching
 from scorewright.expectations.conversions import converted
 from scorewright.expectations.rules import ContractRule, rows
 from scorewright.settings.contracts import Expectation

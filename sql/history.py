@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scorewright.core.errors import InputError
-from scorewright.core.features.definitions import FeatureNote, FeatureSet, notes_on, require_column
+from scorewright.core.features.definitions import FeatureNote, FeatureSet, notes_on
 from scorewright.core.features.history_calendar import Calendar, month_number
+from scorewright.core.values.text import require_column
 from scorewright.sql.database import Database
 from scorewright.sql.text import Sql, query
 from scorewright.storage.table import Table

@@ -15,9 +15,8 @@ from sqlglot import TokenType, tokenize
 from sqlglot.errors import TokenError
 
 from scorewright.core.errors import InputError, SourceUnavailableError
-from scorewright.core.features.definitions import matching
 from scorewright.core.values.months import add_months
-from scorewright.core.values.text import name_key
+from scorewright.core.values.text import matching, name_key
 from scorewright.intake.date_range import DateRange
 from scorewright.intake.extras import extra
 from scorewright.intake.part import column_names

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet
+from scorewright.core.values.text import matching
 from scorewright.settings.project import Settings
 from scorewright.storage.table import ROW, Table
 

@@ -8,9 +8,10 @@ import polars as pl
 
 from scorewright.core.errors import InputError
 from scorewright.core.features.crosses import CrossKind, CrossSample, CrossTrial, cross_values
-from scorewright.core.features.definitions import FeatureSet, matching, require_column
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.value import Value
 from scorewright.core.values.columns import as_numbers
+from scorewright.core.values.text import matching, require_column
 from scorewright.runtime.step import step
 from scorewright.settings.features import Crosses
 from scorewright.storage.table import Table

@@ -17,9 +17,8 @@ from scorewright.core.features.definitions import (
     Specials,
     SqlFile,
     Timeline,
-    matching,
 )
-from scorewright.core.values.text import name_key
+from scorewright.core.values.text import matching, name_key
 from scorewright.settings.features import Features, History
 from scorewright.sql.database import Database
 from scorewright.sql.text import query

@@ -12,10 +12,10 @@ from scorewright.core.features.definitions import (
     FileColumn,
     MappedColumn,
     notes_on,
-    require_column,
     without_specials,
 )
 from scorewright.core.values.categories import Categories
+from scorewright.core.values.text import require_column
 from scorewright.sql.aggregations import aggregate
 from scorewright.sql.database import Database
 from scorewright.sql.history import Grid, KnownHistory

@@ -6,9 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import matching
 from scorewright.core.values.columns import is_opaque, opaque_cause
-from scorewright.core.values.text import name_key
+from scorewright.core.values.text import matching, name_key
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 

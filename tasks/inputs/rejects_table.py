@@ -8,10 +8,9 @@ import polars as pl
 
 from scorewright.core.binning.prebins import MAX_CATEGORIES
 from scorewright.core.errors import InputError
-from scorewright.core.features.definitions import matching
 from scorewright.core.values.categories import Categories
 from scorewright.core.values.columns import ColumnType, value_type
-from scorewright.core.values.text import name_key
+from scorewright.core.values.text import matching, name_key
 from scorewright.intake.date_range import DateRange
 from scorewright.runtime.step import step
 from scorewright.settings.project import Project

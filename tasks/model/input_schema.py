@@ -6,8 +6,9 @@ import polars as pl
 
 from scorewright.core.card.card import Card
 from scorewright.core.card.input_column import InputColumn, usual_words
-from scorewright.core.features.definitions import FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.values.columns import is_text
+from scorewright.core.values.text import matching
 from scorewright.settings.sources import FileFormat
 from scorewright.storage.table import Table
 

@@ -4,8 +4,8 @@ from datetime import date
 from functools import cached_property
 
 from scorewright.core.errors import InputError
-from scorewright.core.features.definitions import matching
 from scorewright.core.values.months import format_month, parse_month
+from scorewright.core.values.text import matching
 from scorewright.settings.project import Project, Settings
 from scorewright.settings.strategy import Cutoff
 from scorewright.storage.runs import Run

@@ -9,7 +9,7 @@ import polars as pl
 
 from scorewright.core.card.card import Card, bins_of
 from scorewright.core.errors import InputError
-from scorewright.core.features.definitions import FeatureSet, matching, require_column
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.monitoring.audits import (
     EntryErrors,
     ProductionAudit,
@@ -20,6 +20,7 @@ from scorewright.core.monitoring.audits import (
 from scorewright.core.monitoring.chronology import Event, advice_in_force
 from scorewright.core.value import Value
 from scorewright.core.values.months import format_month
+from scorewright.core.values.text import matching, require_column
 from scorewright.runtime.step import step
 from scorewright.settings.monitoring import ProductionLog, Rekeyed
 from scorewright.storage.table import ROW, Table

@@ -9,7 +9,7 @@ from pathlib import Path
 from scorewright.core.card.predicates import columns_read
 from scorewright.core.checks import Checks
 from scorewright.core.features.aggregations import months_read
-from scorewright.core.features.definitions import Expression, FileColumn, matching, require_column
+from scorewright.core.features.definitions import Expression, FileColumn
 from scorewright.core.monitoring.alerts import Alert
 from scorewright.core.monitoring.feeds import (
     LEAST_OF_A_HISTORY,
@@ -22,7 +22,7 @@ from scorewright.core.monitoring.feeds import (
 from scorewright.core.monitoring.month import MonitoringParameters
 from scorewright.core.value import Value
 from scorewright.core.values.months import add_months, format_month, month_range
-from scorewright.core.values.text import matching_codes, name_key
+from scorewright.core.values.text import matching, matching_codes, name_key, require_column
 from scorewright.intake.card_inputs import card_specs
 from scorewright.intake.date_range import DateRange
 from scorewright.runtime.step import step

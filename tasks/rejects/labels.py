@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.rejects.sources import RuleCombination, cross_rules
 from scorewright.core.values.columns import as_categories, as_numbers
-from scorewright.core.values.text import matching_codes
+from scorewright.core.values.text import matching, matching_codes
 from scorewright.core.values.weights import Mask
 from scorewright.settings.rejects import GivenLabels, OtherProduct
 from scorewright.sql.database import Database

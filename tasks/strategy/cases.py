@@ -8,10 +8,11 @@ import polars as pl
 
 from scorewright.core.card.card import Card
 from scorewright.core.errors import InputError, suggestion
-from scorewright.core.features.definitions import FeatureSet, matching
+from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.strategy.fairness import protected_groups
 from scorewright.core.strategy.policy import has_no_data
 from scorewright.core.value import Value
+from scorewright.core.values.text import matching
 from scorewright.core.values.weights import Floats
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table

@@ -12,7 +12,6 @@ from scorewright.core.features.aggregations import Aggregation
 from scorewright.core.value import Value
 from scorewright.core.values.columns import Kind
 from scorewright.core.values.months import Month
-from scorewright.core.values.text import name_key
 
 Specials = dict[str, tuple[float | str, ...]]
 
@@ -185,18 +184,6 @@ class FeatureNote(Value):
 
 def notes_on(subject: str, counts: dict[str, int]) -> list[FeatureNote]:
     return [FeatureNote(subject=subject, finding=text, count=n) for text, n in counts.items() if n]
-
-
-def matching(name: str, known: Iterable[str]) -> str | None:
-    """The spelling of `name` in `known`, apart from case and surrounding spaces."""
-    matches = [option for option in known if name_key(option) == name_key(name)]
-    return name if name in matches else next(iter(matches), None)
-
-
-def require_column(name: str, known: Sequence[str], table: str) -> str:
-    if (found := matching(name, known)) is None:
-        raise InputError(f"{table} has no column '{name}'.{suggestion(name, known)}")
-    return found
 
 
 def without_specials(values: pl.Series, codes: Sequence[float | str]) -> pl.Series:

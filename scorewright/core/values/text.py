@@ -17,6 +17,7 @@ from functools import cache
 import polars as pl
 
 from scorewright.core.card.conditions import number_text
+from scorewright.core.errors import InputError, suggestion
 
 # Each counts as a space: tab, the line ends, and the two spaces that do not break.
 BLANKS = "\t\n\r\xa0\u202f"
@@ -29,6 +30,18 @@ _LAST_CASED_LETTER = 0x1FFFF
 
 def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
+
+
+def matching(name: str, known: Iterable[str]) -> str | None:
+    """The spelling of `name` in `known`, apart from case and surrounding spaces."""
+    matches = [option for option in known if name_key(option) == name_key(name)]
+    return name if name in matches else next(iter(matches), None)
+
+
+def require_column(name: str, known: Sequence[str], table: str) -> str:
+    if (found := matching(name, known)) is None:
+        raise InputError(f"{table} has no column '{name}'.{suggestion(name, known)}")
+    return found
 
 
 def trimmed(text: str) -> str:
