@@ -81,6 +81,12 @@ def _feature_names(card: Card, candidates: FeatureSet) -> list[str]:
     return list(dict.fromkeys([*candidates.names, *card.columns]))
 
 
+def months_of(sample: Table) -> pl.Series:
+    """The month of each row of `DecisionTables.cases`."""
+    cases = sample.read(["month", "exclusion"])
+    return cases.filter(pl.col("exclusion").ne_missing(AFTER_AS_OF))["month"]
+
+
 @step("Leave out the later cases")
 def known_features(out: Path, sample: Table, features: Table) -> Table:
     """The features of every case but those after `--as-of`."""

@@ -21,6 +21,7 @@ from scorewright.tasks.strategy.cases import (
     DecisionTables,
     keep_cases,
     known_features,
+    months_of,
     read_published_features,
 )
 from scorewright.tasks.strategy.fairness import assess_fairness
@@ -56,7 +57,9 @@ def set_cutoffs(data: ModelData, model: FittedModel, validation: Validation) -> 
         known_features(data.sample, data.features.table),
         validation.evaluation.scores,
     )
-    return _strategy(model.card, candidates, tables, protected, model.reject_pds, settings)
+    return _strategy(
+        model.card, candidates, tables, data.sample, protected, model.reject_pds, settings
+    )
 
 
 def reset_cutoffs(parent: ParentRun, settings: Settings) -> CreditStrategy:
@@ -67,13 +70,16 @@ def reset_cutoffs(parent: ParentRun, settings: Settings) -> CreditStrategy:
     cases, scores = parent.table("cases"), parent.table("scores")
     tables = DecisionTables.of(card, candidates, cases, features, scores)
     reject_pds = parent.table("reject_pds") if parent.has("reject_pds.parquet") else None
-    return _strategy(card, candidates, tables, protected, reject_pds, settings)
+    return _strategy(
+        card, candidates, tables, parent.table("sample"), protected, reject_pds, settings
+    )
 
 
 def _strategy(
     card: Card,
     candidates: FeatureSet,
     tables: DecisionTables,
+    sample: Table,
     protected: tuple[str, ...],
     reject_pds: Table | None,
     settings: Settings,
@@ -83,7 +89,7 @@ def _strategy(
     policy = set_policy(tables, card.scaling, settings.grades, cutoff, reject_pds, adopted)
     card = card.model_copy(update={"policy": policy.results.policy})
     card = with_input_schema(card, tables.scan, candidates, settings.applications)
-    card = with_development_shares(card, tables.scan, tables.weights())
+    card = with_development_shares(card, tables.scan, tables.weights(), months_of(sample))
     approval = max((each.approve_from for each in card.policy.cutoffs), default=None)
     reasons = learn_reasons(card, tables.cases, tables.features, settings.reasons, approval)
     card, fairness, rules = reasons.card, None, None

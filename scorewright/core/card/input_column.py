@@ -24,13 +24,15 @@ _cached_categories = lru_cache(maxsize=1_024)(Categories)
 class DevelopmentShares(Value):
     """How the `rows` of development filled some bins of a column that a condition reads.
 
-    `few_values` says that it had few distinct values, as a count or a code has.
+    `few_values` says that it had few distinct values, as a count or a code has. One that is
+    `set_by_month`, such as a base rate, is the same for a whole month's applicants.
     """
 
     bins: tuple[Condition, ...]
     shares: tuple[NonNegativeFloat, ...]
     rows: PositiveInt
     few_values: bool
+    set_by_month: bool = Field(False, exclude_if=lambda is_set: not is_set)
 
     @model_validator(mode="after")
     def _covers_every_value_once(self) -> Self:

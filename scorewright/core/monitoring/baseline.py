@@ -116,7 +116,9 @@ def build_baseline(
             unread=(n for n, c in enumerate(each.conditions) if isinstance(c, Missing | Otherwise)),
             applicants=applicants,
             separations=tuple(Separation.of(from_score(own, f), each.name, woe) for f in floors),
-            set_by_month=_is_set_by_month(rows, each.name, applicants.shares),
+            set_by_month=is_set_by_month(
+                rows.get_column(bin_column(each.name)), rows["month"], applicants.shares
+            ),
         )
         if any(bins.applicants.weights):
             characteristics.append(bins)
@@ -139,13 +141,13 @@ def build_baseline(
     )
 
 
-def _is_set_by_month(rows: pl.DataFrame, name: str, shares: Floats) -> bool:
+def is_set_by_month(codes: pl.Series, months: pl.Series, shares: Floats) -> bool:
     """Whether whole months often fall in one bin, and by more than chance."""
-    code = pl.selectors.by_name(bin_column(name))
-    months = rows.group_by("month").agg(rows=code.count(), low=code.min(), high=code.max())
-    alike = months.filter(pl.col("low") == pl.col("high")).select("rows", "low").rows()
+    code, rows = pl.col("code"), pl.DataFrame({"code": codes, "month": months})
+    by_month = rows.group_by("month").agg(rows=code.count(), low=code.min(), high=code.max())
+    alike = by_month.filter(pl.col("low") == pl.col("high")).select("rows", "low").rows()
     striking = sum(count for count, bin_ in alike if shares[bin_] ** count < BROKEN_CHANCE)
-    return bool(striking > OFTEN * int(months["rows"].sum()))
+    return bool(striking > OFTEN * int(by_month["rows"].sum()))
 
 
 def _parts_used(card: Card, rows: pl.DataFrame, size: float, bands: int) -> BaselineBins:

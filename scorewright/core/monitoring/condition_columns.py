@@ -12,6 +12,7 @@ from scorewright.core.card.card import Card
 from scorewright.core.card.conditions import Condition, Missing, OneOf, Otherwise, Range
 from scorewright.core.card.input_column import DevelopmentShares
 from scorewright.core.card.predicates import IsNull, Predicate, columns_read, is_missing, leaves
+from scorewright.core.monitoring.baseline import is_set_by_month
 from scorewright.core.monitoring.distribution import BinDistribution
 from scorewright.core.monitoring.symptoms import (
     LEAST_GROUP,
@@ -32,11 +33,14 @@ _PRESENCE: list[Condition] = [Range(), Missing()]
 
 
 def with_development_shares(
-    card: Card, values: Callable[[str], pl.LazyFrame], weights: Floats
+    card: Card,
+    values: Callable[[str], pl.LazyFrame],
+    weights: Floats,
+    months: pl.Series | None = None,
 ) -> Card:
     """Record the shares of each column that a condition reads and that some part does not bin.
 
-    `values` gives one column for the cases that have the `weights`.
+    `values` gives one column for the cases that have these `weights` and `months`.
     """
     read = card.policy.columns | (card.segments.columns if card.segments else {})
     schema = {}
@@ -46,12 +50,14 @@ def with_development_shares(
             cells = column.read(values(name).collect().to_series(), card.categories[name])
             bins = _bins(card, name, cells, weights)
             codes, numbers = _binned(bins, cells)
-            filled = np.bincount(codes, weights, len(bins))
+            filled = np.bincount(codes, weights, len(bins)) / weights.sum()
             shares = DevelopmentShares(
                 bins=bins,
-                shares=(filled / filled.sum()).round(6).tolist(),
+                shares=filled.round(6).tolist(),
                 rows=len(cells),
                 few_values=has_few_values(numbers),
+                set_by_month=months is not None
+                and is_set_by_month(pl.Series(codes), months, filled),
             )
         schema[name] = column.model_copy(update={"development": shares})
     return card.with_input_schema(schema)
@@ -79,6 +85,8 @@ def condition_symptoms(
     # Beyond this lie defaults such as 9999.
     largest_code = 4 * max(abs(getattr(each, "low", None) or 1) for each in usual.bins)
     for symptom in symptoms(column, in_time_order):
+        if usual.set_by_month and symptom.kind != "empty":
+            continue
         is_segment = symptom.kind == "empty" and asks_if_missing and symptom.lookalike != "none"
         if symptom.kind == "stuck" and name in columns_read(*segments):
             value = float(np.median(column.values[symptom.rows]))

@@ -155,3 +155,15 @@ def test_the_card_holds_weighted_shares_and_no_applicants_value():
         "watch": {"fraud": 0.1, "otherwise": 0.5, "missing": 0.4},
         "owed": {"< 500": 0.3, "[500, 3000)": 0, ">= 3000": 0.3, "missing": 0.4},
     }
+
+
+def test_a_rule_on_a_base_rate_does_not_make_each_month_look_stuck():
+    months = pl.Series(np.arange(BATCH.height) % 24)
+    table, weights = BATCH.with_columns(base_rate=1.25 + months / 4), np.ones(BATCH.height)
+    card = with_rule("base_rate > 9")
+    dated, undated = (
+        with_development_shares(card, table.lazy().select, weights, each) for each in (months, None)
+    )
+    assert list(faults(table.with_columns(base_rate=3.5), undated)) == ["base_rate"]
+    assert not faults(table.with_columns(base_rate=3.5), dated)
+    assert list(faults(table.with_columns(base_rate=pl.lit(None, float)), dated)) == ["base_rate"]
