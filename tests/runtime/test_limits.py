@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +40,10 @@ def test_limits_change_no_result_and_no_reuse_key(prefect_server, base, monkeypa
     assert found == files
     assert monitored(project, run.folder) == figures
     built = [
-        [path.read_bytes() for path in (project.parent / name).glob("steps/build_features-*.json")]
+        [
+            json.loads(path.read_bytes())["result"]
+            for path in (project.parent / name).glob("steps/build_features-*.json")
+        ]
         for name in ("plain", "limited")
     ]
     whole, parted = (
