@@ -22,6 +22,9 @@ _SETTINGS = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     # A block registers itself when it is saved, and registering all is a good part of the start.
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    # Left to itself, the server stores each state of each task in a transaction of its own.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 
 
