@@ -10,7 +10,7 @@ from scorewright.synthetic import write_demo
 from support.stored import unpack
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def stored(request, tmp_path):
     write_demo(tmp_path, 6_000)
     return unpack(tmp_path, request.param)

@@ -137,6 +137,10 @@ def _development_distribution(bins: Sequence[Bin]) -> BinDistribution | None:
     return BinDistribution(weights=weights, size=size) if size and any(weights) else None
 
 
+def _cells(frame: pl.DataFrame, name: str, rows: Rows) -> pl.Series:
+    return column_of(frame, name).alias("cell").gather(rows)  # Polars reads ^x$ as a pattern.
+
+
 def _checked(
     placed: BinnedRows, frame: pl.DataFrame, usual: Mapping[str, BinDistribution] | None = None
 ) -> Iterator[_Checked]:
@@ -146,7 +150,7 @@ def _checked(
         name = titled(each.name, placed.title)
         distribution = _development_distribution(each.bins) if usual is None else usual.get(name)
         if len(rows) and distribution:
-            values = comparable(column_of(frame, each.name).gather(rows), each.kind)
+            values = comparable(_cells(frame, each.name, rows), each.kind)
             column = BatchColumn(each.conditions, distribution, placed.assigned[each.name], values)
             yield _Checked(name, each.name, each.bins, column, rows)
 
@@ -177,7 +181,7 @@ def _condition_columns(
     rows = np.flatnonzero(down == 0)
     for name, recorded in card.input_columns.items():
         if recorded.development and len(rows):
-            column = condition_column(recorded.development, column_of(frame, name).gather(rows))
+            column = condition_column(recorded.development, _cells(frame, name, rows))
             found = condition_symptoms(card, name, recorded.development, column, in_time_order)
             yield _Checked(name, name, (), column, rows), found
 
