@@ -43,7 +43,7 @@ def test_with_nothing_planted_the_report_advises_one_card(tmp_path):
     frame = segmented_loans(reversal=False)
     run, _, summary = develop(tmp_path, frame, '[segments]\nmethod = "tree"')
     assert (summary["segments"]["reversals"], summary["segments"]["earns_its_keep"]) == ([], False)
-    assert "Use one card: the split" in (run.run_dir / "report.html").read_text()
+    assert "Use one card: the segments" in (run.run_dir / "report.html").read_text()
 
 
 def test_a_small_segment_uses_the_pooled_card_and_the_sql_agrees(tmp_path):
