@@ -45,7 +45,7 @@ def _named(verb: str, monthly: bool = False) -> Callable[[], str]:
 
         given = dict(flow_run.parameters)
         try:
-            month = _month(given.pop("month", "")) if monthly else ""
+            month = (given.pop("month", "") or _month("")) if monthly else ""
             forced = "forced" if given.pop("force", False) else ""
             return run_name(verb, _project().name, month, *given.values(), forced)
         except InputError:
