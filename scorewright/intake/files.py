@@ -13,7 +13,6 @@ from scorewright.core.errors import InputError, SourceUnavailableError, suggesti
 from scorewright.core.values.text import name_key
 from scorewright.intake.delimited import open_delimited
 from scorewright.intake.lakes import MARKERS, refuse_lake_tables
-from scorewright.intake.parquet import open_parquet
 from scorewright.intake.part import Part
 from scorewright.intake.sas import open_sas
 from scorewright.settings.sources import FileFormat
@@ -92,6 +91,8 @@ def open_files(files: dict[str, Path], form: FileFormat) -> list[Part]:
 def _open(path: Path, label: str, form: FileFormat) -> Part:
     extension = path.suffix.lower()
     if extension in PARQUET:
+        from scorewright.intake.parquet import open_parquet  # Arrow is slow to import.
+
         return open_parquet(path, label)
     if extension in DELIMITED:
         return open_delimited(path, label, form)

@@ -36,6 +36,8 @@ def guard_formulas(table: pl.DataFrame, names: bool = True) -> tuple[pl.DataFram
 
 
 def _guarded(cells: pl.Series) -> tuple[pl.Series, int]:
-    risky = cells.str.contains(_FORMULA_START) & ~cells.str.contains(_SIGNED_NUMBER)
+    # Most suspects are plain negative numbers, which a cast clears far faster than a pattern.
+    others = cells.set(cells.cast(pl.Float64, strict=False).is_finite().fill_null(False), None)
+    risky = others.str.contains(_FORMULA_START) & ~others.str.contains(_SIGNED_NUMBER)
     count = int(risky.sum())
     return ("'" + cells).zip_with(risky.fill_null(False), cells) if count else cells, count

@@ -52,11 +52,7 @@ def assign(kind: Kind, conditions: Sequence[Condition], column: pl.Series) -> Co
     """For each value, the position of the condition that it meets."""
     if kind == "number":
         return _assign_numbers(conditions, as_numbers(column))
-    if isinstance(column.dtype, pl.Enum):
-        levels = column.dtype.categories.clone().extend_constant(None, 1)
-        positions = column.alias("value").to_physical().cast(pl.UInt32).fill_null(len(levels) - 1)
-        return _assign_categories(conditions, levels).take(positions.to_numpy())
-    return _assign_categories(conditions, as_categories(column))
+    return _assign_categories(conditions, column)
 
 
 def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
@@ -75,7 +71,7 @@ def _assign_numbers(conditions: Sequence[Condition], values: Floats) -> Codes:
     return codes
 
 
-def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Codes:
+def _assign_categories(conditions: Sequence[Condition], column: pl.Series) -> Codes:
     bin_of = {
         str(value): position
         for position, condition in enumerate(conditions)
@@ -83,12 +79,21 @@ def _assign_categories(conditions: Sequence[Condition], text: pl.Series) -> Code
         for value in condition.values
     }
     lookup = [*bin_of.values(), conditions.index(Otherwise()), conditions.index(Missing())]
-    return np.array(lookup, dtype=np.uint8).take(category_positions(text, list(bin_of)))
+    return np.array(lookup, dtype=np.uint8).take(category_positions(column, list(bin_of)))
 
 
-def category_positions(text: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
+def category_positions(column: pl.Series, held: Sequence[str]) -> NDArray[np.uint32]:
     """Each value's position in `held`; one past its end for any other text, and two for missing."""
-    text = text.alias("value")
+    # Where every level of an Enum is held, as after `Card.read`, its own codes will do.
+    if isinstance(column.dtype, pl.Enum):
+        place = {value: position for position, value in enumerate(held)}
+        if place.keys() >= set(levels := column.dtype.categories.to_list()):
+            lookup = np.array([*map(place.get, levels), len(held) + 1], np.uint32)
+            codes = column.alias("value").to_physical().cast(pl.UInt32)
+            return lookup.take(
+                (codes.fill_null(len(levels)) if codes.has_nulls() else codes).to_numpy()
+            )
+    text = as_categories(column).alias("value")
     positions = _exact_positions(text, held)
     if (unmatched := positions == len(held)).any():
         normalised = Categories(held).normalise(text.filter(unmatched))
