@@ -50,7 +50,7 @@ def _policy_steps(policy: Policy, cutoff: Threshold | None) -> dict[str, Steps]:
     edges = sorted({*policy.grade_cuts, *bounds})
     scores = pl.DataFrame({"score": [min(edges, default=1) - 1, *edges]})
     by_score = policy.model_copy(update={"cutoffs": own, "rules": ()})
-    given = by_score.apply(scores, scores).drop("score", "rule", strict=False)
+    given = by_score.apply(scores, scores).drop("score")
     return {
         name: [
             (lowest, value)

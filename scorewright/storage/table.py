@@ -1,6 +1,6 @@
 """The reference to a Parquet file that tasks pass in place of a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -45,14 +45,14 @@ class Table(Value):
         frame.lazy().sink_parquet(path, compression="lz4")
         return cls.at(path)
 
-    def scan(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+    def scan(self, columns: str | Collection[str] | None = None) -> pl.LazyFrame:
+        """Columns are taken by their exact names, though one may look like a pattern."""
+        frame = pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+        return frame if columns is None else frame.select(pl.selectors.by_name(columns))
 
     def read(self, columns: Sequence[str] | None = None, rows: slice | None = None) -> pl.DataFrame:
-        scan = (
-            self.scan() if rows is None else self.scan().slice(rows.start, rows.stop - rows.start)
-        )
-        return (scan if columns is None else scan.select(pl.selectors.by_name(columns))).collect()
+        scan = self.scan(columns)
+        return (scan if rows is None else scan.slice(rows.start, rows.stop - rows.start)).collect()
 
     @property
     def dtypes(self) -> pl.Schema:

@@ -86,7 +86,7 @@ def append_rejects(
     kept = [name for name in _filled(rejects) if own[name] not in ignored]
     shared = {own[name] for name in kept}
     empty = shared.intersection(known).difference(_filled(applications))
-    added = rejects.scan().select(pl.selectors.by_name(kept)).rename(own, strict=False)
+    added = rejects.scan(kept).rename(own, strict=False)
     as_written = set(map(name_key, (*roles.column_types(), *roles.text)))
     text = [name for name in kept if rejects.dtypes[name] == known.get(own[name]) == pl.String]
     added = added.with_columns(

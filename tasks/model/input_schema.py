@@ -10,7 +10,6 @@ from scorewright.core.features.definitions import FeatureSet
 from scorewright.core.values.columns import is_text
 from scorewright.core.values.text import matching
 from scorewright.settings.sources import FileFormat
-from scorewright.storage.table import Table
 
 
 def with_input_schema(
@@ -32,7 +31,3 @@ def with_input_schema(
 
     schema = {name: card.input_schema.get(name) or developed(name) for name in kinds}
     return card.with_input_schema(schema)
-
-
-def scan_column(table: Table, name: str) -> pl.LazyFrame:
-    return table.scan().select(pl.selectors.by_name(name))

@@ -35,7 +35,7 @@ def faults_by_month(
     if not samples:
         return
     wanted = pl.concat(samples)[ROW].sort()
-    columns = features.scan().select(pl.selectors.by_name(card.inputs)).with_row_index(ROW)
+    columns = features.scan(card.inputs).with_row_index(ROW)
     values = columns.filter(pl.col(ROW).is_in(wanted.implode())).collect(engine="streaming")
     for sample in samples:
         frame = card.read(values[wanted.search_sorted(sample[ROW])])

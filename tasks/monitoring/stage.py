@@ -1,11 +1,9 @@
 """The stage that leaves a run with the baseline for its card's monitoring."""
 
-from functools import partial
-
 from scorewright.core.card.card import Card
 from scorewright.tasks.inputs.schemas import column_schemas
 from scorewright.tasks.model.data import ModelData
-from scorewright.tasks.model.input_schema import scan_column, with_input_schema
+from scorewright.tasks.model.input_schema import with_input_schema
 from scorewright.tasks.monitoring.baseline import (
     MonitoringBaseline,
     baseline_from_rows,
@@ -19,9 +17,7 @@ def make_baseline(data: ModelData, card: Card) -> MonitoringBaseline:
     settings, book, label = data.settings, data.book, data.labels.definition
     cases, features = data.labels.cases.table, data.features.table
     definitions = data.features.definitions
-    card = with_input_schema(
-        card, partial(scan_column, features), definitions, settings.applications
-    )
+    card = with_input_schema(card, features.scan, definitions, settings.applications)
     early, outcomes = early_measures(label, settings), None
     if early and book.data_end:
         outcomes = follow_outcomes(cases, book.account_months, early, book.data_end)

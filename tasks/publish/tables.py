@@ -7,8 +7,7 @@ import polars as pl
 
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
-from scorewright.tasks.portfolio.applicants import AFTER_AS_OF
-from scorewright.tasks.strategy.cases import DecisionTables
+from scorewright.tasks.strategy.cases import IS_KNOWN, DecisionTables
 
 
 @step("Write the tables")
@@ -20,8 +19,8 @@ def public_tables(
     cases, scored, names = sample.read(), scores.read(), tables.candidates
     # A feature may be called what a key is; the card still knows it by its own name.
     renamed = {name: f"{name}_input" for name in names if name.casefold() in key}
-    features = tables.features.scan().select(pl.selectors.by_name(names)).rename(renamed)
-    known = cases.filter(pl.col("exclusion").ne_missing(AFTER_AS_OF)).select(key)
+    features = tables.features.scan(names).rename(renamed)
+    known = cases.filter(IS_KNOWN).select(key)
     frames: dict[str, pl.DataFrame | pl.LazyFrame] = {
         "sample": cases.select(*key, *rest, "outcome"),
         "features": pl.concat([known.lazy(), features], how="horizontal"),

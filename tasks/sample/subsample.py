@@ -17,6 +17,6 @@ def drawn(cases: pl.DataFrame, most: int, seed: int) -> pl.DataFrame:
 def features_of(cases: pl.DataFrame, features: Table, names: Sequence[str]) -> pl.DataFrame:
     """Those cases' rows of the features, in their order, without holding the whole table."""
     numbers = cases["case_no"].cast(pl.get_index_type())
-    scan = features.scan().select(pl.selectors.by_name(names)).with_row_index(ROW)
+    scan = features.scan(names).with_row_index(ROW)
     found = scan.filter(pl.col(ROW).is_in(numbers.implode())).collect(engine="streaming")
     return found.drop(ROW)[found[ROW].search_sorted(numbers)]

@@ -17,12 +17,13 @@ from scorewright.core.values.weights import Floats
 from scorewright.runtime.step import step
 from scorewright.storage.table import Table
 from scorewright.tasks.inputs.application_columns import named_column
-from scorewright.tasks.model.input_schema import scan_column
 from scorewright.tasks.portfolio.applicants import AFTER_AS_OF
 from scorewright.tasks.sample.undersampling import UNDERSAMPLED
 
 # Prefixes of the columns that hold a protected column's groups, and a column that is no candidate.
 GROUP, COLUMN = "group:", "column:"
+# Whether a case of the sample exists for the run, as one after `--as-of` does not.
+IS_KNOWN = pl.col("exclusion").ne_missing(AFTER_AS_OF)
 _FROM_SAMPLE = ["weight", "label", "split", "period_split", "scorable", "exclusion", "rejected"]
 
 
@@ -47,9 +48,9 @@ class DecisionTables(Value):
         """One candidate, or one column that a condition reads."""
         kept = [name.removeprefix(COLUMN) for name in self.cases.dtypes if name.startswith(COLUMN)]
         if name in self.candidates:
-            return scan_column(self.features, name)
+            return self.features.scan(name)
         if name in kept:
-            return scan_column(self.cases, COLUMN + name)
+            return self.cases.scan(COLUMN + name)
         raise InputError(
             f"A cut-off or rule reads '{name}', which the run does not hold."
             f"{suggestion(name, [*self.candidates, *kept])} It holds its candidates, and "
@@ -84,13 +85,13 @@ def _feature_names(card: Card, candidates: FeatureSet) -> list[str]:
 def months_of(sample: Table) -> pl.Series:
     """The month of each row of `DecisionTables.cases`."""
     cases = sample.read(["month", "exclusion"])
-    return cases.filter(pl.col("exclusion").ne_missing(AFTER_AS_OF))["month"]
+    return cases.filter(IS_KNOWN)["month"]
 
 
 @step("Leave out the later cases")
 def known_features(out: Path, sample: Table, features: Table) -> Table:
     """The features of every case but those after `--as-of`."""
-    known = sample.read(["exclusion"]).select(__known=pl.col("exclusion").ne_missing(AFTER_AS_OF))
+    known = sample.read(["exclusion"]).select(__known=IS_KNOWN)
     if known["__known"].all():
         return features
     both = pl.concat([known.lazy(), features.scan()], how="horizontal")
@@ -106,7 +107,7 @@ def read_published_features(
     public = features.dtypes.names()[-len(names) :]
     if public == names:
         return features
-    own = features.scan().select(pl.selectors.by_name(public))
+    own = features.scan(public)
     return Table.write(own.rename(dict(zip(public, names, strict=True))), out / "features.parquet")
 
 
@@ -122,7 +123,7 @@ def keep_cases(
 ) -> Table:
     """Of a protected column, only each case's group is kept."""
     cases = sample.read(["case_no", "source_row", *_FROM_SAMPLE])
-    cases = cases.filter(pl.col("exclusion").ne_missing(AFTER_AS_OF))
+    cases = cases.filter(IS_KNOWN)
     known = applications.dtypes.names()
 
     def column(name: str, alias: str) -> pl.Series:

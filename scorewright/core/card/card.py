@@ -277,6 +277,7 @@ class Card(Value):
     def place(self, frame: pl.DataFrame) -> list[BinnedRows]:
         """For each part, its rows and their bins."""
         if not self.variants:
+            # The frame has been read already, which `Scorecard.assign` would do again.
             return [BinnedRows("", self, slice(None), Card.assign(self, frame))]
         route, placed = self.route(frame), []
         for position, (title, part) in enumerate(self.parts.items()):
